@@ -1,0 +1,1 @@
+"""Coordinator, workers, protocol and store. Internal: `sprouts.jobs` is the public API."""

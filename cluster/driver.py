@@ -1,0 +1,159 @@
+"""The driver gives the coordinator its clock and its I/O: it carries out commands against a pool and the store."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sprouts.cluster.coordinator import Coordinator, Policy
+from sprouts.cluster.events import (
+    Cancel,
+    Command,
+    Event,
+    Grant,
+    Halt,
+    Joined,
+    Keep,
+    Lost,
+    Recall,
+    Recalled,
+    Reported,
+    Stored,
+    WorkerEvent,
+)
+from sprouts.cluster.fact_log import FactLog
+from sprouts.cluster.goal import Answer
+from sprouts.cluster.pool import Pool
+from sprouts.cluster.protocol import Hello, Lease
+from sprouts.cluster.store import FactTable, Feed
+from sprouts.cluster.throttle import Throttle
+from sprouts.solver_core import Game, Position, pack_facts
+
+POLL_SECONDS = 0.1
+# How long a halted run waits for its workers' last facts.
+GRACE_SECONDS = 1.5
+# While stored facts remain to be fed, long leases would only prove them again.
+FEEDING_BUDGET = 2_000
+# Every worker learns what all the others share, so the work that makes a fact worth sharing grows with their number.
+WORKERS_PER_UNIT_OF_WORK = 4
+
+
+@dataclass
+class Member:
+    """A live worker."""
+
+    hello: Hello
+    feed: Feed
+    expansions: int = 0
+    memory: int = 0
+
+
+class Driver:
+    """Solves targets one after another on the same workers, which start when the first one needs a search."""
+
+    def __init__(self, game: Game, table: FactTable, open_pool: Callable[[], Pool]) -> None:
+        self.members: dict[int, Member] = {}
+        self.expansions = 0
+        self.startup_seconds = 0.0
+        self._game, self._table, self._open_pool = game, table, open_pool
+        self._pool: Pool | None = None
+        self._log = FactLog()
+        self._throttle = Throttle(time.monotonic())
+        self._coordinator: Coordinator | None = None
+        self._lives = 0
+
+    def solve(self, position: Position, want_nimber: bool, keep_going: Callable[[], bool]) -> Answer:
+        """`keep_going` is called about ten times a second at least, and is the caller's chance to save."""
+        next_lease = self._coordinator.next_lease if self._coordinator else 0
+        coordinator = self._coordinator = Coordinator(self._game, position, want_nimber, Policy(), next_lease)
+        self._lives = position.lives
+        self._carry_out(coordinator.start())
+        for worker, member in self.members.items():
+            member.feed.aim(self._lives)
+            self._tell(Joined(worker, member.hello))
+        while not coordinator.finished and keep_going():
+            self._poll()
+        self._tell(Halt())
+        deadline = time.monotonic() + GRACE_SECONDS
+        while not coordinator.finished and time.monotonic() < deadline:
+            self._poll()
+        return coordinator.goal.answer()
+
+    def moves_settled(self) -> tuple[int, int]:
+        return self._coordinator.goal.moves_settled() if self._coordinator else (0, 0)
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.close()
+
+    def _poll(self) -> None:
+        began = time.monotonic()
+        self._pool = self._pool or self._open_pool()
+        events = self._pool.poll(POLL_SECONDS)
+        if not self.members:
+            self.startup_seconds += time.monotonic() - began
+        for event in events:
+            self._note(event)
+        for event in events:
+            self._tell(event)
+        # Storing comes last, when the workers already have their next leases.
+        for event in events:
+            if isinstance(event, Reported) and (facts := self._throttle.select(event.report.facts, time.monotonic())):
+                self._table.add(facts)
+                self._tell(Stored(facts))
+
+    def _note(self, event: WorkerEvent) -> None:
+        match event:
+            case Joined(worker, hello):
+                feed = Feed(self._table, hello.memory, skip_new=not self.expansions)
+                feed.aim(self._lives)
+                self.members[worker] = Member(hello, feed)
+                self._log.join(worker)
+            case Lost(worker):
+                del self.members[worker]
+                self._log.leave(worker)
+            case Reported(worker, report):
+                self.expansions += report.expansions
+                self.members[worker].expansions += report.expansions
+                self.members[worker].memory = report.memory
+                self._log.append(report.facts, worker)
+
+    def _tell(self, event: Event) -> None:
+        assert self._coordinator is not None
+        self._carry_out(self._coordinator.handle(event))
+
+    def _carry_out(self, commands: list[Command]) -> None:
+        assert self._coordinator is not None
+        queue = deque(commands)
+        while queue:
+            match queue.popleft():
+                case Recall(nodes):
+                    facts = self._table.look_up(key for key, _ in nodes)
+                    self._log.append(pack_facts(facts))
+                    queue += self._coordinator.handle(Recalled(facts))
+                case Keep(kept):
+                    self._table.add(kept)
+                    self._log.append(pack_facts(list(kept)))
+                case Grant(worker, lease) if self._pool and worker in self.members:
+                    self._pool.send(worker, self._with_facts(worker, lease))
+                case Cancel(worker, lease_id) if self._pool and worker in self.members:
+                    self._pool.cancel(worker, lease_id)
+
+    def _with_facts(self, worker: int, lease: Lease) -> Lease:
+        member = self.members[worker]
+        facts = self._log.read(worker) + pack_facts(member.feed.next_chunk())
+        min_work = self._throttle.min_work
+        if len(self.members) > 1:
+            min_work = min(min_work, len(self.members) // WORKERS_PER_UNIT_OF_WORK)
+        budget = lease.budget if member.feed.done else min(lease.budget, FEEDING_BUDGET * member.hello.threads)
+        return lease._replace(facts=facts, min_work=min_work, budget=budget)
+
+
+def recall(game: Game, table: FactTable | None, position: Position) -> Answer:
+    """What the store alone says: a coordinator with no workers."""
+    coordinator = Coordinator(game, position, False, Policy())
+    commands = coordinator.start()
+    while commands:
+        if isinstance(command := commands.pop(), Recall):
+            commands += coordinator.handle(Recalled(table.look_up(key for key, _ in command.nodes) if table else []))
+    return coordinator.goal.answer()

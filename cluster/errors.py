@@ -1,0 +1,13 @@
+"""Expected failures outside the core. Each message names the cause in a line or two."""
+
+
+class InputError(ValueError):
+    """Bad usage or input. Nothing was changed."""
+
+
+class StoreError(RuntimeError):
+    """The store is locked, damaged, of another version, or cannot be written."""
+
+
+class ClusterError(RuntimeError):
+    """Workers cannot be started or used."""

@@ -1,0 +1,52 @@
+"""The environment that Ray starts in. This module does not import Ray, because Ray reads some of it on import.
+
+By default a Ray head asks cloud metadata services where it runs, reports usage, and probes for a route to the internet.
+"""
+
+import os
+import secrets
+import site
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+_ALWAYS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "",
+    # Under `uv run`, Ray would upload the working folder and compile the extension again.
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # Ray's crash handler would take SIGTERM from us.
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
+}
+# Despite its name, this keeps Ray on loopback on every system.
+_ONE_HOST = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+# Ray remembers the first token that a process uses.
+_TOKEN = secrets.token_hex(32)
+
+
+def for_address(address: str | None) -> dict[str, str]:
+    """Settings for importing Ray and connecting to this cluster, or with None to a private one."""
+    one_host = address is None or address.startswith(("127.", "localhost:", "[::1]:"))
+    return _ALWAYS | _ONE_HOST if one_host else dict(_ALWAYS)
+
+
+def for_private_head(home: Path) -> dict[str, str]:
+    """Settings that keep a new head on loopback. `home` is an empty private folder."""
+    # With a bootstrap configuration to read, Ray does not ask the metadata services.
+    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    private = {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_AUTH_MODE": "token"}
+    return for_address(None) | private | {"RAY_AUTH_TOKEN": _TOKEN}
+
+
+@contextmanager
+def applied(settings: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in settings}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value

@@ -1,0 +1,63 @@
+"""Hands a worker what the store knows, a chunk with each lease.
+
+Loading a whole store first would make a small job wait on a large store, and the store may not fit. So the costliest
+facts go first, in chunks that double, and only those with no more lives than the target.
+"""
+
+from sprouts.cluster.store.facts import FactTable
+from sprouts.solver_core import Fact
+
+FIRST_CHUNK = 2_048
+MOST_CHUNK = 32_768
+MOST_CHUNK_BYTES = 4 << 20
+ROWS_PER_READ = 1_024
+# Bounds the time spent passing over this run's own facts.
+MOST_READS = 256
+# The rest of the worker's table is for the search itself.
+MEMORY_SHARE = 0.5
+# About what a fact takes in that table, beside its key and witness.
+ENTRY_BYTES = 64
+
+
+class Feed:
+    """With `skip_new`, leaves out what this run has stored: a worker that was there from the start has seen it."""
+
+    def __init__(self, table: FactTable, memory: int, skip_new: bool) -> None:
+        self._table, self._memory = table, memory
+        self._skipped_epoch = table.store.epoch if skip_new else None
+        self._last_keys: dict[int, bytes] = {}
+        self._levels: list[int] | None = None
+        self._lives = self._room = 0
+        self._chunk = FIRST_CHUNK
+
+    @property
+    def done(self) -> bool:
+        return self._levels == [] or self._room <= 0
+
+    def aim(self, lives: int) -> None:
+        """Turn to a new target. What was fed for earlier ones is not fed again."""
+        if lives > self._lives or self._room <= 0:
+            self._levels = None
+        self._lives, self._room, self._chunk = lives, int(self._memory * MEMORY_SHARE), FIRST_CHUNK
+
+    def next_chunk(self) -> list[Fact]:
+        if self._levels is None:
+            self._levels = self._table.cost_levels()
+        facts: list[Fact] = []
+        floor = max(0, self._room - MOST_CHUNK_BYTES)
+        for _ in range(MOST_READS):
+            if not self._levels or self._room <= floor or len(facts) == self._chunk:
+                break
+            level = self._levels[0]
+            records = self._table.by_cost(level, self._last_keys.get(level, b""), self._lives, ROWS_PER_READ)
+            if not records:
+                del self._levels[0]
+            for record in records:
+                self._last_keys[level] = record.key
+                if record.epoch != self._skipped_epoch:
+                    facts.append(record.fact)
+                    self._room -= len(record.key) + len(record.witness) + ENTRY_BYTES
+                    if self._room <= floor or len(facts) == self._chunk:
+                        break
+        self._chunk = min(2 * self._chunk, MOST_CHUNK)
+        return facts
