@@ -1,0 +1,38 @@
+"""The public API: one call for each command. Everything not named here is internal.
+
+>>> from sprouts import jobs
+>>> jobs.solve([5, "0*3.AB|0*4.AB"]).results[0].outcome
+'win'
+"""
+
+from sprouts.cluster.errors import ClusterError, InputError, StoreError
+from sprouts.jobs.census import Census, census
+from sprouts.jobs.export import export
+from sprouts.jobs.query import query
+from sprouts.jobs.results import Progress, Result, Solution, WorkerProgress
+from sprouts.jobs.settings import Resources, Rules
+from sprouts.jobs.solve import resume, solve
+from sprouts.jobs.status import status
+from sprouts.solver_core import ConflictError, Flag, LimitError
+
+__all__ = [
+    "Census",
+    "ClusterError",
+    "ConflictError",
+    "Flag",
+    "InputError",
+    "LimitError",
+    "Progress",
+    "Resources",
+    "Result",
+    "Rules",
+    "Solution",
+    "StoreError",
+    "WorkerProgress",
+    "census",
+    "export",
+    "query",
+    "resume",
+    "solve",
+    "status",
+]

@@ -1,0 +1,87 @@
+"""`solve` and `resume`. Resuming is the ordinary start: the store says what is left to do."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+
+from sprouts.cluster.errors import InputError
+from sprouts.cluster.store import RunTable, Store
+from sprouts.jobs.results import Progress, Result, Solution
+from sprouts.jobs.run import Job, Run
+from sprouts.jobs.settings import Resources, Rules, StorePath, check_range, store_path
+from sprouts.jobs.status import status
+from sprouts.jobs.stopping import stop_condition
+from sprouts.jobs.targets import Target, TargetSpec, read_targets
+from sprouts.solver_core import Flag, Game
+
+MAX_SEED = 2**63 - 1
+
+
+def solve(
+    targets: Iterable[TargetSpec],
+    rules: Rules = Rules(),
+    resources: Resources = Resources(),
+    *,
+    nimber: bool = False,
+    seed: int = 0,
+    db: StorePath = None,
+    stop: Flag | None = None,
+    on_result: Callable[[Result], None] | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Solution:
+    """Solve each target, reusing the store and adding to it. Setting `stop`, from any thread, saves and returns."""
+    should_stop = stop_condition(stop, resources.time_limit)
+    check_range("--seed", seed, 0, MAX_SEED)
+    _check_fit(rules, resources, nimber)
+    job = Job(read_targets(targets, rules), rules, nimber, seed)
+    with Store(store_path(db), write=True) as store:
+        number = _number_for(job, RunTable(store))
+        return Run(store, number, job, resources, should_stop, on_progress).finish(on_result)
+
+
+def resume(
+    run: int | None = None,
+    resources: Resources = Resources(),
+    *,
+    db: StorePath = None,
+    stop: Flag | None = None,
+    on_result: Callable[[Result], None] | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Solution:
+    """Continue a run with its saved targets and rules: by default the latest unfinished one, else the latest."""
+    should_stop = stop_condition(stop, resources.time_limit)
+    path = store_path(db)
+    runs = [progress for progress in status(path) if run in (None, progress.run)]
+    if not runs:
+        raise InputError(f"there is no run {'to resume' if run is None else run} in {path}")
+    chosen = max(runs, key=lambda progress: (progress.state != "finished", progress.run))
+    _check_fit(chosen.rules, resources, nimber=False)
+    with Store(path, write=True) as store:
+        saved = RunTable(store).job(chosen.run)
+        game = Game(chosen.rules.game, chosen.rules.misere)
+        targets = [Target(text, game.read(position)) for text, position in saved["targets"]]
+        job = Job(targets, chosen.rules, saved["nimber"], saved["seed"])
+        return Run(store, chosen.run, job, resources, should_stop, on_progress).finish(on_result)
+
+
+def _check_fit(rules: Rules, resources: Resources, nimber: bool) -> None:
+    if rules.game == "choice" and nimber:
+        raise InputError("--nimber does not fit --game choice: its play can be endless, so it has no nimbers")
+    if rules.game == "choice" and resources.uses_ray:
+        raise InputError("--workers and --address do not fit --game choice, which is solved in one process")
+
+
+def _number_for(job: Job, runs: RunTable) -> int:
+    """The unfinished run of this very job, or else a new one."""
+    saved = {
+        "targets": [[target.text, target.position.text] for target in job.targets],
+        "rules": asdict(job.rules),
+        "nimber": job.nimber,
+        "seed": job.seed,
+    }
+    earlier = runs.progress()
+    for number, progress in earlier.items():
+        if progress["state"] != "finished" and runs.job(number) == saved:
+            return number
+    number = max(earlier, default=0) + 1
+    runs.save_job(number, saved)
+    return number

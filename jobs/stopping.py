@@ -1,0 +1,31 @@
+"""When a job should stop: on request, or at its time limit."""
+
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from sprouts.cluster.driver import POLL_SECONDS
+from sprouts.solver_core import Flag
+
+T = TypeVar("T")
+
+
+def stop_condition(stop: Flag | None, time_limit: float | None) -> Callable[[], bool]:
+    """The time limit counts from now."""
+    deadline = time.monotonic() + (time_limit or math.inf)
+    return lambda: (stop is not None and stop.is_set()) or time.monotonic() >= deadline
+
+
+def call_stoppably(call: Callable[[Flag], T], keep_going: Callable[[], bool]) -> T:
+    """Run one long call of the core on another thread, since Python takes signals only between calls."""
+    stop = Flag()
+    with ThreadPoolExecutor(1) as thread:
+        result = thread.submit(call, stop)
+        try:
+            while not wait([result], POLL_SECONDS).done and keep_going():
+                pass
+        finally:
+            stop.set()
+        return result.result()

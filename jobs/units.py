@@ -1,0 +1,45 @@
+"""Sizes, times and surfaces as people type and read them."""
+
+import re
+
+SURFACES = {"plane": 0, "sphere": 0, "torus": 1, "projective": -1, "klein": -2}
+_NUMBER = r"([0-9]{1,18}(?:\.[0-9]*)?|\.[0-9]+)"
+_SIZE_UNITS = "kmgt"
+_TIME_UNITS = {"": 1, "s": 1, "m": 60, "h": 3_600, "d": 86_400}
+
+
+def parse_size(text: str) -> int:
+    """`512M`, `8G`, `1.5GiB`; always powers of 1,024."""
+    match = re.fullmatch(_NUMBER + r" ?(?:([kmgt])i?)?b?", text.strip().lower())
+    if not match:
+        raise ValueError(f"{text!r} is not a size like 512M or 8G")
+    return int(float(match[1]) * (1 << 10 * (_SIZE_UNITS.index(match[2]) + 1 if match[2] else 0)))
+
+
+def parse_time(text: str) -> float:
+    """Seconds, a number with a unit, or SLURM's `M:S`, `H:M:S`, `D-H`, `D-H:M` and `D-H:M:S`."""
+    plain = text.strip().lower()
+    if match := re.fullmatch(_NUMBER + r" ?([smhd]?)", plain):
+        return float(match[1]) * _TIME_UNITS[match[2]]
+    if match := re.fullmatch(r"(?:([0-9]+)-)?([0-9]+(?::[0-9]+){0,2})", plain):
+        fields = match[2].split(":")
+        units = (3_600, 60, 1) if match[1] or len(fields) == 3 else (60, 1)
+        return float(match[1] or 0) * 86_400 + sum(float(n) * unit for n, unit in zip(fields, units, strict=False))
+    raise ValueError(f"{text!r} is not a time like 90, 90s, 30m, 2h or 1-12:00:00")
+
+
+def parse_surface(text: str) -> int:
+    if re.fullmatch(r"[-+]?[0-9]{1,18}", text):
+        return int(text)
+    if text.lower() not in SURFACES:
+        raise ValueError(f"{text!r} is not one of {', '.join(SURFACES)}, or an integer: g handles, -g crosscaps")
+    return SURFACES[text.lower()]
+
+
+def show_size(size: int) -> str:
+    return f"{size / (1 << 30):.1f} GiB" if size >= 1 << 30 else f"{size >> 20} MiB"
+
+
+def show_time(seconds: float) -> str:
+    minutes, whole = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{whole:02}"
