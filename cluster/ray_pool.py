@@ -32,6 +32,8 @@ SHUTDOWN_SECONDS = 2.5
 MOST_DEATHS_EACH = 3
 # Messages are small and short-lived.
 OBJECT_STORE_BYTES = 256 << 20
+# Ray's sockets lie deep under the temporary folder, and a socket's path ends at 107 bytes.
+MOST_TMPDIR_LENGTH = 20
 
 log = logging.getLogger(__name__)
 
@@ -101,7 +103,8 @@ class RayPool:
 
     def _host_ray(self) -> None:
         """Holds the connection. On a thread of its own, Ray neither takes our signals nor delays a stop."""
-        with tempfile.TemporaryDirectory(prefix="sprouts-", ignore_cleanup_errors=True) as folder:
+        parent = None if len(tempfile.gettempdir()) <= MOST_TMPDIR_LENGTH else "/tmp"
+        with tempfile.TemporaryDirectory(prefix="sprouts-", dir=parent, ignore_cleanup_errors=True) as folder:
             try:
                 self._connect(Path(folder))
             except Exception as error:  # Ray fails to start with errors of many kinds.

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import psutil
@@ -23,6 +24,10 @@ def namespace(sprouts):
     if sys.platform != "linux" or subprocess.run(isolated("true"), capture_output=True).returncode:
         pytest.skip("cannot make a network namespace")
     sprouts.prefix = isolated('exec "$@"')
+    # A killed run leaves Ray's folder behind, and pytest's folders have names too long for Ray's sockets.
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
+        sprouts.env["TMPDIR"] = folder
+        yield
 
 
 def unroutable_packets(text):
@@ -63,8 +68,7 @@ def is_running(process):
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 75), (signal.SIGKILL, -signal.SIGKILL)])
-def test_a_dead_worker_is_replaced_and_nothing_outlives_the_run(sprouts, db, tmp_path_factory, number, status):
-    sprouts.env["TMPDIR"] = str(tmp_path_factory.mktemp("t"))
+def test_a_dead_worker_is_replaced_and_nothing_outlives_the_run(sprouts, db, number, status):
     process = sprouts.start("solve", 9, 99, "--workers", 2, "--json")
     assert json_lines(process.stdout.readline())[0]["outcome"] == "win"
     victim = actors(process)[0]
