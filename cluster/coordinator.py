@@ -6,21 +6,8 @@ keys and facts only accumulate, so a late, repeated or reordered report is harml
 
 from dataclasses import dataclass
 
-from sprouts.cluster import masks
-from sprouts.cluster.events import (
-    Cancel,
-    Command,
-    Event,
-    Grant,
-    Halt,
-    Joined,
-    Keep,
-    Lost,
-    Recall,
-    Recalled,
-    Reported,
-    Stored,
-)
+from sprouts.cluster import events, masks
+from sprouts.cluster.events import Cancel, Command, Event, Grant, Keep, Recall
 from sprouts.cluster.goal import Goal
 from sprouts.cluster.graph import Couple, Graph
 from sprouts.cluster.protocol import Lease, Report
@@ -78,23 +65,23 @@ class Coordinator:
 
     def handle(self, event: Event) -> list[Command]:
         match event:
-            case Joined(worker, hello) if worker not in self._threads:
+            case events.Joined(worker, hello) if worker not in self._threads:
                 self._threads[worker] = hello.threads
                 self._idle.append(worker)
-            case Lost(worker) if worker in self._threads:
+            case events.Lost(worker) if worker in self._threads:
                 del self._threads[worker]
                 if worker not in self._out:
                     self._idle.remove(worker)
                 elif not self._release(worker).path:
                     self._probed = False
-            case Reported(worker, report):
+            case events.Reported(worker, report):
                 self._take_report(worker, report)
-            case Recalled(facts):
+            case events.Recalled(facts):
                 self._recalls -= 1
                 self.graph.learn(facts)
-            case Stored(facts):
+            case events.Stored(facts):
                 self.graph.learn(facts)
-            case Halt():
+            case events.Halt():
                 self._halted = True
         return self._advance()
 

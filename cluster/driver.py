@@ -26,7 +26,7 @@ from sprouts.cluster.goal import Answer
 from sprouts.cluster.pool import Pool
 from sprouts.cluster.protocol import Hello, Lease
 from sprouts.cluster.store import FactTable, Feed
-from sprouts.cluster.throttle import Throttle
+from sprouts.cluster.throttle import Throttle, affordable_rate
 from sprouts.solver_core import Game, Position, pack_facts
 
 POLL_SECONDS = 0.1
@@ -34,6 +34,8 @@ POLL_SECONDS = 0.1
 GRACE_SECONDS = 1.5
 # While stored facts remain to be fed, long leases would only prove them again.
 FEEDING_BUDGET = 2_000
+# Workers on short leases would idle through a long commit.
+SHORT_COMMIT_FACTS = 512
 # Every worker learns what all the others share, so the work that makes a fact worth sharing grows with their number.
 WORKERS_PER_UNIT_OF_WORK = 4
 
@@ -98,9 +100,16 @@ class Driver:
             self._tell(event)
         # Storing comes last, when the workers already have their next leases.
         for event in events:
-            if isinstance(event, Reported) and (facts := self._throttle.select(event.report.facts, time.monotonic())):
-                self._table.add(facts)
-                self._tell(Stored(facts))
+            if isinstance(event, Reported):
+                self._store(event.report.facts)
+
+    def _store(self, packed: bytes) -> None:
+        rate = affordable_rate(sum(member.hello.threads for member in self.members.values()), self._table.count())
+        if facts := self._throttle.select(packed, time.monotonic(), rate):
+            self._table.add(facts)
+            self._tell(Stored(facts))
+        if len(self.members) > 1 and self._table.waiting >= SHORT_COMMIT_FACTS:
+            self._table.commit()
 
     def _note(self, event: WorkerEvent) -> None:
         match event:

@@ -7,20 +7,30 @@ stores everything at first, and after that only facts above a threshold of work,
 from sprouts.solver_core import Fact, unpack_facts
 
 FREE_FACTS = 50_000
+# Rates for each search thread that keep the store under 5% of the CPU. A fact takes about 12 µs to store while commits
+# share pages, and 40 µs in a large store, where each has its own.
 FACTS_PER_SECOND = 2_000
+LARGE_STORE_FACTS = 250_000
+LARGE_STORE_FACTS_PER_SECOND = 750
+# The coordinator has one core, however many the workers have.
+MOST_THREADS_COUNTED = 4
 # Credit saved up beyond this many seconds' worth lowers the threshold instead.
 SAVED_SECONDS = 2
 
 
+def affordable_rate(threads: int, stored: int) -> int:
+    rate = FACTS_PER_SECOND if stored < LARGE_STORE_FACTS else LARGE_STORE_FACTS_PER_SECOND
+    return rate * min(max(1, threads), MOST_THREADS_COUNTED)
+
+
 class Throttle:
-    def __init__(self, now: float, free: int = FREE_FACTS, rate: int = FACTS_PER_SECOND) -> None:
+    def __init__(self, now: float, free: int = FREE_FACTS) -> None:
         self.min_work = 0
-        self._rate = rate
         self._credit = float(free)
         self._last = now
 
-    def select(self, packed: bytes, now: float) -> list[Fact]:
-        earned = (now - self._last) * self._rate
+    def select(self, packed: bytes, now: float, rate: int) -> list[Fact]:
+        earned = (now - self._last) * rate
         self._last = now
         self._credit += earned
         facts = unpack_facts(packed, self.min_work)
@@ -28,7 +38,7 @@ class Throttle:
             self.min_work += 1 + self.min_work // 2
             facts = [fact for fact in facts if fact[3] >= self.min_work]
         self._credit -= len(facts)
-        if self.min_work and self._credit > SAVED_SECONDS * self._rate:
+        if self.min_work and self._credit > SAVED_SECONDS * rate:
             self.min_work = self.min_work * 2 // 3
-            self._credit = float(self._rate)
+            self._credit = float(rate)
         return facts

@@ -33,6 +33,10 @@ class FactTable:
         self._by_key, self._by_cost = store.database(f"facts/{rules}"), store.database(f"costs/{rules}")
         self._pending: dict[bytes, Record] = {}
 
+    @property
+    def waiting(self) -> int:
+        return len(self._pending)
+
     def count(self) -> int:
         """Facts committed."""
         return 0 if self._by_key is None else self.store.read(lambda txn: txn.stat(self._by_key)["entries"])
