@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.18)
+project(sprouts LANGUAGES CXX)
+
+option(SPROUTS_NATIVE "Tune for this machine's processor; the result may not run on others" OFF)
+option(SPROUTS_WERROR "Treat warnings as errors" OFF)
+option(SPROUTS_UNITY "Compile the core as one translation unit" ON)
+set(SPROUTS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Threads REQUIRED)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_STRIP_TRAILING_WHITESPACE OUTPUT_VARIABLE nanobind_ROOT)
+find_package(nanobind CONFIG REQUIRED)
+
+function(sprouts_options target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                         $<$<BOOL:${SPROUTS_WERROR}>:-Werror> $<$<BOOL:${SPROUTS_NATIVE}>:-march=native>)
+  if(SPROUTS_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=${SPROUTS_SANITIZE} -fno-sanitize-recover=all -g1 -O1
+                           -D_GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PRIVATE -fsanitize=${SPROUTS_SANITIZE})
+  endif()
+  target_link_libraries(${target} PRIVATE Threads::Threads)
+endfunction()
+
+file(GLOB core_sources CONFIGURE_DEPENDS solver_core/src/*.cpp)
+file(GLOB core_files CONFIGURE_DEPENDS solver_core/src/*)
+
+# Workers compare this digest, so that none with other code joins a run.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${core_files})
+foreach(path IN LISTS core_files)
+  file(SHA256 ${path} one)
+  string(SHA256 digest "${digest}${one}")
+endforeach()
+string(SUBSTRING ${digest} 0 16 digest)
+set_source_files_properties(solver_core/src/module.cpp PROPERTIES COMPILE_DEFINITIONS SPROUTS_SOURCE_DIGEST="${digest}")
+
+# One translation unit for all but the bindings: it builds faster, and inlines across files.
+nanobind_add_module(_core NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${core_sources})
+set_target_properties(_core PROPERTIES UNITY_BUILD ${SPROUTS_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(solver_core/src/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+sprouts_options(_core)
+install(TARGETS _core LIBRARY DESTINATION sprouts/solver_core)

@@ -1,0 +1,68 @@
+// Turns the stream of a node's moves into its list of children.
+//
+// Each child is looked up in the table two moves after it is generated, by when its slot and its entry have been
+// prefetched. Known parts fold into the offset, repeats are dropped, and a child that wins the couple ends the expansion.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "children.hpp"
+#include "play.hpp"
+#include "table.hpp"
+
+namespace sprouts {
+
+class Brood final : ChildSink {
+public:
+    Brood(const Table& table, const Guesser& guesser, size_t most_bytes)
+        : table_(table), guesser_(guesser), most_bytes_(most_bytes) {}
+
+    // Null if some child has the value `heap`; then see `wins`. Throws Interrupted, and LimitError for too many moves.
+    std::shared_ptr<const Children> expand(Play& play, std::string_view key, unsigned heap);
+
+    // The values of the known children that the last expansion met.
+    [[nodiscard]] uint32_t wins() const { return children_.wins; }
+
+private:
+    struct Sight {
+        uint32_t first_feature;
+        uint32_t feature_count;
+        float moves;
+    };
+
+    // A child that is waiting for its lookups.
+    struct Pending {
+        struct Item {
+            Part part;
+            Sight sight;
+        };
+        std::vector<Item> items;
+        unsigned offset;
+    };
+
+    void add_part(std::string_view key, const Looks& looks) override;
+    bool end_child(unsigned offset) override;
+    bool resolve(Pending& child);
+    bool is_repeat(uint64_t hash, Edge edge);
+    void check_limits();
+    std::shared_ptr<const Children> finish(std::string_view key);
+
+    const Table& table_;
+    const Guesser& guesser_;
+    size_t most_bytes_;
+    const Flag* stop_ = nullptr;
+    unsigned heap_ = 0;
+
+    std::array<Pending, 4> pending_;
+    size_t generated_ = 0;
+    size_t resolved_ = 0;
+    Children children_;  // whose `keys` still include those of dropped parts
+    std::vector<Sight> sights_;
+    std::vector<Feature> features_;
+    std::vector<uint64_t> edge_hashes_;
+    std::vector<uint32_t> edge_slots_;  // an open-addressed set of edges, numbered from 1
+};
+
+}  // namespace sprouts

@@ -1,0 +1,242 @@
+#include "dfpn.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "errors.hpp"
+#include "hash.hpp"
+#include "tuning.hpp"
+
+namespace sprouts {
+namespace {
+
+constexpr auto kRelaxed = std::memory_order_relaxed;
+constexpr uint32_t kSelf = UINT32_MAX;
+// Keeps a threshold clear of the number that it bounds, whatever the rounding.
+constexpr float kMargin = 1.02F;
+// Heaps that share a slot overwrite each other's numbers, which can send the search round in circles. After this many
+// steps with no new node and no new fact, it ignores its thresholds until it has one.
+constexpr uint64_t kPatience = 256;
+
+uint32_t wins_of(const Entry* entry) { return entry != nullptr ? entry->wins.load(kRelaxed) : 0; }
+
+Numbers numbers_of(const Entry* entry, Guess guess, unsigned heap, uint32_t wins) {
+    const uint32_t packed = entry != nullptr ? entry->numbers[heap % 4].load(kRelaxed) : 0;
+    return packed != 0 ? Numbers::unpacked(packed) : guess.numbers(heap, wins);
+}
+
+}  // namespace
+
+Searcher::Searcher(std::unique_ptr<Play> play, const Table& table, const Guesser& guesser, size_t most_bytes, uint64_t seed)
+    : play_(std::move(play)), brood_(table, guesser, most_bytes), seed_(seed) {}
+
+void Searcher::run(Shift& shift, std::string_view key, unsigned heap, Guess guess) {
+    shift_ = &shift;
+    play_->stop = &shift.stop;
+    const uint64_t hash = hash_bytes(key);
+    Entry* root = shift.table.insert(key, hash);
+    while (root != nullptr && !shift.over.load(kRelaxed) && !is_settled(wins_of(root), heap)) {
+        useful_depth_ = SIZE_MAX;
+        visit({root, hash, heap, guess}, {kUnlimited, kUnlimited});
+    }
+    shift.over.store(true, kRelaxed);
+}
+
+void Searcher::visit(const Couple& couple, Numbers limits) {
+    if (couple.heap > kMaxHeap) throw LimitError("a value is over the limit of " + std::to_string(kMaxHeap));
+    if (depth_ == frames_.size()) frames_.push_back(std::make_unique<Frame>());
+    Frame& frame = *frames_[depth_];
+    frame.couple = couple;
+    Entry& entry = *couple.entry;
+
+    // Also when an exception passes through.
+    struct Presence {
+        Searcher& searcher;
+        Frame& frame;
+        uint64_t since;
+        ~Presence() {
+            if (!searcher.shift_->alone) frame.couple.entry->busy.fetch_sub(1, kRelaxed);
+            frame.couple.entry->add_work(searcher.expansions_ - since);
+            frame.children.reset();
+            if (--searcher.depth_ <= searcher.useful_depth_) searcher.useful_depth_ = SIZE_MAX;
+        }
+    };
+    Outcome outcome = Outcome::open;
+    {
+        const Presence presence{*this, frame, expansions_};
+        ++depth_;
+        if (!shift_->alone) entry.busy.fetch_add(1, kRelaxed);
+        if (!prepare(frame)) outcome = Outcome::win;
+        while (outcome == Outcome::open && !is_settled(wins_of(&entry), couple.heap)) {
+            const Survey seen = survey(frame);
+            outcome = seen.outcome;
+            if (outcome != Outcome::open) break;
+            entry.numbers[couple.heap % 4].store(seen.numbers.packed(), kRelaxed);
+            const bool past_limits = seen.numbers.win >= limits.win || seen.numbers.loss >= limits.loss;
+            if ((past_limits && steps_ - last_progress_ < kPatience) || must_return()) break;
+            descend(frame, seen, limits);
+        }
+    }
+    if (outcome == Outcome::open) return;
+    last_progress_ = steps_;
+    note(entry, outcome == Outcome::win ? win_at(couple.heap) : loss_at(couple.heap));
+    if (outcome == Outcome::loss || tuning::kKeepWon == 0) shift_->cache.erase(couple.hash);
+    const uint32_t work = entry.work.load(kRelaxed);
+    if (work >= shift_->min_work) pack({play_->name(entry.key()), wins_of(&entry), work}, facts);
+}
+
+// Finds or generates the children. False if one of them is already known to win the couple.
+bool Searcher::prepare(Frame& frame) {
+    const Couple& couple = frame.couple;
+    frame.children = shift_->cache.find(couple.entry->key(), couple.hash);
+    if (!frame.children) {
+        frame.children = brood_.expand(*play_, couple.entry->key(), couple.heap);
+        count_expansions(1 + std::exchange(play_->side_expansions, 0));
+        if (!frame.children) {
+            note(*couple.entry, brood_.wins());
+            return false;
+        }
+        shift_->cache.insert(couple.hash, frame.children);
+    } else {
+        for (const Part& part : frame.children->parts) shift_->table.prefetch_slot(part.hash);
+        for (const Part& part : frame.children->parts) shift_->table.prefetch_entry(part.hash);
+    }
+    note(*couple.entry, frame.children->wins);
+    frame.entries.assign(frame.children->parts.size(), nullptr);
+    frame.open = frame.children->edges;
+    return (frame.children->wins & win_at(couple.heap)) == 0;
+}
+
+// Looks at every option that is still open, and forgets those that have turned out to be wins.
+Searcher::Survey Searcher::survey(Frame& frame) {
+    const Couple& couple = frame.couple;
+    Survey seen;
+    size_t kept = 0;
+    for (const Edge edge : frame.open) {
+        Option option{};
+        const Outcome outcome = assess(frame, edge, option);
+        if (outcome == Outcome::loss) return {Outcome::win};
+        if (outcome == Outcome::win) continue;
+        frame.open[kept++] = edge;
+        consider(seen, option, frame.children->parts[option.part].hash);
+    }
+    frame.open.resize(kept);
+
+    const uint32_t wins = wins_of(couple.entry);
+    for (unsigned heap = 0; heap < couple.heap; ++heap) {
+        if ((wins & win_at(heap)) != 0) continue;
+        if (has_value(wins)) return {Outcome::win};
+        const Numbers numbers = numbers_of(couple.entry, couple.guess, heap, wins);
+        consider(seen, {numbers, numbers, kSelf, heap, 0, false}, heap);
+    }
+    if (seen.best_bid == kUnlimited) seen.outcome = Outcome::loss;
+    return seen;
+}
+
+// The outcome of a child beside the heap, for the player who then moves.
+Searcher::Outcome Searcher::assess(Frame& frame, Edge edge, Option& option) {
+    const Children& children = *frame.children;
+    unsigned heap = frame.couple.heap ^ edge.offset;
+    uint32_t largest = kSelf;
+    uint32_t largest_wins = 0;
+    float values = 0;  // the cost of the smaller parts
+    for (uint32_t index = edge.first_part + edge.part_count; index-- > edge.first_part;) {
+        const Part& part = children.parts[index];
+        Entry*& entry = frame.entries[index];
+        if (entry == nullptr) entry = shift_->table.find(children.key(part), part.hash);
+        const uint32_t wins = wins_of(entry);
+        if (has_value(wins)) {
+            heap ^= least_open(wins);
+        } else if (largest == kSelf) {
+            largest = index;
+            largest_wins = wins;
+        } else {
+            option.part = index;
+            option.heap = least_open(wins);
+            option.target = numbers_of(entry, part.guess, option.heap, wins);
+            option.for_value = true;
+            values += std::min(option.target.win, option.target.loss);
+        }
+    }
+    if (largest == kSelf) return heap == 0 ? Outcome::loss : Outcome::win;
+    if (!option.for_value && (largest_wins & win_at(heap)) != 0) return Outcome::win;
+
+    const Numbers own = numbers_of(frame.entries[largest], children.parts[largest].guess, heap, largest_wins);
+    option.numbers = {own.win + values, own.loss + values};
+    if (!option.for_value) {
+        option.part = largest;
+        option.heap = heap;
+        option.target = own;
+    }
+    const Entry* target = frame.entries[option.part];
+    option.busy = target != nullptr ? target->busy.load(kRelaxed) : 0;
+    return Outcome::open;
+}
+
+void Searcher::consider(Survey& survey, const Option& option, uint64_t hash) const {
+    // The seed breaks near-ties.
+    const auto jitter = static_cast<float>((hash * seed_) >> 56) * (1.0F / 8192);
+    const float bid = option.numbers.loss * (1 + jitter + tuning::kCrowding * static_cast<float>(option.busy));
+    survey.numbers.win = std::min(survey.numbers.win, option.numbers.loss);
+    survey.numbers.loss += option.numbers.win;
+    survey.second_bid = std::min(survey.second_bid, std::max(bid, survey.best_bid));
+    if (bid < survey.best_bid) {
+        survey.best_bid = bid;
+        survey.best = option;
+    }
+}
+
+void Searcher::descend(Frame& frame, const Survey& survey, Numbers limits) {
+    const Option& best = survey.best;
+    // How far each of the option's numbers may rise.
+    const float win_room = limits.loss - survey.numbers.loss;
+    const float loss_room = std::min(limits.win, survey.second_bid * tuning::kOvershoot) - best.numbers.loss;
+    const auto raised = [](float number, float room) { return std::max(number + room, number * kMargin); };
+    Numbers inner{raised(best.target.win, win_room), raised(best.target.loss, loss_room)};
+    if (best.for_value) {
+        // Either answer is a step towards the value, so only the smaller number counts.
+        const float room = std::min(win_room, loss_room);
+        inner = best.target.win <= best.target.loss ? Numbers{raised(best.target.win, room), kUnlimited}
+                                                    : Numbers{kUnlimited, raised(best.target.loss, room)};
+    }
+    if (best.part == kSelf) {
+        visit({frame.couple.entry, frame.couple.hash, best.heap, frame.couple.guess}, inner);
+        return;
+    }
+    const Part& part = frame.children->parts[best.part];
+    Entry*& entry = frame.entries[best.part];
+    if (entry == nullptr) {
+        entry = shift_->table.insert(frame.children->key(part), part.hash);
+        last_progress_ = steps_;
+    }
+    if (entry == nullptr) {
+        shift_->over.store(true, kRelaxed);
+    } else {
+        visit({entry, part.hash, best.heap, part.guess}, inner);
+    }
+}
+
+bool Searcher::must_return() {
+    if (++steps_ % 16 == 0) {
+        if (shift_->stop.load(kRelaxed) || std::chrono::steady_clock::now() >= shift_->deadline) {
+            shift_->over.store(true, kRelaxed);
+        }
+        for (size_t depth = 0; !shift_->alone && depth < std::min(depth_, useful_depth_); ++depth) {
+            const Couple& above = frames_[depth]->couple;
+            if (is_settled(wins_of(above.entry), above.heap)) useful_depth_ = depth;
+        }
+    }
+    return depth_ > useful_depth_ || shift_->over.load(kRelaxed);
+}
+
+void Searcher::count_expansions(uint64_t count) {
+    expansions_ += count;
+    if (shift_->spent.fetch_add(count, kRelaxed) + count >= shift_->budget) shift_->over.store(true, kRelaxed);
+}
+
+void Searcher::note(Entry& entry, uint32_t wins) {
+    if ((wins & ~wins_of(&entry)) == 0) return;
+    if ((entry.wins.fetch_or(wins, kRelaxed) | wins) == kContradiction) throw Contradiction{play_->name(entry.key())};
+}
+
+}  // namespace sprouts

@@ -1,0 +1,38 @@
+// Gives one thread the trees of lands and of sums, growing them in a shared forest where they are new.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "canonical.hpp"
+#include "forest.hpp"
+#include "moves.hpp"
+#include "play.hpp"
+
+namespace sprouts {
+
+class Grower final : MoveSink {
+public:
+    // Counts its expansions, and looks for a request to stop, in `owner`.
+    Grower(Rules rules, Forest& forest, Play& owner);
+
+    Tree tree_of(std::string_view land);
+    Tree add(Tree a, Tree b);
+
+private:
+    struct KnownSum {
+        uint64_t pair;
+        Tree sum;
+    };
+
+    bool take(const Position& child, unsigned offset) override;
+
+    Forest& forest_;
+    Play& owner_;
+    MoveGenerator generator_;
+    std::unique_ptr<Canonizer> canonizer_ = std::make_unique<Canonizer>();
+    std::vector<std::string> children_;
+    std::vector<KnownSum> sums_;  // a cache that spares the forest's lock
+};
+
+}  // namespace sprouts

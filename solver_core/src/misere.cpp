@@ -1,0 +1,339 @@
+// Misère play. Values do not add, so a node is a whole position: its large lands, and the trees of its small ones.
+//
+//     key      land keys in order, then for each even tree in order, kTreeMark and its digest
+//     witness  for each tree, a row of lands that has it, then kTreeMark
+//
+// No land starts with that mark. A leftover *1 is not in the node: beside a heap of k it acts as a heap of k xor 1.
+#include <algorithm>
+#include <cstring>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "board.hpp"
+#include "grower.hpp"
+#include "play.hpp"
+#include "tuning.hpp"
+
+namespace sprouts {
+namespace {
+
+constexpr char kTreeMark = '\xff';
+constexpr size_t kTreeBytes = 1 + sizeof(Digest);
+
+// Takes lands off the front of `bytes`, up to a mark or the end.
+std::vector<std::string_view> take_lands(std::string_view& bytes) {
+    std::vector<std::string_view> lands;
+    while (!bytes.empty() && bytes.front() != kTreeMark) {
+        lands.push_back(first_land(bytes));
+        bytes.remove_prefix(lands.back().size());
+    }
+    return lands;
+}
+
+std::vector<Digest> digests_in(std::string_view bytes) {
+    if (bytes.size() % kTreeBytes != 0) throw std::invalid_argument("damaged position key");
+    std::vector<Digest> digests;
+    for (size_t at = 0; at < bytes.size(); at += kTreeBytes) digests.push_back(load<Digest>(bytes.data() + at + 1));
+    return digests;
+}
+
+// A land that stays a land.
+struct Large {
+    std::string_view key;
+    int lives;
+    float moves;
+    std::span<const Feature> features;
+};
+
+// Positions as large lands and trees: a land's own children, or just one position.
+class Positions {
+public:
+    void add_large(const Land& land, const Looks& looks) {
+        lands_.push_back({static_cast<uint32_t>(keys_.size()), static_cast<uint32_t>(features_.size()),
+                          static_cast<uint16_t>(land.key.size()), static_cast<uint16_t>(looks.features.size()),
+                          land.lives, land.moves});
+        keys_ += land.key;
+        features_.insert(features_.end(), looks.features.begin(), looks.features.end());
+    }
+    void add_tree(Tree tree) { trees_.push_back(tree); }
+    void end_position() { ends_.push_back({static_cast<uint32_t>(lands_.size()), static_cast<uint32_t>(trees_.size())}); }
+
+    [[nodiscard]] size_t size() const { return ends_.size() - 1; }
+
+    void append(size_t index, std::vector<Large>& lands, std::vector<Tree>& trees) const {
+        for (size_t i = ends_[index].lands; i < ends_[index + 1].lands; ++i) {
+            const Stored& land = lands_[i];
+            lands.push_back({std::string_view(keys_).substr(land.key_begin, land.key_size), land.lives, land.moves,
+                             std::span(features_).subspan(land.first_feature, land.feature_count)});
+        }
+        for (size_t i = ends_[index].trees; i < ends_[index + 1].trees; ++i) trees.push_back(trees_[i]);
+    }
+
+    [[nodiscard]] size_t bytes() const {
+        return 400 + keys_.size() + lands_.size() * sizeof(Stored) + features_.size() * sizeof(Feature) +
+               trees_.size() * sizeof(Tree) + ends_.size() * sizeof(Ends);
+    }
+
+    void clear() {
+        keys_.clear();
+        features_.clear();
+        lands_.clear();
+        trees_.clear();
+        ends_.resize(1);
+    }
+
+private:
+    struct Stored {
+        uint32_t key_begin;
+        uint32_t first_feature;
+        uint16_t key_size;
+        uint16_t feature_count;
+        int lives;
+        float moves;
+    };
+    struct Ends {
+        uint32_t lands;
+        uint32_t trees;
+    };
+
+    std::string keys_;
+    std::vector<Feature> features_;
+    std::vector<Stored> lands_;
+    std::vector<Tree> trees_;
+    std::vector<Ends> ends_{{0, 0}};
+};
+
+class MiserePlay final : public Play, MoveSink {
+public:
+    MiserePlay(Rules rules, Forest& forest, size_t cache_bytes)
+        : generator_(rules), board_(rules), forest_(forest), grower_(rules, forest, *this), cache_bytes_(cache_bytes) {}
+
+    bool expand(std::string_view key, ChildSink& sink) override {
+        const std::vector<std::string_view> lands = take_lands(key);
+        const std::vector<Tree> trees = trees_in(key);
+        if (cached_bytes_ > cache_bytes_) {
+            cached_.clear();
+            cached_bytes_ = 0;
+        }
+        std::vector<const Positions*> moves;
+        moves.reserve(lands.size());
+        for (const std::string_view land : lands) moves.push_back(&moves_of(land));
+
+        const auto start_without = [&](size_t land, size_t tree) {
+            lands_.clear();
+            trees_.clear();
+            for (size_t i = 0; i < moves.size(); ++i) {
+                if (i != land) moves[i]->append(0, lands_, trees_);
+            }
+            for (size_t i = 0; i < trees.size(); ++i) {
+                if (i != tree) trees_.push_back(trees[i]);
+            }
+        };
+        for (size_t i = 0; i < trees.size(); ++i) {
+            if (i > 0 && trees[i] == trees[i - 1]) continue;
+            for (const Tree option : forest_.even_options(trees[i])) {
+                start_without(SIZE_MAX, i);
+                trees_.push_back(option);
+                if (!offer(sink)) return false;
+            }
+        }
+        for (size_t i = 0; i < lands.size(); ++i) {
+            if (i > 0 && lands[i] == lands[i - 1]) continue;
+            for (size_t move = 1; move < moves[i]->size(); ++move) {
+                start_without(i, SIZE_MAX);
+                moves[i]->append(move, lands_, trees_);
+                if (!offer(sink)) return false;
+            }
+        }
+        return true;
+    }
+
+    Sum sum_of(std::string_view lands) override {
+        board_.load_reduced(lands);
+        found_.clear();
+        add_position(*board_.position);
+        lands_.clear();
+        trees_.clear();
+        found_.append(0, lands_, trees_);
+        const unsigned offset = assemble();
+        if (key_.empty()) return {{}, forest_.value(kEmptyTree) ^ offset};
+        return {{name(key_)}, offset};
+    }
+
+    Node name(std::string_view key) override {
+        std::vector<std::string> lands;
+        int lives = 0;
+        for (const std::string_view land : take_lands(key)) {
+            const Land exact = board_.exact_lands(land).front();
+            lands.emplace_back(exact.key);
+            lives += exact.lives;
+        }
+        std::ranges::sort(lands);
+        std::string body;
+        for (const std::string& land : lands) body += land;
+        body += key;
+        std::string witness;
+        for (const Tree tree : trees_in(key)) {
+            lives += forest_.depth(tree);
+            forest_.witness(tree, witness);
+            witness += kTreeMark;
+        }
+        return {lives, body, witness};
+    }
+
+    void adopt(const Node& node) override {
+        std::string_view key = node.body();
+        std::string_view witness = node.witness;
+        take_lands(key);
+        for (const Digest& digest : digests_in(key)) {
+            Tree tree = kEmptyTree;
+            for (const std::string_view land : take_lands(witness)) tree = grower_.add(tree, grower_.tree_of(land));
+            if (witness.empty() || forest_.record(tree).digests[tree & 1] != digest) {
+                throw std::invalid_argument("a witness does not give the tree that it is for");
+            }
+            witness.remove_prefix(1);
+        }
+    }
+
+    void look(const Node& node, Looks& looks) override {
+        adopt(node);
+        std::string_view key = node.body();
+        for (const std::string_view land : take_lands(key)) {
+            looks.add_land(board_.exact_lands(land).front(), *board_.position, *board_.canonizer);
+        }
+        for (const Tree tree : trees_in(key)) add_looks(tree, looks);
+    }
+
+    std::string lands_like(const Node& node) override {
+        std::string lands;
+        std::string_view key = node.body();
+        for (const std::string_view land : take_lands(key)) lands += land;
+        for (std::string_view witness = node.witness; !witness.empty(); witness.remove_prefix(std::min<size_t>(1, witness.size()))) {
+            for (const std::string_view land : take_lands(witness)) lands += land;
+        }
+        return lands;
+    }
+
+private:
+    std::vector<Tree> trees_in(std::string_view bytes) {
+        std::vector<Tree> trees;
+        const std::scoped_lock lock(forest_.mutex);
+        for (const Digest& digest : digests_in(bytes)) {
+            const Tree* tree = forest_.find_digest(digest);
+            if (tree == nullptr) throw std::logic_error("a node names a tree that was never grown");
+            trees.push_back(*tree);
+        }
+        return trees;
+    }
+
+    void add_looks(Tree tree, Looks& looks) const {
+        looks.lives += forest_.depth(tree);
+        looks.moves += static_cast<float>(forest_.record(tree).option_count);
+    }
+
+    // A large land itself, and then its children. The same land meets many sets of trees, so these are kept.
+    const Positions& moves_of(std::string_view land) {
+        if (const auto known = cached_.find(land); known != cached_.end()) return known->second;
+        found_.clear();
+        decode(land, *board_.position);
+        Land self = board_.canonizer->split(*board_.position).front();
+        self.key = land;
+        add_large(self, *board_.position);
+        found_.end_position();
+        generator_.generate(land, *this);
+        cached_bytes_ += found_.bytes();
+        return cached_.emplace(land, found_).first->second;
+    }
+
+    bool take(const Position& child, unsigned /*offset*/) override {
+        if (stop != nullptr && stop->load(std::memory_order_relaxed)) throw Interrupted{};
+        if (found_.bytes() > cache_bytes_) throw LimitError("a position has too many moves for this much memory");
+        add_position(child);
+        return true;
+    }
+
+    void add_position(const Position& position) {
+        for (const Land& land : board_.canonizer->split(position)) {
+            if (land.lives <= static_cast<int>(tuning::kTreeLives)) {
+                found_.add_tree(grower_.tree_of(land.key));
+            } else {
+                add_large(land, position);
+            }
+        }
+        found_.end_position();
+    }
+
+    void add_large(const Land& land, const Position& position) {
+        looks_.clear();
+        looks_.add_land(land, position, *board_.canonizer);
+        found_.add_large(land, looks_);
+    }
+
+    // Adds the shallowest trees together while their sums stay small. Returns whether a *1 is left over.
+    unsigned gather_trees() {
+        unsigned odd = 0;
+        const auto order = [&](Tree tree) { return std::pair{forest_.depth(tree), forest_.record(tree).digests[0]}; };
+        while (true) {
+            for (Tree& tree : trees_) {
+                odd ^= tree & 1;
+                tree = even_part(tree);
+            }
+            std::erase(trees_, kEmptyTree);
+            if (trees_.size() < 2) return odd;
+            std::ranges::sort(trees_, std::greater{}, order);
+            const Tree last = trees_.back();
+            Tree& before = trees_[trees_.size() - 2];
+            if (forest_.depth(last) + forest_.depth(before) > static_cast<int>(tuning::kSumDepth)) return odd;
+            before = grower_.add(before, last);
+            trees_.pop_back();
+        }
+    }
+
+    // Makes `key_` and `looks_` from `lands_` and `trees_`, and returns the offset.
+    unsigned assemble() {
+        const unsigned odd = gather_trees();
+        if (lands_.size() > 1) std::ranges::sort(lands_, {}, &Large::key);
+        key_.clear();
+        looks_.clear();
+        for (const Large& land : lands_) {
+            key_ += land.key;
+            looks_.lives += land.lives;
+            looks_.moves += land.moves;
+            looks_.features.insert(looks_.features.end(), land.features.begin(), land.features.end());
+        }
+        for (const Tree tree : trees_) {
+            key_ += kTreeMark;
+            key_.append(reinterpret_cast<const char*>(forest_.record(tree).digests.data()), sizeof(Digest));
+            add_looks(tree, looks_);
+        }
+        return odd;
+    }
+
+    bool offer(ChildSink& sink) {
+        const unsigned odd = assemble();
+        if (lands_.empty() && trees_.size() <= 1) return sink.end_child(forest_.value(trees_.empty() ? kEmptyTree : trees_[0]) ^ odd);
+        sink.add_part(key_, looks_);
+        return sink.end_child(odd);
+    }
+
+    MoveGenerator generator_;
+    Board board_;
+    Forest& forest_;
+    Grower grower_;
+    size_t cache_bytes_;
+    size_t cached_bytes_ = 0;
+    std::unordered_map<std::string, Positions, BytesHash, std::equal_to<>> cached_;
+    Positions found_;
+    std::vector<Large> lands_;
+    std::vector<Tree> trees_;
+    std::string key_;
+    Looks looks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Play> misere_play(Variant variant, Forest& forest, size_t cache_bytes) {
+    return std::make_unique<MiserePlay>(Rules{variant, Reduction::tree}, forest, cache_bytes);
+}
+
+}  // namespace sprouts

@@ -1,0 +1,60 @@
+// Normal play: each land is a node, and the nimbers of lands add by xor.
+#include <algorithm>
+
+#include "board.hpp"
+#include "moves.hpp"
+#include "play.hpp"
+
+namespace sprouts {
+namespace {
+
+class NormalPlay final : public Play, MoveSink {
+public:
+    explicit NormalPlay(Rules rules) : generator_(rules), board_(rules) {}
+
+    bool expand(std::string_view key, ChildSink& sink) override {
+        sink_ = &sink;
+        return generator_.generate(key, *this);
+    }
+
+    Sum sum_of(std::string_view lands) override {
+        Sum sum{{}, board_.load_reduced(lands)};
+        for (const Land& land : board_.canonizer->split_exactly(*board_.position)) sum.parts.emplace_back(land.lives, land.key);
+        std::ranges::sort(sum.parts, {}, &Node::key);
+        return sum;
+    }
+
+    Node name(std::string_view key) override {
+        const Land land = board_.exact_lands(key).front();
+        return {land.lives, land.key};
+    }
+
+    void adopt(const Node& /*node*/) override {}
+
+    void look(const Node& node, Looks& looks) override {
+        for (const Land& land : board_.exact_lands(node.body())) looks.add_land(land, *board_.position, *board_.canonizer);
+    }
+
+    std::string lands_like(const Node& node) override { return std::string(node.body()); }
+
+private:
+    bool take(const Position& child, unsigned offset) override {
+        for (const Land& land : board_.canonizer->split(child)) {
+            looks_.clear();
+            looks_.add_land(land, child, *board_.canonizer);
+            sink_->add_part(land.key, looks_);
+        }
+        return sink_->end_child(offset);
+    }
+
+    MoveGenerator generator_;
+    Board board_;
+    ChildSink* sink_ = nullptr;
+    Looks looks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Play> normal_play(Variant variant) { return std::make_unique<NormalPlay>(Rules{variant, Reduction::nimber}); }
+
+}  // namespace sprouts

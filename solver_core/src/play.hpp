@@ -1,0 +1,58 @@
+// All that the search needs to know of normal or misère play: how a position becomes nodes, and what their moves are.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "facts.hpp"
+#include "guess.hpp"
+#include "rules.hpp"
+
+namespace sprouts {
+
+// Asks a long call to return.
+using Flag = std::atomic<bool>;
+
+// Unwinds a long step that was asked to stop.
+struct Interrupted {};
+
+// Takes the children of a node, each as its parts and then its offset.
+class ChildSink {
+public:
+    virtual ~ChildSink() = default;
+    virtual void add_part(std::string_view key, const Looks& looks) = 0;
+    // False ends the expansion.
+    virtual bool end_child(unsigned offset) = 0;
+};
+
+// Each thread has its own.
+class Play {
+public:
+    virtual ~Play() = default;
+
+    // False if the sink ended it.
+    virtual bool expand(std::string_view key, ChildSink& sink) = 0;
+    // The nodes of a real position, given as a row of land keys.
+    virtual Sum sum_of(std::string_view lands) = 0;
+    // What others call a node of the search.
+    virtual Node name(std::string_view key) = 0;
+    // Makes a node from elsewhere ready to be expanded.
+    virtual void adopt(const Node& node) = 0;
+    // The looks of any node, adopted or not.
+    virtual void look(const Node& node, Looks& looks) = 0;
+    // A row of lands with the value of a node.
+    virtual std::string lands_like(const Node& node) = 0;
+
+    // Expansions made along the way, to build trees.
+    uint64_t side_expansions = 0;
+    const Flag* stop = nullptr;
+};
+
+std::unique_ptr<Play> normal_play(Variant variant);
+
+class Forest;
+std::unique_ptr<Play> misere_play(Variant variant, Forest& forest, size_t cache_bytes);
+
+}  // namespace sprouts

@@ -1,0 +1,28 @@
+// Brings the regions that a move touched back to reduced form.
+#pragma once
+
+#include <memory>
+
+#include "position.hpp"
+#include "rewrites.hpp"
+#include "rules.hpp"
+
+namespace sprouts {
+
+class Reducer {
+public:
+    explicit Reducer(Rules rules);
+
+    // Replaces each dirty region by a clean one, or drops it. The nimber before is the nimber after xor the result.
+    unsigned reduce(Position& position);
+
+private:
+    unsigned rebuild(Position& position, int index, int lives);
+
+    Rules rules_;
+    int shapeless_lives_;
+    std::unique_ptr<Rewriter> rewriter_;
+    std::array<uint16_t, Position::kMaxRegions> lives_{};  // of each dirty region
+};
+
+}  // namespace sprouts

@@ -1,0 +1,39 @@
+// Which game is played, and how far its positions may be simplified.
+#pragma once
+
+#include <cstdint>
+
+namespace sprouts {
+
+enum class Variant : uint8_t { sprouts, brussels, arrows, choice };
+
+// Each level includes the ones before it.
+enum class Reduction : uint8_t {
+    plain,   // drops only what no move can use: the result is the position as a player would write it
+    genus,   // also drops handles and crosscaps that the lives left could never use up
+    tree,    // also replaces small regions by others with the same game tree
+    nimber,  // also replaces small regions by others with the same nimber: normal play only
+};
+
+struct Rules {
+    Variant variant = Variant::sprouts;
+    Reduction reduction = Reduction::plain;
+};
+
+// A region with at most this many lives plays the same whatever its boundaries and its surface are.
+constexpr int shapeless_lives(Variant variant) {
+    switch (variant) {
+        case Variant::sprouts:
+            return 3;
+        case Variant::arrows:
+            return 2;
+        default:
+            return 0;
+    }
+}
+
+constexpr int kMaxSpots = 250;
+constexpr int kMaxLives = 1000;
+constexpr int kMaxGenus = 99;
+
+}  // namespace sprouts

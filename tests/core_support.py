@@ -1,0 +1,48 @@
+"""Drives the compiled core directly, with no coordinator and no store."""
+
+import csv
+from functools import cache, reduce
+from operator import xor
+from pathlib import Path
+
+from sprouts.solver_core import _core as core
+
+MEMORY = 256 << 20
+FOREVER = 10**12
+
+
+def table(name):
+    with (Path(__file__).parent / "data" / name).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def outcome(value):
+    return "win" if value else "loss"
+
+
+class Engine:
+    def __init__(self, name="sprouts", misere=False, memory=MEMORY, threads=1, seed=0):
+        self.game = core.Game(name, misere)
+        self.solver = core.Solver(self.game, memory, threads, seed)
+        self.expansions = 0
+
+    def wins(self, node, heap, min_work=2**31):
+        self.expansions += self.solver.search(node, heap, FOREVER, FOREVER, min_work, core.Flag())
+        return bool(self.solver.state(node, heap)[0] >> heap & 1)
+
+    def node_value(self, node):
+        return next(heap for heap in range(core.MAX_HEAP) if not self.wins(node, heap))
+
+    def value(self, position):
+        parts, offset = self.game.sum_of(self.game.read(position) if isinstance(position, str) else position)
+        return reduce(xor, map(self.node_value, parts), offset)
+
+    def outcome(self, text):
+        """Of a position of at most one node."""
+        parts, offset = self.game.sum_of(self.game.read(text))
+        return outcome(self.wins(*parts, offset) if parts else offset)
+
+
+@cache
+def shared_engine(name="sprouts", misere=False):
+    return Engine(name, misere)
