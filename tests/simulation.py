@@ -7,7 +7,7 @@ from sprouts.cluster.events import Cancel, Grant, Joined, Keep, Lost, Recall, Re
 from sprouts.cluster.pool import event_of
 from sprouts.cluster.protocol import Setup, encode
 from sprouts.cluster.worker import Worker
-from sprouts.solver_core import MIN_MEMORY, pack_facts, unpack_facts
+from sprouts.solver_core import pack_facts, unpack_facts
 
 # Leases so short that even small positions are split.
 TINY = Policy(first_budget=1, split_work=1, shared_seconds=60, lone_seconds=60)
@@ -41,7 +41,7 @@ class Simulation:
     def add_worker(self):
         number = next(self.numbers)
         worker = self.workers[number] = Worker()
-        self.later(Joined(number, worker.set_up(Setup("sprouts", self.misere, number, 1, MIN_MEMORY))))
+        self.later(Joined(number, worker.set_up(Setup("sprouts", self.misere, number, 1, 256 << 20))))
 
     def crash_worker(self):
         """Whatever it has in flight still arrives, as from a worker that was only cut off."""

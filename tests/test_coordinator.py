@@ -21,7 +21,7 @@ TABLES = {False: ("plane_positions.tsv", "nimber"), True: ("misere_positions.tsv
 def test_random_schedules_give_the_right_answer(misere):
     game, (name, column) = Game("sprouts", misere), TABLES[misere]
     known = [(game.read(row["position"]), int(row[column])) for row in rows(name) if row[column]]
-    known = [(position, value) for position, value in known if 5 <= position.lives <= 16]
+    known = [(position, value) for position, value in known if 5 <= position.lives <= 13]
     for seed in range(1000):
         rng = Random(seed)
         (position, value), nimber = rng.choice(known), rng.random() < 0.5

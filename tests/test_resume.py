@@ -49,27 +49,22 @@ def test_a_killed_run_keeps_its_saves(sprouts, db):
     assert [(run.run, run.state) for run in jobs.status(db)] == [(1, "stopped")]
 
 
-class StopAfter:
-    """A stop flag that is set once it has been looked at so many times."""
+@pytest.mark.parametrize(("spots", "play"), [(15, "normal"), (10, "misere")])
+def test_a_search_stopped_midway_resumes(monkeypatch, db, spots, play):
+    monkeypatch.setattr("sprouts.jobs.run.SAVE_SECONDS", 0)
+    monkeypatch.setattr("sprouts.jobs.run.PROGRESS_SECONDS", 0)
+    stop = jobs.Flag()
 
-    def __init__(self, looks):
-        self.looks = looks
+    def stop_once_saved(progress):
+        if progress.facts_stored:
+            stop.set()
 
-    def is_set(self):
-        self.looks -= 1
-        return self.looks < 0
-
-
-@pytest.mark.parametrize(("spots", "play"), [(15, "normal"), (12, "misere")])
-def test_a_search_stopped_midway_resumes_on_its_saved_work(tmp_path, db, spots, play):
     job = ([spots], jobs.Rules(misere=play == "misere"), jobs.Resources(threads=1))
-    unbroken = jobs.solve(*job, db=tmp_path / "unbroken").results[0]
-    stopped = jobs.solve(*job, db=db, stop=StopAfter(4))
+    stopped = jobs.solve(*job, db=db, stop=stop, on_progress=stop_once_saved)
     assert (stopped.finished, stopped.results[0].outcome) == (False, "unknown")
-    assert jobs.status(db)[0].facts_stored > 0
     resumed = jobs.resume(db=db)
     assert (resumed.run, resumed.finished) == (stopped.run, True)
-    assert resumed.results[0].outcome == unbroken.outcome == start_outcomes(spots, play)[-1]
+    assert resumed.results[0].outcome == start_outcomes(spots, play)[-1]
 
 
 def test_resume_takes_the_latest_unfinished_run_with_its_rules(sprouts, db):

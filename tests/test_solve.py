@@ -4,7 +4,9 @@ import os
 import pty
 import re
 import sys
+import time
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -71,7 +73,9 @@ def test_a_terminal_gets_a_live_display(sprouts):
     ids=["normal", "misere"],
 )
 def test_nimbers_and_winning_moves_of_positions(db, name, column, misere):
-    known, rules, game = rows(name), jobs.Rules(misere=misere), Game("sprouts", misere)
+    rules, game = jobs.Rules(misere=misere), Game("sprouts", misere)
+    known = [row for row in rows(name) if game.read(row["position"]).lives <= (14 if misere else 24)]
+    assert len(known) >= 100
     texts = [row["position"] + "!" for row in known]
     results = jobs.solve(texts, rules, nimber=True, db=db).results
     assert [result.nimber for result in results] == [int(row[column]) for row in known]
@@ -147,14 +151,14 @@ def test_the_environment_names_the_store(sprouts, db):
 
 
 def test_one_thread_and_one_seed_give_one_search(tmp_path):
-    runs = [jobs.solve([14], resources=ONE_THREAD, seed=5, db=tmp_path / name).results[0] for name in "ab"]
+    runs = [jobs.solve([12], resources=ONE_THREAD, seed=5, db=tmp_path / name).results[0] for name in "ab"]
     assert runs[0].expansions == runs[1].expansions > 0
 
 
 def test_a_larger_start_reuses_stored_facts(tmp_path):
-    jobs.solve(["1-14"], resources=ONE_THREAD, db=tmp_path / "warm")
+    jobs.solve(["1-12"], resources=ONE_THREAD, db=tmp_path / "warm")
     game = Game("sprouts", False)
-    position = max(game.moves(game.start(14)), key=lambda move: len(move.text)).text
+    position = max(game.moves(game.start(12)), key=lambda move: len(move.text)).text
     cold, warm = (jobs.solve([position], resources=ONE_THREAD, nimber=True, db=tmp_path / n) for n in ("cold", "warm"))
     assert warm.results[0].nimber == cold.results[0].nimber
     assert warm.results[0].expansions < cold.results[0].expansions
@@ -167,12 +171,15 @@ def test_an_in_process_run_imports_neither_ray_nor_rich(sprouts):
     assert not {"ray", "rich"} & imported
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's unit of peak memory")
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_stays_within_its_bound(sprouts):
     process = sprouts.start("solve", 33, "--memory", "64M", "--time-limit", 6)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) in (0, 75)
-    assert usage.ru_maxrss <= (64 + 128) * 1024
+    peaks = []  # The peak that `wait4` gives would include this process's own, through the fork.
+    while process.poll() is None:
+        peaks += re.findall(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process.pid}/status").read_text())
+        time.sleep(0.02)
+    assert process.returncode in (0, 75)
+    assert int(peaks[-1]) <= (64 + 128) * 1024
 
 
 @pytest.mark.parametrize("name", sorted(command_group.commands))

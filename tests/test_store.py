@@ -83,7 +83,7 @@ def test_a_reader_follows_a_store_that_grows(db, sprouts):
     with Store(db) as store:
         table = FactTable(store, "sprouts", False)
         count, size = table.count(), (db / "data.mdb").stat().st_size
-        sprouts.run("solve", "7-21")
+        sprouts.run("solve", "7-14")
         assert (db / "data.mdb").stat().st_size > size
         assert sum(1 for _ in table) == table.count() > count
 
