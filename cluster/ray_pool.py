@@ -6,6 +6,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import Future, wait
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from ray._private import ray_constants
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from sprouts.cluster import ray_settings
+from sprouts.cluster import ray_settings, reaper
 from sprouts.cluster.errors import ClusterError
 from sprouts.cluster.events import Joined, Lost, WorkerEvent
 from sprouts.cluster.pool import event_of
@@ -112,8 +113,9 @@ class RayPool:
                 self._connected.set_exception(ClusterError(f"cannot {where}: {_last_line(error)}"))
             else:
                 self._connected.set_result(None)
-            self._closing.wait()
-            ray.shutdown()
+            with nullcontext() if self._address else reaper.watch(Path(folder)):
+                self._closing.wait()
+                ray.shutdown()
 
     def _connect(self, folder: Path) -> None:
         options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}

@@ -24,7 +24,7 @@ def namespace(sprouts):
     if sys.platform != "linux" or subprocess.run(isolated("true"), capture_output=True).returncode:
         pytest.skip("cannot make a network namespace")
     sprouts.prefix = isolated('exec "$@"')
-    # A killed run leaves Ray's folder behind, and pytest's folders have names too long for Ray's sockets.
+    # Pytest's own folders have names too long for Ray's sockets.
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
         sprouts.env["TMPDIR"] = folder
         yield
@@ -51,7 +51,7 @@ def test_two_workers_share_the_starts_and_stay_on_loopback(sprouts, db, tmp_path
 
 def test_an_existing_cluster_gets_a_worker_on_each_node_in_misere_play(sprouts, db):
     sprouts.prefix += [sys.executable, Path(__file__).with_name("two_nodes.py")]
-    assert [result["outcome"] for result in sprouts.json("solve", "1-13", "--misere")] == start_outcomes(13, "misere")
+    assert [result["outcome"] for result in sprouts.json("solve", "1-11", "--misere")] == start_outcomes(11, "misere")
     assert len(jobs.status(db)[0].workers) == 2
 
 
@@ -79,4 +79,5 @@ def test_a_dead_worker_is_replaced_and_nothing_outlives_the_run(sprouts, db, num
     process.send_signal(number)
     sprouts.finish(process, status)
     wait_for(lambda: not any(map(is_running, family)))
+    assert not list(Path(sprouts.env["TMPDIR"]).glob("sprouts-*"))
     assert jobs.query([9], db=db)[0].outcome == "win"

@@ -13,7 +13,7 @@ with tempfile.TemporaryDirectory() as home, ray_settings.applied(ray_settings.fo
     cluster = Cluster()
     try:
         node = {"num_cpus": 1, "object_store_memory": 100 << 20}
-        cluster.add_node(**node, include_dashboard=False, temp_dir=home)
+        cluster.add_node(**node, include_dashboard=False)
         cluster.add_node(**node)
         status = subprocess.call([*sys.argv[1:], "--address", cluster.address])
     finally:
