@@ -21,12 +21,14 @@ _ALWAYS = {
 # Despite its name, this keeps Ray on loopback on every system.
 _ONE_HOST = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 # Ray remembers the first token that a process uses.
-_TOKEN = secrets.token_hex(32)
+_OWN_TOKEN = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
 
 
 def for_address(address: str | None) -> dict[str, str]:
     """Settings for importing Ray and connecting to this cluster, or with None to a private one."""
-    one_host = address is None or address.startswith(("127.", "localhost:", "[::1]:"))
+    if address is None:
+        return _ALWAYS | _ONE_HOST | _OWN_TOKEN
+    one_host = address.startswith(("127.", "localhost:", "[::1]:"))
     return _ALWAYS | _ONE_HOST if one_host else dict(_ALWAYS)
 
 
@@ -34,8 +36,7 @@ def for_private_head(home: Path) -> dict[str, str]:
     """Settings that keep a new head on loopback. `home` is an empty private folder."""
     # With a bootstrap configuration to read, Ray does not ask the metadata services.
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
-    private = {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_AUTH_MODE": "token"}
-    return for_address(None) | private | {"RAY_AUTH_TOKEN": _TOKEN}
+    return for_address(None) | {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase()}
 
 
 @contextmanager
