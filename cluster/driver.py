@@ -3,9 +3,11 @@
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sprouts.cluster.coordinator import Coordinator, Policy
+from sprouts.cluster.errors import ClusterError
 from sprouts.cluster.events import (
     Cancel,
     Command,
@@ -75,10 +77,8 @@ class Driver:
             self._tell(Joined(worker, member.hello))
         while not coordinator.finished and keep_going():
             self._poll()
-        self._tell(Halt())
-        deadline = time.monotonic() + GRACE_SECONDS
-        while not coordinator.finished and time.monotonic() < deadline:
-            self._poll()
+        if not coordinator.finished:
+            self._halt(coordinator)
         return coordinator.goal.answer()
 
     def moves_settled(self) -> tuple[int, int]:
@@ -87,6 +87,16 @@ class Driver:
     def close(self) -> None:
         if self._pool is not None:
             self._pool.close()
+
+    def _halt(self, coordinator: Coordinator) -> None:
+        """Collect what the workers can still send. The driver solves nothing after this."""
+        if self._pool is not None:
+            self._pool.wind_down()
+        self._tell(Halt())
+        deadline = time.monotonic() + GRACE_SECONDS
+        with suppress(ClusterError):
+            while not coordinator.finished and time.monotonic() < deadline:
+                self._poll()
 
     def _poll(self) -> None:
         began = time.monotonic()

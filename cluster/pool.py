@@ -16,6 +16,9 @@ class Pool(Protocol):
     def poll(self, timeout: float) -> list[WorkerEvent]:
         """What has happened, waiting up to `timeout` seconds for something to."""
 
+    def wind_down(self) -> None:
+        """From now on only collect reports: start and replace no workers."""
+
     def close(self) -> None: ...
 
 
@@ -49,6 +52,9 @@ class LocalPool:
             return []
         reply, self._reply = self._reply, None
         return [event_of(0, reply.result())]
+
+    def wind_down(self) -> None:
+        """The one worker is never replaced."""
 
     def close(self) -> None:
         self._worker.cancel(self._lease)

@@ -67,6 +67,7 @@ class RayPool:
         self._gathered: list[WorkerEvent] | None = []
         self._next_worker = self._deaths = self._most_actors = 0
         self._next_scan = 0.0
+        self._winding_down = False
         self._last_heard = time.monotonic()
         self._connected: Future[None] = Future()
         self._closing = threading.Event()
@@ -97,6 +98,10 @@ class RayPool:
             return []
         events, self._gathered = self._gathered, None
         return events
+
+    def wind_down(self) -> None:
+        # A scheduler's signal may have reached Ray too, and calls to a dead head block.
+        self._winding_down = True
 
     def close(self) -> None:
         self._closing.set()
@@ -137,7 +142,7 @@ class RayPool:
     def _scan(self) -> list[WorkerEvent]:
         """Now and then, give up on overdue actors and start those that are missing."""
         now = time.monotonic()
-        if now < self._next_scan:
+        if now < self._next_scan or self._winding_down:
             return []
         self._next_scan = now + SCAN_SECONDS
         events = []
@@ -205,13 +210,16 @@ class RayPool:
 
     def _drop(self, worker: int, reason: str) -> list[WorkerEvent]:
         actor = self._actors.pop(worker)
+        events: list[WorkerEvent] = [Lost(worker)] if actor.joined else []
+        if self._winding_down:
+            return events
         ray.kill(actor.handle)
         message = f"the worker on {actor.node['NodeManagerHostname']} {reason}"
         self._deaths += 1
         if self._deaths > MOST_DEATHS_EACH * self._most_actors:
             raise ClusterError(message)
         log.warning("%s; its work is handed on", message)
-        return [Lost(worker)] if actor.joined else []
+        return events
 
 
 def _last_line(error: Exception) -> str:

@@ -5,6 +5,7 @@ process waits for the run's end of a pipe to close, and then ends those very pro
 """
 
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -26,6 +27,8 @@ def watch(folder: Path) -> "subprocess.Popen[bytes]":
 
 
 def _reap(folder: str, *pids: str) -> None:
+    for number in (signal.SIGTERM, signal.SIGUSR1):  # A scheduler signals every process of a job.
+        signal.signal(number, signal.SIG_IGN)
     family = []
     for pid in pids:
         with suppress(psutil.Error):

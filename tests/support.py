@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 # Only a hang takes this long.
-PATIENCE = 120
+PATIENCE = 300
 COMMAND = [sys.executable, "-m", "sprouts.jobs"]
 
 

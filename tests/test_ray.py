@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -76,7 +77,10 @@ def test_a_dead_worker_is_replaced_and_nothing_outlives_the_run(sprouts, db, num
     assert "handed on" in next(line for line in process.stderr if "worker on" in line)
     wait_for(lambda: len(actors(process)) == 2 and jobs.status(db)[0].targets_done)
     family = psutil.Process(process.pid).children(recursive=True)
-    process.send_signal(number)
+    # A scheduler sends its SIGTERM to Ray's processes too.
+    for member in [process, *(family if number == signal.SIGTERM else [])]:
+        with suppress(psutil.NoSuchProcess):
+            member.send_signal(number)
     sprouts.finish(process, status)
     wait_for(lambda: not any(map(is_running, family)))
     assert not list(Path(sprouts.env["TMPDIR"]).glob("sprouts-*"))
