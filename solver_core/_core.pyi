@@ -77,6 +77,8 @@ class Solver:
         """The facts proved since the last call, packed."""
     def learn(self, facts: bytes) -> None:
         """Take packed facts as proved. They do not come back from `drain`."""
+    def examples(self, facts: bytes) -> bytes:
+        """A row of training data for each packed fact, laid out as network.hpp says."""
     @property
     def memory_used(self) -> int: ...
 

@@ -34,9 +34,6 @@ public:
     // The exact keys of all the lands in a row, the larger first.
     std::string exact_keys(const Position& position);
 
-    // After a split: the colour of a region with those of its neighbours mixed in.
-    [[nodiscard]] uint32_t colour_in_context(int region) const { return context_[region]; }
-
 private:
     // A way to read a boundary: from which corner, and in which direction.
     struct Reading {

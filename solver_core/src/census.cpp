@@ -57,11 +57,10 @@ public:
 
     [[nodiscard]] size_t canonical_trees() const { return canonical_.size(); }
 
-    // Adds a reduced tree and all those under it.
-    void collect(Tree tree, std::unordered_set<Tree>& trees) const {
-        if (!trees.insert(tree).second) return;
-        collect(even_part(tree), trees);
-        for (const Tree option : forest_.even_options(tree)) collect(option ^ (tree & 1), trees);
+    [[nodiscard]] size_t reduced_trees() const {
+        std::unordered_set<Tree> trees;
+        for (const Found& found : found_) trees.insert(found.reduced);
+        return trees.size();
     }
 
 private:
@@ -83,10 +82,8 @@ Census take_census(Variant variant, const RealPosition& root, size_t memory, con
     try {
         Walk walk(graph, std::max(memory - graph.bytes, size_t{1} << 20), stop);
         const Walk::Found found = walk.visit(0);
-        std::unordered_set<Tree> reduced;
-        walk.collect(found.reduced, reduced);
         census.canonical_trees = walk.canonical_trees();
-        census.reduced_trees = reduced.size();
+        census.reduced_trees = walk.reduced_trees();
         census.longest = found.longest;
     } catch (const ForestFull&) {
         throw LimitError("the game's trees outgrow " + std::to_string(memory >> 20) + " MiB of memory");

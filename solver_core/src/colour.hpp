@@ -66,6 +66,9 @@ inline void paint(Position& position, int index) {
     region.shape = shape;
     region.colour = mix32(shape + region.zeros * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U);
 
+    const int few_zeros = region.zeros < 4 ? region.zeros : 4 + (region.zeros - 4) % 6;
+    region.kin = shape + few_zeros * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U;
+
     const auto shares = static_cast<float>(1U << std::min(region.last - region.first, 30)) / 2;
     const int zeros = region.zeros;
     region.moves = static_cast<float>(cuts * (zeros + 1) + zeros) * shares + static_cast<float>(joins + (zeros > 1));

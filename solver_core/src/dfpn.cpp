@@ -129,7 +129,7 @@ Searcher::Survey Searcher::survey(Frame& frame) {
         const Numbers numbers = numbers_of(couple.entry, couple.guess, heap, wins);
         consider(seen, {numbers, numbers, kSelf, heap, 0, false}, heap);
     }
-    if (seen.best_bid == kUnlimited) seen.outcome = Outcome::loss;
+    if (seen.options == 0) seen.outcome = Outcome::loss;
     return seen;
 }
 
@@ -152,16 +152,19 @@ Searcher::Outcome Searcher::assess(Frame& frame, Edge edge, Option& option) {
             largest_wins = wins;
         } else {
             option.part = index;
-            option.heap = least_open(wins);
+            option.heap = part.guess.likeliest(wins);
+            if (tuning::kG != 0) heap ^= option.heap;
             option.target = numbers_of(entry, part.guess, option.heap, wins);
             option.for_value = true;
-            values += std::min(option.target.win, option.target.loss);
+            values += tuning::kH * (tuning::kI != 0 ? option.target.loss : std::min(option.target.win, option.target.loss));
         }
     }
     if (largest == kSelf) return heap == 0 ? Outcome::loss : Outcome::win;
     if (!option.for_value && (largest_wins & win_at(heap)) != 0) return Outcome::win;
 
-    const Numbers own = numbers_of(frame.entries[largest], children.parts[largest].guess, heap, largest_wins);
+    const Guess& guess = children.parts[largest].guess;
+    Numbers own = numbers_of(frame.entries[largest], guess, heap, largest_wins);
+    if ((largest_wins & win_at(heap)) != 0) own = {0, 16 * guess.base.loss};
     option.numbers = {own.win + values, own.loss + values};
     if (!option.for_value) {
         option.part = largest;
@@ -180,7 +183,7 @@ void Searcher::consider(Survey& survey, const Option& option, uint64_t hash) con
     survey.numbers.win = std::min(survey.numbers.win, option.numbers.loss);
     survey.numbers.loss += option.numbers.win;
     survey.second_bid = std::min(survey.second_bid, std::max(bid, survey.best_bid));
-    if (bid < survey.best_bid) {
+    if (survey.options++ == 0 || bid < survey.best_bid) {
         survey.best_bid = bid;
         survey.best = option;
     }
@@ -195,8 +198,8 @@ void Searcher::descend(Frame& frame, const Survey& survey, Numbers limits) {
     Numbers inner{raised(best.target.win, win_room), raised(best.target.loss, loss_room)};
     if (best.for_value) {
         // Either answer is a step towards the value, so only the smaller number counts.
-        const float room = std::min(win_room, loss_room);
-        inner = best.target.win <= best.target.loss ? Numbers{raised(best.target.win, room), kUnlimited}
+        const float room = std::min(win_room, loss_room) / tuning::kH;
+        inner = tuning::kI == 0 && best.target.win <= best.target.loss ? Numbers{raised(best.target.win, room), kUnlimited}
                                                     : Numbers{kUnlimited, raised(best.target.loss, room)};
     }
     if (best.part == kSelf) {

@@ -69,6 +69,7 @@ private:
     struct Survey {
         Outcome outcome = Outcome::open;
         Numbers numbers{kUnlimited, 0};
+        int options = 0;
         Option best{};
         float best_bid = kUnlimited;
         float second_bid = kUnlimited;

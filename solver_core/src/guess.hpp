@@ -1,17 +1,23 @@
 // What a node looks like before it is searched. A guess only orders the search.
+//
+// A node is seen as a bag of hashed features: its regions, how they meet, and its trees. A small network sums a vector
+// for each, and gives the odds of each value and the cost of proving one. scripts/train_guess.py trains it on the
+// solver's own facts. Games with no network go by the number of moves alone.
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "canonical.hpp"
+#include "facts.hpp"
+#include "network.hpp"
 #include "numbers.hpp"
+#include "tuning.hpp"
 
 namespace sprouts {
-
-using Feature = uint32_t;
 
 // What is seen of a node without generating its moves.
 struct Looks {
@@ -24,24 +30,29 @@ struct Looks {
         moves = 0;
         features.clear();
     }
-    void add_land(const Land& land, const Position& position, const Canonizer& canonizer);
+    void add_land(const Land& land, const Position& position);
+    void add_feature(uint32_t kind, uint32_t hash) { features.push_back(static_cast<Feature>((hash + kind * 0x3c6ef372U) * 0x9e3779b1U >> (32 - kFeatureBits))); }
 };
 
 struct Guess {
-    float moves;
+    Numbers base;  // before the odds
+    std::array<uint8_t, kGuessedValues> scores;  // how unlikely each value is, in sixteenths of a bit
 
-    [[nodiscard]] Numbers numbers(unsigned, uint32_t) const { return {1 + moves, (1 + moves) * (1 + moves)}; }
+    // Both take it as given that the values in `wins` are ruled out.
+    [[nodiscard]] unsigned likeliest(uint32_t wins) const;
+    [[nodiscard]] Numbers numbers(unsigned heap, uint32_t wins) const;
 };
+
+// Appends the bytes of an Example.
+void add_example(const Fact& fact, const Looks& looks, std::string& rows);
 
 class Guesser {
 public:
-    Guesser(Variant, bool) {}
-    [[nodiscard]] Guess guess(int, float moves, std::span<const Feature>) const { return {moves}; }
-};
+    Guesser(Variant variant, bool misere);
+    [[nodiscard]] Guess guess(int lives, float moves, std::span<const Feature> features) const;
 
-inline void Looks::add_land(const Land& land, const Position&, const Canonizer&) {
-    lives += land.lives;
-    moves += land.moves;
-}
+private:
+    const Network* network_ = nullptr;
+};
 
 }  // namespace sprouts

@@ -199,7 +199,7 @@ public:
         adopt(node);
         std::string_view key = node.body();
         for (const std::string_view land : take_lands(key)) {
-            looks.add_land(board_.exact_lands(land).front(), *board_.position, *board_.canonizer);
+            looks.add_land(board_.exact_lands(land).front(), *board_.position);
         }
         for (const Tree tree : trees_in(key)) add_looks(tree, looks);
     }
@@ -229,6 +229,9 @@ private:
     void add_looks(Tree tree, Looks& looks) const {
         looks.lives += forest_.depth(tree);
         looks.moves += static_cast<float>(forest_.record(tree).option_count);
+        const Forest::Record& record = forest_.record(tree);
+        looks.add_feature(5, static_cast<uint32_t>(record.digests[0][0]));
+        looks.add_feature(6, record.depth << 8 | record.value);
     }
 
     // A large land itself, and then its children. The same land meets many sets of trees, so these are kept.
@@ -265,7 +268,7 @@ private:
 
     void add_large(const Land& land, const Position& position) {
         looks_.clear();
-        looks_.add_land(land, position, *board_.canonizer);
+        looks_.add_land(land, position);
         found_.add_large(land, looks_);
     }
 

@@ -101,6 +101,18 @@ void bind_solver(nb::module_& module) {
                 without_gil([&] { solver.learn(packed); });
             },
             "facts"_a)
+        .def(
+            "examples",
+            [](Solver& solver, const nb::bytes& packed) {
+                std::string rows;
+                Fact fact;
+                for (std::string_view rest = view(packed); !rest.empty();) {
+                    unpack(rest, fact);
+                    add_example(fact, solver.look(fact.node), rows);
+                }
+                return to_bytes(rows);
+            },
+            "facts"_a)
         .def_prop_ro("memory_used", &Solver::memory_used);
 }
 

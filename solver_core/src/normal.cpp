@@ -32,7 +32,7 @@ public:
     void adopt(const Node& /*node*/) override {}
 
     void look(const Node& node, Looks& looks) override {
-        for (const Land& land : board_.exact_lands(node.body())) looks.add_land(land, *board_.position, *board_.canonizer);
+        for (const Land& land : board_.exact_lands(node.body())) looks.add_land(land, *board_.position);
     }
 
     std::string lands_like(const Node& node) override { return std::string(node.body()); }
@@ -41,7 +41,7 @@ private:
     bool take(const Position& child, unsigned offset) override {
         for (const Land& land : board_.canonizer->split(child)) {
             looks_.clear();
-            looks_.add_land(land, child, *board_.canonizer);
+            looks_.add_land(land, child);
             sink_->add_part(land.key, looks_);
         }
         return sink_->end_child(offset);

@@ -45,6 +45,7 @@ struct Region {
     int8_t surface;   // g handles, or -g crosscaps
     uint32_t shape;   // a hash of the boundaries that no respelling changes
     uint32_t colour;  // the same, with the zeros and the surface
+    uint32_t kin;     // the same, but alike for regions that differ by six isolated spots
     float moves;      // roughly how many moves it has
 };
 

@@ -150,6 +150,14 @@ Guess Solver::guess(const Node& node) {
     return guesser_.guess(looks.lives, looks.moves, looks.features);
 }
 
+Looks Solver::look(const Node& node) {
+    return with_room_for_trees([&] {
+        Looks looks;
+        play().look(node, looks);
+        return looks;
+    });
+}
+
 Solver::State Solver::state(const Node& node, unsigned heap) {
     const Entry* entry = table_.find(node.body(), hash_bytes(node.body()));
     const uint32_t wins = entry != nullptr ? entry->wins.load() : 0;

@@ -35,6 +35,7 @@ public:
     std::string drain();
     void learn(std::string_view packed);
     [[nodiscard]] size_t memory_used() const;
+    Looks look(const Node& node);
 
 private:
     void hire();

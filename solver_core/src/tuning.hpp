@@ -22,5 +22,8 @@ KNOB(kE, 1);
 KNOB(kF, 1);
 KNOB(kG, 1);
 KNOB(kH, 1);
+KNOB(kI, 0);
+KNOB(kJ, 0);
+KNOB(kK, 0);
 
 }  // namespace sprouts::tuning

@@ -1,0 +1,124 @@
+#include "guess.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "facts.hpp"
+#include "hash.hpp"
+
+namespace sprouts {
+
+namespace {
+
+const auto kOdds = [] {
+    std::array<float, 256> odds{};
+    for (size_t score = 0; score < odds.size(); ++score) odds[score] = std::exp2(static_cast<float>(score) / -16);
+    return odds;
+}();
+
+// By score: a couple that is unlikely to be lost is dearer to show lost, and one that is likely to be, to show won.
+const auto kFactors = [] {
+    std::array<Numbers, 256> factors{};
+    for (size_t score = 0; score < factors.size(); ++score) {
+        factors[score] = {std::pow(1.02F - kOdds[score], -tuning::kB), std::pow(kOdds[score], -tuning::kA)};
+    }
+    return factors;
+}();
+
+// A float's bits are a piecewise linear logarithm of it.
+float rough_log2(float x) { return static_cast<float>(std::bit_cast<int32_t>(x)) / (1 << 23) - 127; }
+float rough_exp2(float x) { return std::bit_cast<float>(static_cast<int32_t>((std::min(x, 90.0F) + 127) * (1 << 23))); }
+
+[[gnu::target_clones("arch=x86-64-v3", "default")]]
+Units<kOutputs> evaluate(const Network& network, std::span<const Feature> features) {
+    std::array<int16_t, kWidth> total{};
+    for (const Feature feature : features) {
+        for (size_t i = 0; i < kWidth; ++i) total[i] = static_cast<int16_t>(total[i] + network.vectors[feature][i]);
+    }
+    Units<kWidth> first = network.dense.first_bias;
+    for (size_t i = 0; i < kWidth; ++i) first[i] += network.scale * static_cast<float>(total[i]);
+    return network.dense.third.apply(rectified(network.dense.second.apply(rectified(first))));
+}
+
+}  // namespace
+
+void Looks::add_land(const Land& land, const Position& position) {
+    lives += land.lives;
+    moves += land.moves;
+    add_feature(0, static_cast<uint32_t>(land.lives));
+    for (const int index : land.regions) {
+        const Region& region = position.regions[index];
+        uint32_t context = region.kin;
+        for (int i = region.begin; i < region.end; ++i) {
+            const Symbol symbol = position.corners[i];
+            const Place there = position.places[partner(symbol)];
+            const uint32_t link = mix32(3 * position.colours[i] + there.colour + position.regions[is_letter(symbol) ? there.home : index].kin);
+            context += is_letter(symbol) ? link : 0;
+        }
+        add_feature(1, region.kin);
+        add_feature(2, context);
+        if (region.zeros > 0) add_feature(3, region.zeros);
+        if (region.zeros + region.last - region.first > 1) {
+            for (const Boundary boundary : position.boundaries_of(region)) {
+                uint32_t sum = 0;
+                for (int i = boundary.begin; i < boundary.end; ++i) sum += position.colours[i];
+                add_feature(4, sum);
+            }
+        }
+    }
+}
+
+void add_example(const Fact& fact, const Looks& looks, std::string& rows) {
+    Example row{hash_bytes(fact.node.key), fact.wins, fact.work, static_cast<uint16_t>(looks.lives), 0, {}};
+    row.feature_count = static_cast<uint16_t>(std::min(looks.features.size(), row.features.size()));
+    std::copy_n(looks.features.begin(), row.feature_count, row.features.begin());
+    rows.append(reinterpret_cast<const char*>(&row), sizeof row);
+}
+
+unsigned Guess::likeliest(uint32_t wins) const {
+    unsigned best = least_open(wins);
+    for (unsigned value = best + 1; value + 1 < kGuessedValues; ++value) {
+        if ((wins & win_at(value)) == 0 && scores[value] < scores[best]) best = value;
+    }
+    return best;
+}
+
+Numbers Guess::numbers(unsigned heap, uint32_t wins) const {
+    if (scores == decltype(scores){}) return base;
+    int score = scores[std::min(heap, kGuessedValues - 1)];
+    if (wins != 0) {
+        float open = kOdds[scores.back()];
+        for (unsigned value = 0; value + 1 < kGuessedValues; ++value) open += (wins & win_at(value)) != 0 ? 0 : kOdds[scores[value]];
+        score = std::clamp(score + static_cast<int>(16 * rough_log2(open)), 0, 255);
+    }
+    return {base.win * kFactors[score].win, base.loss * kFactors[score].loss};
+}
+
+Guesser::Guesser(Variant, bool) {
+    if (const char* path = std::getenv("NET")) {
+        alignas(64) static Network network;
+        FILE* file = std::fopen(path, "rb");
+        if (std::fread(&network, sizeof network, 1, file) != 1) throw std::logic_error("net");
+        std::fclose(file);
+        network_ = &network;
+    }
+}
+
+Guess Guesser::guess(int lives, float moves, std::span<const Feature> features) const {
+    if (network_ == nullptr) return {{1 + moves, (1 + moves) * (1 + moves)}, {}};
+    const auto outputs = evaluate(*network_, features);
+    const float top = *std::max_element(outputs.begin(), outputs.begin() + kGuessedValues);
+    std::array<int, kGuessedValues> scores{};
+    float total = 0;
+    for (unsigned value = 0; value < kGuessedValues; ++value) {
+        scores[value] = static_cast<int>(std::min((top - outputs[output_for(value, lives)]) * 23.083F, 255.0F));
+        total += kOdds[scores[value]];
+    }
+    const float size = tuning::kD * rough_log2(1 + moves) + tuning::kF * 1.4427F * std::clamp(outputs[kGuessedValues], 0.0F, 30.0F);
+    Guess guess{{rough_exp2(size * tuning::kC) * tuning::kE, rough_exp2(size)}, {}};
+    const auto shift = static_cast<int>(16 * rough_log2(total));
+    for (unsigned value = 0; value < kGuessedValues; ++value) guess.scores[value] = static_cast<uint8_t>(std::min(scores[value] + shift, 255));
+    return guess;
+}
+
+}  // namespace sprouts
