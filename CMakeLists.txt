@@ -49,3 +49,18 @@ set_target_properties(_core PROPERTIES UNITY_BUILD ${SPROUTS_UNITY} UNITY_BUILD_
 set_source_files_properties(solver_core/src/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 sprouts_options(_core)
 install(TARGETS _core LIBRARY DESTINATION sprouts/solver_core)
+
+# The proof checker has no source in common with the core. The proof builder uses the checker, never the reverse.
+foreach(part checker prover)
+  file(GLOB ${part}_sources CONFIGURE_DEPENDS solver_core/${part}/*.cpp)
+  list(FILTER ${part}_sources EXCLUDE REGEX "/module\\.cpp$")
+  add_library(${part} STATIC ${${part}_sources})
+  set_target_properties(${part} PROPERTIES UNITY_BUILD ${SPROUTS_UNITY} UNITY_BUILD_BATCH_SIZE 0
+                        POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  sprouts_options(${part})
+  nanobind_add_module(_${part} NOSTRIP NB_SUPPRESS_WARNINGS solver_core/${part}/module.cpp)
+  sprouts_options(_${part})
+  target_link_libraries(_${part} PRIVATE ${part})
+  install(TARGETS _${part} LIBRARY DESTINATION sprouts/solver_core)
+endforeach()
+target_link_libraries(prover PRIVATE checker)

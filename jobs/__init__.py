@@ -8,21 +8,28 @@
 from sprouts.cluster.errors import ClusterError, InputError, StoreError
 from sprouts.jobs.census import Census, census
 from sprouts.jobs.export import export
+from sprouts.jobs.proof import Claim, ProofError, ProofProgress, Proved
+from sprouts.jobs.prove import export_proof
 from sprouts.jobs.query import query
 from sprouts.jobs.results import Progress, Result, Solution, WorkerProgress
 from sprouts.jobs.settings import Resources, Rules
 from sprouts.jobs.solve import resume, solve
 from sprouts.jobs.status import status
+from sprouts.jobs.verify import verify
 from sprouts.solver_core import ConflictError, Flag, LimitError
 
 __all__ = [
     "Census",
+    "Claim",
     "ClusterError",
     "ConflictError",
     "Flag",
     "InputError",
     "LimitError",
     "Progress",
+    "ProofError",
+    "ProofProgress",
+    "Proved",
     "Resources",
     "Result",
     "Rules",
@@ -31,8 +38,10 @@ __all__ = [
     "WorkerProgress",
     "census",
     "export",
+    "export_proof",
     "query",
     "resume",
     "solve",
     "status",
+    "verify",
 ]

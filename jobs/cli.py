@@ -2,28 +2,27 @@
 
 import json
 import logging
-import signal
-import sys
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
 from sprouts import jobs
-from sprouts.jobs import display
+from sprouts.jobs import display, proof_commands
+from sprouts.jobs.command_support import (
+    BAD_INPUT,
+    FAILED,
+    STOPPED,
+    examples,
+    exit_with,
+    handle_stop_signals,
+    print_item,
+)
 from sprouts.jobs.options import RESOURCES, RULES, TargetCommand, options, settings_from, target_arguments, targets_from
 
-FAILED, BAD_INPUT, STOPPED = 1, 2, 75
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1)
 
-
-def _examples(*commands: str) -> str:
-    return "\b\nExamples:\n" + "\n".join(f"  sprouts {command}" for command in commands)
-
-
-@click.group(epilog=_examples("solve 12", "solve --help"), context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(epilog=examples("solve 12", "solve --help"), context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="sprouts-solver")
 def sprouts() -> None:
     """Solve the game of Sprouts and its variants."""
@@ -31,7 +30,7 @@ def sprouts() -> None:
 
 @sprouts.command(
     cls=TargetCommand,
-    epilog=_examples("solve 1-12", "solve '0*3.AB|0*4.AB' --nimber", "solve 5 --misere --surface torus"),
+    epilog=examples("solve 1-12", "solve '0*3.AB|0*4.AB' --nimber", "solve 5 --misere --surface torus"),
 )
 @target_arguments
 @options("--positions", *RULES, "--nimber", "--seed", *RESOURCES, "--db", "--json")
@@ -45,7 +44,7 @@ def solve(**given: Any) -> None:
     _search(partial(jobs.solve, targets_from(given), rules, nimber=given["nimber"], seed=given["seed"]), given)
 
 
-@sprouts.command(epilog=_examples("resume", "resume 1 --memory 2G --time-limit 2h"))
+@sprouts.command(epilog=examples("resume", "resume 1 --memory 2G --time-limit 2h"))
 @click.argument("run", type=int, required=False)
 @options(*RESOURCES, "--db", "--json")
 def resume(run: int | None, **given: Any) -> None:
@@ -53,27 +52,27 @@ def resume(run: int | None, **given: Any) -> None:
     _search(partial(jobs.resume, run), given)
 
 
-@sprouts.command(epilog=_examples("status", "status --json"))
+@sprouts.command(epilog=examples("status", "status --json"))
 @options("--db", "--json")
 def status(**given: Any) -> None:
     """Show the runs in the store, live or not."""
     runs = jobs.status(given["db"])
     for run in runs:
-        _print(run, display.run_text, given)
+        print_item(run, display.run_text, given)
     if not runs:
         click.echo("no runs", err=True)
 
 
-@sprouts.command(cls=TargetCommand, epilog=_examples("query 1-12", "query -p 22 --json"))
+@sprouts.command(cls=TargetCommand, epilog=examples("query 1-12", "query -p 22 --json"))
 @target_arguments
 @options("--positions", *RULES, "--db", "--json")
 def query(**given: Any) -> None:
     """Say what the store knows about targets, without searching."""
     for result in jobs.query(targets_from(given), settings_from(jobs.Rules, given), db=given["db"]):
-        _print(result, display.result_text, given)
+        print_item(result, display.result_text, given)
 
 
-@sprouts.command(cls=TargetCommand, epilog=_examples("census 4", "census 2 --game brussels --surface klein"))
+@sprouts.command(cls=TargetCommand, epilog=examples("census 4", "census 2 --game brussels --surface klein"))
 @target_arguments
 @options(*RULES, "--memory", "--time-limit", "--db", "--json")
 def census(**given: Any) -> None:
@@ -86,22 +85,31 @@ def census(**given: Any) -> None:
         raise jobs.InputError("a census takes one target")
     rules, resources = settings_from(jobs.Rules, given), settings_from(jobs.Resources, given)
     stop = jobs.Flag()
-    _handle_stop_signals(lambda *_: stop.set())
+    handle_stop_signals(lambda *_: stop.set())
     counts = jobs.census(targets[0], rules, resources, stop=stop)
     if counts is None:
-        _exit(STOPPED, "stopped before the census was complete")
-    _print(counts, display.census_text, given)
+        exit_with(STOPPED, "stopped before the census was complete")
+    print_item(counts, display.census_text, given)
 
 
-@sprouts.command(epilog=_examples("export nimbers.spr", "export losses.spr.gz --misere"))
+@sprouts.command(
+    epilog=examples("export nimbers.spr", "export losses.spr.gz --misere", "export proof.jsonl --proof-of 20")
+)
 @click.argument("file")
-@options("--misere", "--game", "--format", "--force", "--db", "--json")
+@options("--misere", "--game", "--format", "--force", "--proof-of", *proof_commands.PROOF_OPTIONS, "--db", "--json")
 def export(file: str, **given: Any) -> None:
-    """Write the solved positions of one rule set to a file."""
-    _handle_stop_signals(lambda *_: _exit(STOPPED, f"stopped; {file} was not written"))
+    """Write the solved positions of one rule set to a file, or a proof of a result."""
+    if given["proof_of"]:
+        proof_commands.export_proof(file, given)
+        return
+    proof_commands.refuse_proof_options(given)
+    handle_stop_signals(lambda *_: exit_with(STOPPED, f"stopped; {file} was not written"))
     rules = settings_from(jobs.Rules, given)
     count = jobs.export(file, rules, db=given["db"], format=given["format"], overwrite=given["force"])
     click.echo(json.dumps({"file": file, "positions": count}) if given["json"] else f"{file}: {count:,} positions")
+
+
+sprouts.add_command(proof_commands.verify)
 
 
 def _search(call: Callable[..., jobs.Solution], given: dict[str, Any]) -> None:
@@ -115,35 +123,21 @@ def _search(call: Callable[..., jobs.Solution], given: dict[str, Any]) -> None:
 
     def on_signal(*_: object) -> None:
         if not started:  # Perhaps waiting on standard input, which a flag would not end.
-            _exit(STOPPED, "stopped before the search began")
+            exit_with(STOPPED, "stopped before the search began")
         stop.set()
 
     def on_result(result: jobs.Result) -> None:
         progress.clear()
-        _print(result, display.result_text, given)
+        print_item(result, display.result_text, given)
 
-    _handle_stop_signals(on_signal)
+    handle_stop_signals(on_signal)
     resources = settings_from(jobs.Resources, given)
     try:
         solution = call(resources=resources, db=given["db"], stop=stop, on_result=on_result, on_progress=on_progress)
     finally:
         progress.clear()
     if not solution.finished:
-        _exit(STOPPED, f"stopped with the work saved; `sprouts resume {solution.run}` on this store continues")
-
-
-def _handle_stop_signals(handler: Callable[..., None]) -> None:
-    for number in STOP_SIGNALS:
-        signal.signal(number, handler)
-
-
-def _print(item: Any, as_text: Callable[[Any], str], given: dict[str, Any]) -> None:
-    click.echo(json.dumps(asdict(item)) if given["json"] else as_text(item))
-
-
-def _exit(code: int, message: str) -> NoReturn:
-    click.echo(f"sprouts: {message}", err=True)
-    sys.exit(code)
+        exit_with(STOPPED, f"stopped with the work saved; `sprouts resume {solution.run}` on this store continues")
 
 
 def main() -> None:
@@ -151,8 +145,8 @@ def main() -> None:
     try:
         sprouts(prog_name="sprouts")
     except jobs.InputError as error:
-        _exit(BAD_INPUT, str(error))
-    except (jobs.StoreError, jobs.ClusterError, jobs.ConflictError, jobs.LimitError, OSError) as error:
-        _exit(FAILED, str(error))
+        exit_with(BAD_INPUT, str(error))
+    except (jobs.StoreError, jobs.ClusterError, jobs.ConflictError, jobs.LimitError, jobs.ProofError, OSError) as error:
+        exit_with(FAILED, str(error))
     except MemoryError:
-        _exit(FAILED, "out of memory: give a lower --memory")
+        exit_with(FAILED, "out of memory: give a lower --memory")

@@ -9,6 +9,7 @@ import click
 
 from sprouts.jobs import units
 from sprouts.jobs.export import FORMATS
+from sprouts.jobs.proof_file import PROOF_FORMATS
 from sprouts.jobs.settings import GAMES, Resources, Rules
 from sprouts.jobs.targets import PositionText, TargetSpec
 
@@ -45,7 +46,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "T",
         "help": "Stop with status 75 after 90, 90s, 30m, 2h or 1-12:00:00.",
     },
-    "--format": {"type": click.Choice(FORMATS), "help": "Default: by the file's extension. .gz is compressed."},
+    "--format": {
+        "type": click.Choice(sorted({*FORMATS, *PROOF_FORMATS})),
+        "help": "Default: by the file's extension. .gz is compressed.",
+    },
+    "--proof-of": {"metavar": "TARGET", "multiple": True, "help": "Write only a proof of this target's result."},
     "--force": {"is_flag": True, "help": "Replace the file if it exists."},
     "--db": {"metavar": "PATH", "help": "The store. Default: $SPROUTS_DB, else ./sprouts.db."},
     "--json": {"is_flag": True, "help": "Print one JSON object a line."},

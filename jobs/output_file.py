@@ -6,13 +6,19 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO, cast
 
 from sprouts.cluster.errors import InputError
 
 
 @contextmanager
 def text_output(path: Path, overwrite: bool) -> Iterator[TextIO]:
+    with binary_output(path, overwrite) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="\n") as text:
+        yield text
+
+
+@contextmanager
+def binary_output(path: Path, overwrite: bool) -> Iterator[BinaryIO]:
     """Compressed if the name ends in `.gz`."""
     _check_free(path, overwrite)
     partial = path.with_name(f".sprouts-{os.urandom(6).hex()}.part")
@@ -21,10 +27,8 @@ def text_output(path: Path, overwrite: bool) -> Iterator[TextIO]:
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
     try:
-        with raw:
-            stream = gzip.GzipFile("", "wb", 6, raw, mtime=0) if path.suffix.lower() == ".gz" else raw
-            with io.TextIOWrapper(stream, encoding="utf-8", newline="\n") as text:
-                yield text
+        with raw, gzip.GzipFile("", "wb", 6, raw, mtime=0) if path.suffix.lower() == ".gz" else raw as stream:
+            yield cast(BinaryIO, stream)
         with partial.open("rb") as written:
             os.fsync(written)
         _check_free(path, overwrite)

@@ -10,7 +10,7 @@ source_digest() (
     {
         echo "$root ${CMAKE_ARGS-}"
         find solver_core cluster jobs -name '*.py'
-        find pyproject.toml CMakeLists.txt solver_core/src -type f -exec cksum {} +
+        find pyproject.toml CMakeLists.txt solver_core/{src,checker,prover} -type f -exec cksum {} +
     } | LC_ALL=C sort | cksum
 )
 

@@ -1,0 +1,121 @@
+"""Answers the proof builder's questions about real positions, from a solver's table or by searching."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import count
+from typing import TypeAlias
+
+from sprouts.cluster import masks
+from sprouts.cluster.driver import POLL_SECONDS
+from sprouts.cluster.store import FactTable
+from sprouts.cluster.store.feed import Feed
+from sprouts.solver_core import Flag, Game, Node, Solver, Sum, pack_facts
+
+# Positions, and what their values would have to xor to.
+Candidate: TypeAlias = tuple[list[str], int]
+
+# A reply that promises a smaller proof than the best known one gets this many expansions to show that it wins.
+TRIAL_BUDGET = 100
+MOST_TRIALS = 8
+# Below this, starting threads would cost more than the search.
+STEP_BUDGET = 64
+CACHED_POSITIONS = 4_096
+UNLIMITED = 1 << 62
+KEEP_NO_FACTS = 0xFFFFFFFF
+
+
+class Oracle:
+    """`on_step` is called often with the builder's facts, finished and in all. It may raise to end the work."""
+
+    def __init__(self, game: Game, solver: Solver, on_step: Callable[[int, int], None]) -> None:
+        self._solver, self._on_step = solver, on_step
+        self._sum_of: Callable[[str], Sum] = lru_cache(CACHED_POSITIONS)(lambda text: game.sum_of(game.read(text)))
+        self._counts = (0, 0)
+        self._never = Flag()
+        self.expansions = 0
+
+    def load(self, table: FactTable, lives: int, memory: int) -> None:
+        """Take the store's costliest facts, as many as fit."""
+        feed = Feed(table, memory, skip_new=False)
+        feed.aim(lives)
+        while not feed.done:
+            self._solver.learn(pack_facts(feed.next_chunk()))
+            self.report(*self._counts)
+
+    def report(self, finished: int, facts: int) -> None:
+        self._counts = (finished, facts)
+        self._on_step(finished, facts)
+
+    def holds(self, candidate: Candidate) -> bool:
+        return bool(self._settle(candidate, UNLIMITED))
+
+    def value(self, position: str) -> int:
+        return next(value for value in count() if self.holds(([position], value)))
+
+    def choose(self, couple: Candidate, candidates: list[Candidate], costs: list[float]) -> int:
+        """The place of an early candidate that is true, or -1 if none is."""
+        known = self._first_known(candidates)
+        if known is None:
+            # Searching the couple finds its winning move, unless that shows only in the search's own form of it.
+            if self.holds(couple):
+                return candidates.index(couple) if couple in candidates else -1
+            known = self._first_known(candidates)
+        if known is None:
+            known = self._race(candidates)
+        if known is None:
+            return -1
+        trials = 0
+        for index in range(known):
+            if trials == MOST_TRIALS or costs[index] == costs[known]:
+                break
+            if self._settle(candidates[index], 0) is None:
+                trials += 1
+                if self._settle(candidates[index], TRIAL_BUDGET):
+                    return index
+        return known
+
+    def _first_known(self, candidates: list[Candidate]) -> int | None:
+        return next((index for index, each in enumerate(candidates) if self._settle(each, 0)), None)
+
+    def _race(self, candidates: list[Candidate]) -> int | None:
+        """Search all that are open, with doubling budgets, of which the likeliest get the most."""
+        racing, budget = list(range(len(candidates))), STEP_BUDGET
+        while racing:
+            racing.sort(key=lambda index: self._effort(candidates[index]))
+            for rank, index in enumerate(list(racing), 1):
+                settled = self._settle(candidates[index], budget // rank**2)
+                if settled:
+                    return index
+                if settled is not None:
+                    racing.remove(index)
+            budget *= 2
+        return None
+
+    def _effort(self, candidate: Candidate) -> float:
+        won, couples = self._look(candidate)
+        return math.inf if won else sum(self._solver.state(node, heap)[2] for node, heap in couples)
+
+    def _look(self, candidate: Candidate) -> tuple[bool | None, list[tuple[Node, int]]]:
+        """Whether the candidate's couple is known to be a win, and if it is open, what to search."""
+        positions, heap = candidate
+        nodes: list[Node] = []
+        for parts, offset in map(self._sum_of, positions):
+            nodes += parts
+            heap ^= offset
+        won, couples = masks.fold([self._solver.state(node, 0)[0] for node in nodes], heap)
+        return won, [(nodes[index], needed) for index, needed in couples]
+
+    def _settle(self, candidate: Candidate, budget: int) -> bool | None:
+        """Whether the candidate is true; None if the budget of expansions is not enough."""
+        while True:
+            won, couples = self._look(candidate)
+            if won is not None:
+                return not won
+            if budget <= 0:
+                return None
+            spent = self._solver.search(*couples[0], budget, POLL_SECONDS, KEEP_NO_FACTS, self._never)
+            self._solver.drain()
+            self.expansions += spent
+            budget -= max(spent, 1)
+            self.report(*self._counts)

@@ -1,0 +1,152 @@
+"""`export --proof-of`: the facts that a result needs, checked before they are written."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from sprouts.cluster.errors import InputError
+from sprouts.cluster.oracle import Oracle
+from sprouts.cluster.store import FactTable, Store
+from sprouts.jobs.output_file import binary_output
+from sprouts.jobs.proof import (
+    PROVABLE_GAMES,
+    Claim,
+    Proof,
+    ProofError,
+    ProofProgress,
+    Proved,
+    Setting,
+    StoppedError,
+    Watch,
+    first_fault,
+    statement_text,
+)
+from sprouts.jobs.proof_file import proof_format, write_proof
+from sprouts.jobs.settings import Resources, Rules, StorePath, store_path
+from sprouts.jobs.targets import TargetSpec, read_targets
+from sprouts.solver_core import MIN_MEMORY, Flag, Game, LimitError, Solver, _checker, _prover
+from sprouts.solver_core._checker import Statement
+
+# Larger trees make misère proofs shorter, but the checker has to grow them all.
+TREE_SIZE, SUM_DEPTH = 11, 12
+# Of the memory. The rest holds the proof as it grows.
+SEARCH_SHARE = 0.6
+
+
+class Doubt(NamedTuple):
+    """A statement that is false: its place in the list, and why."""
+
+    place: int
+    cause: str
+
+
+def export_proof(
+    file: str | os.PathLike[str],
+    targets: Iterable[TargetSpec],
+    rules: Rules = Rules(),
+    resources: Resources = Resources(),
+    *,
+    nimber: bool = False,
+    db: StorePath = None,
+    format: str | None = None,
+    overwrite: bool = False,
+    stop: Flag | None = None,
+    on_progress: Callable[[ProofProgress], None] | None = None,
+) -> Proved | None:
+    """Write a proof of each target's outcome, or nimber. None, and no file, if stopped.
+
+    What the store lacks is searched for, and the store is not changed.
+    """
+    path, source, watch = Path(file), store_path(db), Watch(resources, stop, on_progress)
+    format = proof_format(path, format)
+    setting = _setting(rules)
+    if format == "spr":
+        if rules.game != "sprouts" or (rules.misere and nimber):
+            what = "misère nim values" if rules.game == "sprouts" else rules.game
+            raise InputError(f"a .spr file cannot hold {what}: write the proof as .jsonl or .msgpack")
+        setting = Setting(rules.game, rules.misere)
+    if path.resolve().parent == source.resolve():
+        raise InputError(f"{path} is inside the store: export to another folder")
+    positions = [target.position for target in read_targets(targets, rules)]
+    try:
+        with binary_output(path, overwrite) as output:
+            oracle = _oracle(setting, watch)
+            if Store.exists(source):
+                with Store(source) as store:
+                    table = FactTable(store, rules.game, rules.misere)
+                    oracle.load(table, max(position.lives for position in positions), _search_memory(watch))
+            claims = [_claim(position.text, nimber, oracle) for position in positions]
+            statements = [claim.statement() for claim in claims]
+            facts = _build(setting, statements, oracle, watch)
+            del oracle  # Its table makes room for the checker.
+            _require_true(setting, facts, statements, watch)
+            write_proof(Proof(setting, claims, facts), format, output)
+    except StoppedError:
+        return None
+    return Proved(str(path), rules.game, rules.misere, claims, len(facts))
+
+
+def check_values(
+    values: Sequence[tuple[str, int]], rules: Rules, watch: Watch, *, denied: Sequence[tuple[str, int]] = ()
+) -> Doubt | None:
+    """The first false one of these positions' values, followed by values `denied` of others. None if all are proved.
+
+    A list that is no proof by itself is made into one by a new search, which takes nothing from the list or the store.
+    Raises StoppedError if the watch does.
+    """
+    setting = _setting(rules)
+    stated = [Statement(text, [], value, False, []) for text, value in values]
+    others = [Statement(text, [], value, True, []) for text, value in denied]
+    fault = first_fault(setting, stated, others, watch)
+    if fault is None:
+        return None
+    if fault.malformed:
+        return Doubt(fault.statement, fault.cause)
+    oracle, claims = _oracle(setting, watch), stated + others
+    for place, claim in enumerate(claims):
+        if oracle.holds(([claim.position], claim.value)) == claim.denied:
+            return Doubt(place, f"it is false that {statement_text(claim)}")
+    facts = _build(setting, claims, oracle, watch)
+    del oracle
+    _require_true(setting, facts, claims, watch)
+    return None
+
+
+def _setting(rules: Rules) -> Setting:
+    if rules.game not in PROVABLE_GAMES:
+        raise InputError(f"there are no proofs for {rules.game}, whose games need not end")
+    return Setting(rules.game, True, TREE_SIZE, SUM_DEPTH) if rules.misere else Setting(rules.game, False)
+
+
+def _search_memory(watch: Watch) -> int:
+    return max(MIN_MEMORY, int(watch.memory * SEARCH_SHARE))
+
+
+def _oracle(setting: Setting, watch: Watch) -> Oracle:
+    game = Game(setting.game, setting.misere)
+    return Oracle(game, Solver(game, _search_memory(watch), watch.threads, 0), partial(watch.step, "building"))
+
+
+def _claim(position: str, nimber: bool, oracle: Oracle) -> Claim:
+    if nimber:
+        return Claim.of_value(position, oracle.value(position))
+    return Claim(position, "loss" if oracle.holds(([position], 0)) else "win")
+
+
+def _build(setting: Setting, claims: list[Statement], oracle: Oracle, watch: Watch) -> list[Statement]:
+    try:
+        return _prover.prove(_checker.Rules(*setting), claims, oracle, int(watch.memory * (1 - SEARCH_SHARE)))
+    except _prover.FalseAnswer as error:
+        raise ProofError(f"the store or the solver has a false value: {error}") from error
+    except _checker.Refusal as error:
+        raise LimitError(str(error)) from error
+    except MemoryError as error:
+        raise LimitError("the proof does not fit in this much memory: give a higher --memory") from error
+
+
+def _require_true(setting: Setting, facts: list[Statement], claims: list[Statement], watch: Watch) -> None:
+    if fault := first_fault(setting, facts, claims, watch):
+        statement = [*facts, *claims][fault.statement]
+        raise ProofError(f"the checker does not accept that {statement_text(statement)}: {fault.cause}")

@@ -1,0 +1,59 @@
+"""The proof checker. It shares no code with the solver.
+
+The *value* of a position is the k for which it is lost beside a nim heap of k: in normal play, its nimber.
+"""
+
+from collections.abc import Callable, Sequence
+
+class Refusal(ValueError):
+    """A text that is no position, or a position beyond the checker's limits."""
+
+class Rules:
+    """`sprouts`, `brussels` or `arrows`. The two sizes say which lands are trees in misère play; any are sound."""
+
+    def __init__(self, game: str, misere: bool, tree_size: int, sum_depth: int) -> None: ...
+
+class Statement:
+    """That a position, beside others that each stand for a tree, has a value, or if `denied` that it does not."""
+
+    def __init__(self, position: str, trees: Sequence[str], value: int, denied: bool, hints: Sequence[int]) -> None: ...
+    @property
+    def position(self) -> str: ...
+    @property
+    def trees(self) -> list[str]: ...
+    @property
+    def value(self) -> int: ...
+    @property
+    def denied(self) -> bool: ...
+    @property
+    def hints(self) -> list[int]: ...
+
+class Fault:
+    @property
+    def statement(self) -> int:
+        """Its place among the facts followed by the claims."""
+    @property
+    def cause(self) -> str: ...
+    @property
+    def malformed(self) -> bool:
+        """It could not be read, so nothing was checked."""
+
+def check(
+    rules: Rules,
+    facts: Sequence[Statement],
+    claims: Sequence[Statement],
+    threads: int,
+    memory: int,
+    report: Callable[[int], None],
+) -> Fault | None:
+    """Checks each fact by its moves, and each claim by the facts. Only claims may be denied.
+
+    Gives the first fault. `report` is called every 50 ms with the number of statements dealt with, and may raise to end
+    the work. Raises MemoryError past `memory`.
+    """
+
+def moves(rules: Rules, position: str) -> list[str]:
+    """What each move leaves, with repeats."""
+
+def number_lands(game: str, texts: Sequence[str]) -> list[int]:
+    """A number for each land of the texts in turn, from 0. Spellings of one land get one number."""

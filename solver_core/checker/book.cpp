@@ -1,0 +1,152 @@
+#include "book.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "notation.hpp"
+
+namespace checker {
+
+void Book::read(const Statement& statement, Sum& sum) {
+    if (!rules_.misere && !statement.trees.empty()) throw Refusal("trees are for misère play");
+    sum.lands.clear();
+    sum.trees.clear();
+    sum.odd = 0;
+    for (const std::string& text : statement.trees) {
+        parse(text, rules_.game, sum.storage);
+        Tree tree = 0;
+        for (Land& land : sum.storage.all()) {
+            if (!is_small(land)) throw Refusal("a land is too large to be a tree");
+            tree = trees_.add(tree, trees_.of(land));
+        }
+        sum.trees.push_back(tree);
+    }
+    parse(statement.position, rules_.game, sum.storage);
+    take_stored_lands(sum);
+    gather_trees(sum);
+}
+
+// Leaves out the heap of 1.
+Statement Book::write(const Sum& sum) const {
+    Statement statement;
+    for (const Sum::Part& part : sum.lands) statement.position += '+' + checker::spell(*part.land);
+    statement.position = sum.lands.empty() ? "!" : statement.position.substr(1);
+    for (const Tree tree : sum.trees) {
+        std::string text;
+        trees_.spell(tree, text);
+        statement.trees.push_back(text.substr(1));
+    }
+    return statement;
+}
+
+std::string Book::spell(const Sum& sum) const {
+    std::string text;
+    for (const Sum::Part& part : sum.lands) text += '+' + checker::spell(*part.land);
+    for (const Tree tree : sum.trees) trees_.spell(tree, text);
+    if (sum.odd == 1) text += rules_.game == Game::brussels ? "+22" : "+1";
+    return text.empty() ? "!" : text.substr(1);
+}
+
+void Book::add(Sum& sum, unsigned value, int fact) {
+    for (Sum::Part& part : sum.lands) {
+        part.number = index_.find(*part.land);
+        if (part.number != kNone) continue;
+        part.number = index_.add(*part.land);
+        if (!rules_.misere) by_land_.push_back({value, fact});
+    }
+    if (rules_.misere) by_key_.emplace(key_of(sum), Entry{value ^ sum.odd, fact});
+}
+
+void Book::refresh(Sum& sum) {
+    for (Sum::Part& part : sum.lands) {
+        if (part.number == kNone) part.number = index_.find(*part.land);
+    }
+}
+
+std::optional<unsigned> Book::value(const Sum& sum) {
+    cited_.clear();
+    if (std::ranges::any_of(sum.lands, [](Sum::Part part) { return part.number == kNone; })) return std::nullopt;
+    if (!rules_.misere) {
+        unsigned nimber = 0;
+        for (const Sum::Part& part : sum.lands) {
+            nimber ^= by_land_[part.number].value;
+            cited_.push_back(by_land_[part.number].fact);
+        }
+        return nimber;
+    }
+    if (!is_subject(sum)) return trees_.value(sum.trees.empty() ? 0 : sum.trees[0]) ^ sum.odd;
+    const auto found = by_key_.find(key_of(sum));
+    if (found == by_key_.end()) return std::nullopt;
+    cited_.push_back(found->second.fact);
+    return found->second.value ^ sum.odd;
+}
+
+bool Book::play(const Sum& sum, Move move, Sum& result) {
+    if (sum.size() == 0) return false;
+    const size_t part = move % sum.size();
+    const Move inner = move / sum.size();
+    result.lands = sum.lands;
+    result.trees = sum.trees;
+    result.odd = sum.odd;
+    if (part < sum.lands.size()) {
+        if (!mover_.play(*sum.lands[part].land, inner, result.storage)) return false;
+        result.lands.erase(result.lands.begin() + static_cast<int>(part));
+        take_stored_lands(result);
+    } else {
+        Tree& tree = result.trees[part - sum.lands.size()];
+        if (inner >= trees_.options(tree).size()) return false;
+        tree = trees_.options(tree)[inner];
+    }
+    gather_trees(result);
+    return true;
+}
+
+size_t Book::bytes() const {
+    constexpr size_t kKeyBytes = 112;
+    return index_.bytes() + trees_.bytes() + by_key_.size() * kKeyBytes;
+}
+
+bool Book::is_small(const Land& land) const {
+    int size = land.lives;
+    for (const Region& region : land.regions) size += 2 * std::abs(region.surface);
+    return size <= rules_.tree_size;
+}
+
+void Book::take_stored_lands(Sum& sum) {
+    for (Land& land : sum.storage.all()) {
+        if (rules_.misere && is_small(land)) {
+            sum.trees.push_back(trees_.of(land));
+        } else {
+            index_.paint(land);
+            sum.lands.push_back({&land, index_.find(land)});
+        }
+    }
+}
+
+// Takes each *1 out of the trees, and adds the shallow ones together.
+void Book::gather_trees(Sum& sum) {
+    Numbers& trees = sum.trees;
+    while (!trees.empty()) {
+        for (Tree& tree : trees) {
+            sum.odd ^= tree & 1;
+            tree &= ~1U;
+        }
+        std::erase(trees, 0U);
+        trees_.sort(trees);
+        if (trees.size() < 2 || trees_.depth(trees[0]) + trees_.depth(trees[1]) > rules_.sum_depth) return;
+        trees[1] = trees_.add(trees[0], trees[1]);
+        trees.erase(trees.begin());
+    }
+}
+
+// The numbers of the lands in order, then the trees, then how many of those there are.
+const Numbers& Book::key_of(const Sum& sum) {
+    key_.clear();
+    for (const Sum::Part& part : sum.lands) key_.push_back(part.number);
+    std::ranges::sort(key_);
+    key_.insert(key_.end(), sum.trees.begin(), sum.trees.end());
+    key_.push_back(count(sum.trees));
+    return key_;
+}
+
+}  // namespace checker

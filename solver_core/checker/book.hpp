@@ -1,0 +1,121 @@
+// The facts of a proof, taken on trust for now, and what they say of any position.
+//
+// The value of a position is the k for which it is lost beside a nim heap of k. In normal play that is its nimber: a
+// fact is about one land, and the values of lands add by xor. In misère play a fact is about a whole sum, of large
+// lands and of the trees that stand for small ones.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "index.hpp"
+#include "moves.hpp"
+#include "trees.hpp"
+
+namespace checker {
+
+// The two sizes are for misère play. Any choice is sound, but facts are found only under the one they were made with.
+struct Rules {
+    Game game = Game::sprouts;
+    bool misere = false;
+    int tree_size = 0;  // a land becomes a tree if its lives, plus two for each handle or crosscap, are at most this
+    int sum_depth = 0;  // the two shallowest trees are added while their depths total at most this
+};
+
+struct Statement {
+    std::string position;
+    std::vector<std::string> trees;  // more positions beside it, each taken as one tree
+    unsigned value = 0;
+    bool denied = false;      // it says that this is not the value
+    std::vector<Move> hints;  // for each move in turn, a reply to try first
+};
+
+struct Sum {
+    struct Part {
+        const Land* land;
+        int number;  // kNone if no fact has this land
+    };
+
+    std::vector<Part> lands;
+    Numbers trees;
+    unsigned odd = 0;  // 1 if there is a nim heap of 1 beside them
+    Lands storage;     // the other lands belong to the sum that this one was played from
+
+    [[nodiscard]] size_t size() const { return lands.size() + trees.size(); }
+};
+
+class Book {
+public:
+    explicit Book(Rules rules) : rules_(rules), mover_(rules.game), trees_(rules.game) {}
+
+    void read(const Statement& statement, Sum& sum);
+    [[nodiscard]] Statement write(const Sum& sum) const;
+    // One position with the sum's value.
+    [[nodiscard]] std::string spell(const Sum& sum) const;
+
+    // Whether a fact can be about this sum. If not, its value follows from other facts or from its one tree.
+    [[nodiscard]] bool is_subject(const Sum& sum) const {
+        return rules_.misere ? !sum.lands.empty() || sum.trees.size() > 1 : sum.lands.size() == 1;
+    }
+    // Takes a subject to have a value, under the name `fact`, unless an earlier fact is about it.
+    void add(Sum& sum, unsigned value, int fact);
+    // Looks again for lands that had no fact.
+    void refresh(Sum& sum);
+    // By the facts. `cited` then has the names of those that it rests on.
+    std::optional<unsigned> value(const Sum& sum);
+    [[nodiscard]] const std::vector<int>& cited() const { return cited_; }
+
+    // A move in a sum is `move in a part * parts + part`. False if no move has this number.
+    bool play(const Sum& sum, Move move, Sum& result);
+
+    // Plays the moves into `result` until `test` holds for one. `promising` skips those that leave a land with no fact.
+    template <class Test>
+    bool any_move(const Sum& sum, Sum& result, bool promising, Test test) {
+        size_t strangers = 0;
+        for (const Sum::Part& part : sum.lands) strangers += promising && part.number == kNone ? 1 : 0;
+        for (size_t part = sum.size(); part-- > 0;) {
+            const auto try_move = [&](Move inner) {
+                const Move move = inner * sum.size() + part;
+                return play(sum, move, result) && test(move);
+            };
+            if (part < sum.lands.size()) {
+                if (strangers > (sum.lands[part].number == kNone ? 1U : 0U)) continue;
+                if (Mover::any_number(*sum.lands[part].land, rules_.game, try_move)) return true;
+            } else if (strangers == 0) {
+                const size_t options = trees_.options(sum.trees[part - sum.lands.size()]).size();
+                for (Move option = 0; option < options; ++option) {
+                    if (try_move(option)) return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    void on_growth(std::function<void()> call) { trees_.on_growth = std::move(call); }
+    [[nodiscard]] const Trees& trees() const { return trees_; }
+    [[nodiscard]] size_t bytes() const;
+
+private:
+    struct Entry {
+        unsigned value;
+        int fact;
+    };
+
+    [[nodiscard]] bool is_small(const Land& land) const;
+    void take_stored_lands(Sum& sum);
+    void gather_trees(Sum& sum);
+    const Numbers& key_of(const Sum& sum);
+
+    Rules rules_;
+    Mover mover_;
+    Index index_;
+    Trees trees_;
+    std::vector<Entry> by_land_;                              // normal play
+    std::unordered_map<Numbers, Entry, NumbersHash> by_key_;  // misère play
+    Numbers key_;
+    std::vector<int> cited_;
+};
+
+}  // namespace checker

@@ -1,0 +1,34 @@
+// Checks a list of statements against each other.
+//
+// A position has value k exactly when it has a move to each value below k, and none to k. A move does not lead to k if
+// the facts give what it leaves another value, or if some reply from there does lead to k. Each fact is checked on the
+// word of others, but only of facts about positions further on in its game, and games end. So if all pass, all are
+// true.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "book.hpp"
+
+namespace checker {
+
+struct Fault {
+    size_t statement;
+    std::string cause;
+    bool malformed = false;
+};
+
+struct Limits {
+    size_t threads;
+    size_t memory;  // each thread has its own book, so fewer run if theirs would not fit
+};
+
+// The first fault among the facts followed by the claims. Only claims may be denied. `report` is called many times a
+// second, on the caller's thread, with the number of statements dealt with. It may throw to end the work.
+std::optional<Fault> check(Rules rules, const std::vector<Statement>& facts, const std::vector<Statement>& claims,
+                           Limits limits, const std::function<void(size_t)>& report);
+
+}  // namespace checker

@@ -1,0 +1,203 @@
+#include "moves.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace checker {
+namespace {
+
+constexpr double kMostWays = 1 << 30;
+
+// What a curve from a boundary to itself does to the region.
+struct Cut {
+    enum Kind : uint8_t { separating, two_sided, two_sided_reversed, one_sided };
+    Kind kind;
+    int surface;  // of the region on the left, or of the only one
+    int right_surface = 0;
+};
+
+std::vector<Cut> list_cuts(int surface) {
+    std::vector<Cut> cuts;
+    for (int handles = 0; handles <= surface; ++handles) cuts.push_back({Cut::separating, handles, surface - handles});
+    if (surface >= 1) cuts.push_back({Cut::two_sided, surface - 1});
+
+    const int crosscaps = -surface;
+    for (int some = 1; some < crosscaps; ++some) cuts.push_back({Cut::separating, -some, -(crosscaps - some)});
+    for (int handles = 0; 2 * handles < crosscaps; ++handles) {
+        cuts.push_back({Cut::separating, handles, -(crosscaps - 2 * handles)});
+        cuts.push_back({Cut::separating, -(crosscaps - 2 * handles), handles});
+    }
+    if (crosscaps >= 3) cuts.push_back({Cut::two_sided, -(crosscaps - 2)});
+    if (crosscaps >= 2 && crosscaps % 2 == 0) cuts.push_back({Cut::two_sided_reversed, (crosscaps - 2) / 2});
+    if (crosscaps >= 2) cuts.push_back({Cut::one_sided, -(crosscaps - 1)});
+    if (crosscaps >= 1 && crosscaps % 2 == 1) cuts.push_back({Cut::one_sided, (crosscaps - 1) / 2});
+    return cuts;
+}
+
+const std::vector<Cut>& cuts_of(int surface) {
+    static const auto all = [] {
+        std::vector<std::vector<Cut>> lists;
+        for (int each = -kMostGenus; each <= kMostGenus; ++each) lists.push_back(list_cuts(each));
+        return lists;
+    }();
+    return all[surface + kMostGenus];
+}
+
+int region_of_end(const Land& land, int end) {
+    return end < count(land.corners) ? land.region_of(end) : (end - count(land.corners)) / 2;
+}
+
+bool on_one_boundary(const Land& land, int from, int to) {
+    return from == to || (to < count(land.corners) && land.corners[from].boundary == land.corners[to].boundary);
+}
+
+}  // namespace
+
+bool Mover::can_join(const Land& land, int from, int to) {
+    const int region = region_of_end(land, from);
+    if (from > to || region_of_end(land, to) != region) return false;
+    if (to < count(land.corners)) return from == to ? land.corners[to].lives >= 2 : land.corners[to].twin != from;
+    // Isolated spots are all alike, so the second is needed only to join it to the first.
+    const bool second = (to - count(land.corners)) % 2 == 1;
+    return second ? from == to - 1 && land.regions[region].isolated >= 2 : land.regions[region].isolated >= 1;
+}
+
+// At least the product of the options at every call of `choose`.
+Move Mover::most_ways(const Land& land, Game game, int from, int to) {
+    const Region& region = land.regions[region_of_end(land, from)];
+    const int marks = game == Game::arrows ? 2 : 1;
+    const int directions = region.surface < 0 ? 2 : 1;
+    if (!on_one_boundary(land, from, to)) return static_cast<Move>(marks) * directions;
+    const int on_corner = from < count(land.corners) ? 1 : 0;
+    const int others = region.end - region.begin - on_corner;
+    const int shares = region.isolated + on_corner;
+    const double ways = std::ldexp(marks * count(cuts_of(region.surface)) * shares, directions * others);
+    if (ways > kMostWays) throw Refusal("a position has too many moves to check");
+    return static_cast<Move>(ways);
+}
+
+bool Mover::play(const Land& land, Move move, Lands& result) {
+    const auto ends = static_cast<Move>(count_ends(land));
+    const auto to = static_cast<int>(move % ends);
+    const auto from = static_cast<int>(move / ends % ends);
+    if (!can_join(land, from, to)) return false;
+    land_ = &land;
+    way_ = move / ends / ends;
+    const Region& played = land.regions[region_of_end(land, from)];
+    surface_ = played.surface;
+    isolated_ = played.isolated;
+
+    draft_.clear();
+    for (const Corner& corner : land.corners) draft_.new_spot(corner.lives);
+    const End first = end_at(from);
+    const End second = from == to ? first : end_at(to);
+    draft_.spend_life(first.spot);
+    draft_.spend_life(second.spot);
+    mark_curve();
+    others_.clear();
+    for (int b = played.begin; b < played.end; ++b) {
+        if (b != first.boundary && b != second.boundary) others_.push_back(b);
+    }
+    if (on_one_boundary(land, from, to)) {
+        cut(first, second);
+    } else {
+        join(first, second);
+    }
+    if (way_ != 0) return false;
+
+    for (const Region& region : land.regions) {
+        if (&region == &played) continue;
+        for (int b = region.begin; b < region.end; ++b) write_boundary(b, false);
+        draft_.end_region(region.isolated, region.surface);
+    }
+    draft_.split(result);
+    return true;
+}
+
+int Mover::choose(int options) {
+    const auto chosen = static_cast<int>(way_ % options);
+    way_ /= options;
+    return chosen;
+}
+
+Mover::End Mover::end_at(int end) {
+    if (end < count(land_->corners)) return {end, land_->corners[end].boundary, land_->spot_at(end)};
+    --isolated_;
+    return {kNone, kNone, draft_.new_spot(3)};
+}
+
+// The one rule in which the games differ.
+void Mover::mark_curve() {
+    left_mark_ = right_mark_ = draft_.new_spot(1);
+    if (draft_.game() == Game::brussels) right_mark_ = draft_.new_spot(1);
+    if (draft_.game() == Game::arrows) (choose(2) == 0 ? left_mark_ : right_mark_) = kNone;
+}
+
+// The spots along a boundary from one end to another, both included. From an end to itself, that is all the way round.
+void Mover::walk(Arc& arc, End from, End to) const {
+    arc.assign(1, from.spot);
+    if (from.corner == kNone) return;
+    const Boundary& boundary = land_->boundaries[from.boundary];
+    for (int i = boundary.after(from.corner); i != to.corner; i = boundary.after(i)) arc.push_back(land_->spot_at(i));
+    arc.push_back(to.spot);
+}
+
+// A curve between two boundaries merges them.
+void Mover::join(End from, End to) {
+    walk(p_, from, from);
+    walk(q_, to, to);
+    write(p_, false, left_mark_);
+    write(q_, surface_ < 0 && choose(2) == 1, right_mark_);
+    draft_.end_boundary();
+    finish_region(others_, isolated_, surface_);
+}
+
+// A curve from a boundary to itself cuts it into arc P, from its first end to its second, and arc Q, which runs back.
+void Mover::cut(End from, End to) {
+    walk(p_, from, to);
+    walk(q_, to, from);
+    if (from.corner == to.corner) p_.resize(1);
+    const std::vector<Cut>& cuts = cuts_of(surface_);
+    const Cut chosen = cuts[choose(count(cuts))];
+
+    write(p_, false, left_mark_);
+    if (chosen.kind != Cut::one_sided) draft_.end_boundary();
+    int surface = chosen.surface;
+    if (chosen.kind == Cut::separating) {
+        const int isolated_left = choose(isolated_ + 1);
+        moved_.clear();
+        size_t kept = 0;
+        for (const int boundary : others_) (choose(2) == 0 ? others_[kept++] : moved_.emplace_back()) = boundary;
+        others_.resize(kept);
+        finish_region(others_, isolated_left, surface);
+        others_.swap(moved_);
+        isolated_ -= isolated_left;
+        surface = chosen.right_surface;
+    }
+    write(q_, chosen.kind == Cut::one_sided || chosen.kind == Cut::two_sided_reversed, right_mark_);
+    draft_.end_boundary();
+    finish_region(others_, isolated_, surface);
+}
+
+// An arc, and then the side of the curve that leads on from it.
+void Mover::write(const Arc& arc, bool reversed, int mark) {
+    for (size_t i = 0; i < arc.size(); ++i) draft_.push(arc[reversed ? arc.size() - 1 - i : i]);
+    if (mark != kNone) draft_.push(mark);
+}
+
+void Mover::write_boundary(int boundary, bool reversed) {
+    const auto [begin, end, region] = land_->boundaries[boundary];
+    for (int i = begin; i < end; ++i) draft_.push(land_->spot_at(reversed ? begin + end - 1 - i : i));
+    draft_.end_boundary();
+}
+
+// Where an orientable region comes out of a non-orientable one, each other boundary in it takes either direction.
+void Mover::finish_region(const std::vector<int>& others, int isolated, int surface) {
+    for (const int boundary : others) {
+        const bool may_turn = surface_ < 0 && surface >= 0 && land_->boundaries[boundary].size() > 2;
+        write_boundary(boundary, may_turn && choose(2) == 1);
+    }
+    draft_.end_region(isolated, surface);
+}
+
+}  // namespace checker
