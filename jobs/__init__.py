@@ -6,8 +6,10 @@
 """
 
 from sprouts.cluster.errors import ClusterError, InputError, StoreError
+from sprouts.cluster.store.sources import Source
 from sprouts.jobs.census import Census, census
 from sprouts.jobs.export import export
+from sprouts.jobs.importing import Imported, import_facts, sources
 from sprouts.jobs.proof import Claim, ProofError, ProofProgress, Proved
 from sprouts.jobs.prove import export_proof
 from sprouts.jobs.query import query
@@ -24,6 +26,7 @@ __all__ = [
     "ClusterError",
     "ConflictError",
     "Flag",
+    "Imported",
     "InputError",
     "LimitError",
     "Progress",
@@ -34,14 +37,17 @@ __all__ = [
     "Result",
     "Rules",
     "Solution",
+    "Source",
     "StoreError",
     "WorkerProgress",
     "census",
     "export",
     "export_proof",
+    "import_facts",
     "query",
     "resume",
     "solve",
+    "sources",
     "status",
     "verify",
 ]

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from sprouts import jobs
-from sprouts.jobs import display, proof_commands
+from sprouts.jobs import display, import_commands, proof_commands
 from sprouts.jobs.command_support import (
     BAD_INPUT,
     FAILED,
@@ -93,23 +93,30 @@ def census(**given: Any) -> None:
 
 
 @sprouts.command(
-    epilog=examples("export nimbers.spr", "export losses.spr.gz --misere", "export proof.jsonl --proof-of 20")
+    epilog=examples("export nimbers.spr", "export all.jsonl.gz --misere", "export proof.jsonl --proof-of 20")
 )
 @click.argument("file")
-@options("--misere", "--game", "--format", "--force", "--proof-of", *proof_commands.PROOF_OPTIONS, "--db", "--json")
+@options("--misere", "--game", "--format", "--force", "--source")
+@options("--proof-of", *proof_commands.PROOF_OPTIONS, "--db", "--json")
 def export(file: str, **given: Any) -> None:
     """Write the solved positions of one rule set to a file, or a proof of a result."""
     if given["proof_of"]:
+        if given["source"] is not None:
+            raise jobs.InputError("--source does not fit --proof-of: a proof has every fact that it needs")
         proof_commands.export_proof(file, given)
         return
     proof_commands.refuse_proof_options(given)
     handle_stop_signals(lambda *_: exit_with(STOPPED, f"stopped; {file} was not written"))
     rules = settings_from(jobs.Rules, given)
-    count = jobs.export(file, rules, db=given["db"], format=given["format"], overwrite=given["force"])
+    count = jobs.export(
+        file, rules, overwrite=given["force"], **{key: given[key] for key in ("db", "format", "source")}
+    )
     click.echo(json.dumps({"file": file, "positions": count}) if given["json"] else f"{file}: {count:,} positions")
 
 
 sprouts.add_command(proof_commands.verify)
+sprouts.add_command(import_commands.import_)
+sprouts.add_command(import_commands.sources)
 
 
 def _search(call: Callable[..., jobs.Solution], given: dict[str, Any]) -> None:

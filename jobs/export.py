@@ -1,15 +1,19 @@
-"""`export`: the solved positions of one rule set, as a file."""
+"""`export`: the facts of one rule set, as a file."""
 
+import logging
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from sprouts.cluster.errors import InputError
 from sprouts.cluster.store import FactTable, Store
-from sprouts.jobs import spr
-from sprouts.jobs.output_file import text_output
+from sprouts.cluster.store.sources import SourceTable
+from sprouts.jobs.formats import FORMATS, format_of
+from sprouts.jobs.output_file import binary_output
 from sprouts.jobs.settings import Rules, StorePath, store_path
+from sprouts.jobs.text_facts import Speller, TextFact
 
-FORMATS = ("spr",)
+log = logging.getLogger(__name__)
 
 
 def export(
@@ -19,20 +23,35 @@ def export(
     db: StorePath = None,
     format: str | None = None,
     overwrite: bool = False,
+    source: int | None = None,
 ) -> int:
-    """Write what the store has for a game and play, on every surface. Returns the number of positions."""
-    path, source = Path(file), store_path(db)
-    if (format or Path(path.name.lower().removesuffix(".gz")).suffix[1:]) not in FORMATS:
-        raise InputError(f"cannot tell the format of {path}: end its name in .spr or .spr.gz, or give --format spr")
-    if rules.game != "sprouts":
-        raise InputError(f"a .spr file cannot hold {rules.game}: GLOP and SPOTS would read its positions as Sprouts")
-    if path.resolve().parent == source.resolve():
+    """Write what the store has for a game and play, on every surface. Returns the number of positions.
+
+    With `source`, only the facts that came from the source of that number; 0 is the store's own search.
+    """
+    path, folder = Path(file), store_path(db)
+    format = format_of(path, format)
+    if format == "spr" and rules.game != "sprouts":
+        raise InputError(
+            f"a .spr file cannot hold {rules.game}, since GLOP and SPOTS would read its positions as Sprouts: "
+            "use .csv, .jsonl or .msgpack"
+        )
+    if path.resolve().parent == folder.resolve():
         raise InputError(f"{path} is inside the store: export to another folder")
-    count = 0
-    with Store(source) as store, text_output(path, overwrite) as output:
-        facts = (record.fact for record in FactTable(store, rules.game, rules.misere))
-        print(spr.header(rules.misere), file=output)
-        for line in spr.lines(facts, rules.misere):
-            print(line, file=output)
-            count += 1
+    speller, offered = Speller(rules), 0
+
+    def facts(table: FactTable) -> Iterator[TextFact]:
+        nonlocal offered
+        for record in table:
+            if source is None or record.source == source:
+                offered += 1
+                yield speller.spell(record.fact, with_groups=format != "spr")
+
+    with Store(folder) as store:
+        if source and source not in (known.number for known in SourceTable(store).all()):
+            raise InputError(f"there is no source {source} in {folder}: `sprouts sources` lists them")
+        with binary_output(path, overwrite) as output:
+            count = FORMATS[format].write(facts(FactTable(store, rules.game, rules.misere)), rules, output)
+    if count < offered:
+        log.warning("left out %s facts that .spr cannot hold; .csv, .jsonl and .msgpack can", f"{offered - count:,}")
     return count

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from sprouts.jobs import units
-from sprouts.jobs.export import FORMATS
+from sprouts.jobs.formats import FORMATS
 from sprouts.jobs.proof_file import PROOF_FORMATS
 from sprouts.jobs.settings import GAMES, Resources, Rules
 from sprouts.jobs.targets import PositionText, TargetSpec
@@ -51,6 +51,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Default: by the file's extension. .gz is compressed.",
     },
     "--proof-of": {"metavar": "TARGET", "multiple": True, "help": "Write only a proof of this target's result."},
+    "--source": {"type": int, "metavar": "N", "help": "Only the facts from source N; 0 is the store's own search."},
+    "--verify": {"is_flag": True, "help": "First prove every fact to the independent checker."},
     "--force": {"is_flag": True, "help": "Replace the file if it exists."},
     "--db": {"metavar": "PATH", "help": "The store. Default: $SPROUTS_DB, else ./sprouts.db."},
     "--json": {"is_flag": True, "help": "Print one JSON object a line."},

@@ -6,15 +6,9 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import BinaryIO, cast
 
 from sprouts.cluster.errors import InputError
-
-
-@contextmanager
-def text_output(path: Path, overwrite: bool) -> Iterator[TextIO]:
-    with binary_output(path, overwrite) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="\n") as text:
-        yield text
 
 
 @contextmanager
@@ -27,7 +21,7 @@ def binary_output(path: Path, overwrite: bool) -> Iterator[BinaryIO]:
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
     try:
-        with raw, gzip.GzipFile("", "wb", 6, raw, mtime=0) if path.suffix.lower() == ".gz" else raw as stream:
+        with raw, _compressing(raw) if path.suffix.lower() == ".gz" else raw as stream:
             yield cast(BinaryIO, stream)
         with partial.open("rb") as written:
             os.fsync(written)
@@ -35,6 +29,11 @@ def binary_output(path: Path, overwrite: bool) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _compressing(raw: BinaryIO) -> io.BufferedWriter:
+    """With no name or time inside, so that equal contents give equal files. gzip is slow on short writes."""
+    return io.BufferedWriter(cast(io.RawIOBase, gzip.GzipFile("", "wb", 6, raw, mtime=0)), 1 << 16)
 
 
 def _check_free(path: Path, overwrite: bool) -> None:

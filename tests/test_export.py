@@ -6,7 +6,7 @@ import pytest
 
 import reference
 from sprouts import jobs
-from sprouts.jobs.output_file import text_output
+from sprouts.jobs.output_file import binary_output
 
 
 def small(texts):
@@ -65,7 +65,7 @@ def test_refused_exports(sprouts, db, args, reason):
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     path = tmp_path / "out.spr"
     path.write_text("old")
-    with pytest.raises(KeyboardInterrupt), text_output(path, overwrite=True) as output:
-        output.write("half")
+    with pytest.raises(KeyboardInterrupt), binary_output(path, overwrite=True) as output:
+        output.write(b"half")
         raise KeyboardInterrupt
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.spr", "old")]

@@ -24,6 +24,11 @@ CROWDING_STRIDE = 32
 T = TypeVar("T")
 
 
+def contradict(wins: int, other: int, has_draws: bool) -> bool:
+    """Whether two masks cannot both be true of one node. With draws, a mask is just an outcome."""
+    return wins != other if has_draws else wins | other == masks.CONTRADICTION
+
+
 class FactTable:
     def __init__(self, store: Store, game: str, misere: bool) -> None:
         self.store = store
@@ -60,6 +65,9 @@ class FactTable:
 
     def look_up(self, keys: Iterable[bytes]) -> list[Fact]:
         """The facts known about these keys, committed or not."""
+        return [record.fact for record in self.records(keys).values()]
+
+    def records(self, keys: Iterable[bytes]) -> dict[bytes, Record]:
         found: dict[bytes, Record] = {}
 
         def fetch(transaction: Transaction, key: bytes) -> None:
@@ -69,7 +77,7 @@ class FactTable:
 
         if self._by_key is not None:
             self._in_slices(self.store.read, list(keys), fetch)
-        return [record.fact for record in found.values()]
+        return found
 
     def __iter__(self) -> Iterator[Record]:
         """Committed facts by key, so by lives. Short transactions keep a slow reader from swelling a live store."""
@@ -151,7 +159,7 @@ class FactTable:
     def _merge(self, old: Record, new: Record) -> Record:
         """The union of two facts about a node. It keeps the older epoch, and an outside source that it rests on."""
         wins = old.wins | new.wins
-        if old.wins != new.wins if self._has_draws else wins == masks.CONTRADICTION:
+        if contradict(old.wins, new.wins, self._has_draws):
             raise masks.conflict(self._game, (old.key, old.witness))
         if wins == old.wins and new.work <= old.work:
             return old
