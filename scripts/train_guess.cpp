@@ -5,6 +5,7 @@
 // The loss is the surprise at the set of values that a fact leaves open, plus a tenth of the squared error in the
 // logarithm of its work. Costly facts are sampled more often. One fact in fifty is held out and reported on.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <fstream>
 #include <iostream>
@@ -36,7 +37,7 @@ std::vector<Example> read_examples(std::span<char*> paths) {
     size_t kept = 0;
     for (const Example& row : rows) {
         if (kept > 0 && rows[kept - 1].hash == row.hash) {
-            rows[kept - 1].wins |= row.wins;
+            rows[kept - 1].open &= row.open;
             rows[kept - 1].work = std::max(rows[kept - 1].work, row.work);
         } else {
             rows[kept++] = row;
@@ -77,22 +78,20 @@ public:
         for (const Feature feature : features) {
             for (size_t i = 0; i < kWidth; ++i) first[i] += vectors_[feature][i];
         }
-        const Units<kHidden> second = rectified(dense_.second.apply(first = rectified(first)));
-        const Units<kOutputs> out = dense_.third.apply(second);
+        const Units<kHidden> second = rectified(dense_.second.apply<16>(first = rectified(first)));
+        const Units<kOutputs> out = dense_.third.apply<16>(second);
 
         Units<kOutputs> error{};
         Units<kOutputs> allowed{};
         const float top = *std::max_element(out.begin(), out.begin() + kGuessedValues);
         float total = 0;
         float open = 0;
-        for (unsigned value = 0; value < kGuessedValues; ++value) {
-            const unsigned output = output_for(value, example.lives);
-            const bool ruled_out = value + 1 < kGuessedValues ? (example.wins >> value & 1) != 0 : ~example.wins >> value == 0;
+        for (unsigned output = 0; output < kGuessedValues; ++output) {
             total += error[output] = std::exp(std::max(out[output] - top, -40.0F));
-            open += allowed[output] = ruled_out ? 0 : error[output];
+            open += allowed[output] = (example.open >> output & 1) == 0 ? 0 : error[output];
         }
         for (unsigned i = 0; i < kGuessedValues; ++i) error[i] = error[i] / total - allowed[i] / open;
-        if (example.wins >> 31 != 0) error[kWorkOutput] = 0.2F * (out[kWorkOutput] - std::log(1.0F + static_cast<float>(example.work)));
+        if (std::has_single_bit(example.open)) error[kWorkOutput] = 0.2F * (out[kWorkOutput] - std::log(1.0F + static_cast<float>(example.work)));
         if (rate > 0) {
             const auto at_second = backward(dense_.third, second, error, gradient_.third);
             learn_vectors(features, backward(dense_.second, first, at_second, gradient_.second), rate);

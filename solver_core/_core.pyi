@@ -6,6 +6,7 @@ mask `wins`: bit k is set when the couple (node, k) is a win, so value v is `0xF
 and all 32 bits set is a contradiction.
 """
 
+from enum import Enum
 from typing import TypeAlias
 
 KEY_VERSION: int
@@ -60,10 +61,23 @@ class Game:
     def spell(self, node: Node) -> str:
         """A real position with the node's value. In normal play, its sum is this very node with offset 0."""
 
+class Without(Enum):
+    """A technique to leave out, for benchmarks. `estimates` takes the network with it."""
+
+    nothing = 0
+    analogy = 1
+    network = 2
+    estimates = 3
+    rewrites = 4
+    early_exit = 5
+    kept_children = 6
+    prefetch = 7
+    vectors = 8
+
 class Solver:
     """A table and the threads that search with it. One call at a time; each releases the GIL."""
 
-    def __init__(self, game: Game, memory: int, threads: int, seed: int) -> None: ...
+    def __init__(self, game: Game, memory: int, threads: int, seed: int, without: Without = ...) -> None: ...
     def search(self, node: Node, heap: int, budget: int, seconds: float, min_work: int, stop: Flag) -> int:
         """Work on a couple until it is solved, or `budget` expansions or `seconds` are spent. Returns the expansions.
 

@@ -30,8 +30,8 @@ std::shared_ptr<const Children> Brood::expand(Play& play, std::string_view key, 
 void Brood::add_part(std::string_view key, const Looks& looks) {
     const Part part{hash_bytes(key), static_cast<uint32_t>(children_.keys.size()), static_cast<uint16_t>(key.size()),
                     static_cast<uint16_t>(looks.lives), {}};
-    table_.prefetch_slot(part.hash);
-    const Sight sight{static_cast<uint32_t>(features_.size()), static_cast<uint32_t>(looks.features.size()), looks.moves};
+    if (without_ != Without::prefetch) table_.prefetch_slot(part.hash);
+    const Sight sight{static_cast<uint32_t>(features_.size()), static_cast<uint16_t>(looks.features.size()), static_cast<uint16_t>(looks.shift), looks.moves};
     pending_[generated_ % pending_.size()].items.push_back({part, sight});
     children_.keys += key;
     features_.insert(features_.end(), looks.features.begin(), looks.features.end());
@@ -39,7 +39,7 @@ void Brood::add_part(std::string_view key, const Looks& looks) {
 
 bool Brood::end_child(unsigned offset) {
     pending_[generated_ % pending_.size()].offset = offset;
-    if (generated_ > 0) {
+    if (generated_ > 0 && without_ != Without::prefetch) {
         for (const auto& item : pending_[(generated_ - 1) % pending_.size()].items) table_.prefetch_entry(item.part.hash);
     }
     pending_[++generated_ % pending_.size()].items.clear();
@@ -80,7 +80,7 @@ bool Brood::resolve(Pending& child) {
     }
     if (edge.part_count == 0) {
         if (edge.offset <= kMaxHeap) children_.wins |= win_at(edge.offset);
-        return edge.offset != heap_;
+        return edge.offset != heap_ || without_ == Without::early_exit;
     }
     if (is_repeat(hash + edge.offset, edge)) {
         children_.parts.resize(edge.first_part);
@@ -115,18 +115,31 @@ bool Brood::is_repeat(uint64_t hash, Edge edge) {
     return false;
 }
 
+// What is known of the same node with six fewer isolated spots in some region.
+uint32_t Brood::wins_of_analogue(std::string_view key) {
+    uint32_t wins = 0;
+    for (size_t at = 0; !has_value(wins) && (at = write_analogue(key, at, analogue_)) != 0;) {
+        const Entry* entry = table_.find(analogue_, hash_bytes(analogue_));
+        const uint32_t known = entry != nullptr ? entry->wins.load(std::memory_order_relaxed) : 0;
+        wins = has_value(known) ? known : wins | known;
+    }
+    return wins;
+}
+
 std::shared_ptr<const Children> Brood::finish(std::string_view key) {
     auto kept = std::make_shared<Children>(Children{std::string(key), children_.wins, children_.edges, children_.parts, {}});
     size_t key_bytes = 0;
     for (const Part& part : kept->parts) key_bytes += part.key_size;
     kept->keys.reserve(key_bytes);
+    const auto features_of = [&](Sight sight) { return std::span(features_).subspan(sight.first_feature, sight.feature_count); };
     for (size_t i = 0; i < kept->parts.size(); ++i) {
         Part& part = kept->parts[i];
         const std::string_view part_key = children_.key(part);
         part.key_begin = static_cast<uint32_t>(kept->keys.size());
         kept->keys += part_key;
-        const Sight sight = sights_[i];
-        part.guess = guesser_.guess(part.lives, sight.moves, std::span(features_).subspan(sight.first_feature, sight.feature_count));
+        if (i + 2 < sights_.size() && without_ != Without::prefetch) guesser_.prefetch(features_of(sights_[i + 2]));
+        part.guess = guesser_.guess(sights_[i].shift, sights_[i].moves, features_of(sights_[i]));
+        if (part.lives > 3 * kPeriod && without_ != Without::analogy) part.guess.lean(wins_of_analogue(part_key));
     }
     return kept;
 }

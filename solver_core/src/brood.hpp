@@ -16,8 +16,8 @@ namespace sprouts {
 
 class Brood final : ChildSink {
 public:
-    Brood(const Table& table, const Guesser& guesser, size_t most_bytes)
-        : table_(table), guesser_(guesser), most_bytes_(most_bytes) {}
+    Brood(const Table& table, const Guesser& guesser, size_t most_bytes, Without without)
+        : table_(table), guesser_(guesser), most_bytes_(most_bytes), without_(without) {}
 
     // Null if some child has the value `heap`; then see `wins`. Throws Interrupted, and LimitError for too many moves.
     std::shared_ptr<const Children> expand(Play& play, std::string_view key, unsigned heap);
@@ -28,7 +28,8 @@ public:
 private:
     struct Sight {
         uint32_t first_feature;
-        uint32_t feature_count;
+        uint16_t feature_count;
+        uint16_t shift;
         float moves;
     };
 
@@ -46,12 +47,14 @@ private:
     bool end_child(unsigned offset) override;
     bool resolve(Pending& child);
     bool is_repeat(uint64_t hash, Edge edge);
+    uint32_t wins_of_analogue(std::string_view key);
     void check_limits();
     std::shared_ptr<const Children> finish(std::string_view key);
 
     const Table& table_;
     const Guesser& guesser_;
     size_t most_bytes_;
+    Without without_;
     const Flag* stop_ = nullptr;
     unsigned heap_ = 0;
 
@@ -59,6 +62,7 @@ private:
     size_t generated_ = 0;
     size_t resolved_ = 0;
     Children children_;  // whose `keys` still include those of dropped parts
+    std::string analogue_;
     std::vector<Sight> sights_;
     std::vector<Feature> features_;
     std::vector<uint64_t> edge_hashes_;

@@ -64,9 +64,9 @@ inline void paint(Position& position, int index) {
     }
     region.lives = static_cast<uint16_t>(3 * region.zeros + half_lives / 2);
     region.shape = shape;
-    region.colour = mix32(shape + region.zeros * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U);
+    region.colour = mix32(shape + region.zeros % kPeriod * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U);
 
-    const int few_zeros = region.zeros < 4 ? region.zeros : 4 + (region.zeros - 4) % 6;
+    const int few_zeros = region.zeros < 4 ? region.zeros : 4 + (region.zeros - 4) % kPeriod;
     region.kin = shape + few_zeros * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U;
 
     const auto shares = static_cast<float>(1U << std::min(region.last - region.first, 30)) / 2;

@@ -27,8 +27,8 @@ Numbers numbers_of(const Entry* entry, Guess guess, unsigned heap, uint32_t wins
 
 }  // namespace
 
-Searcher::Searcher(std::unique_ptr<Play> play, const Table& table, const Guesser& guesser, size_t most_bytes, uint64_t seed)
-    : play_(std::move(play)), brood_(table, guesser, most_bytes), seed_(seed) {}
+Searcher::Searcher(std::unique_ptr<Play> play, const Table& table, const Guesser& guesser, size_t most_bytes, uint64_t seed, Without without)
+    : play_(std::move(play)), brood_(table, guesser, most_bytes, without), seed_(seed) {}
 
 void Searcher::run(Shift& shift, std::string_view key, unsigned heap, Guess guess) {
     shift_ = &shift;

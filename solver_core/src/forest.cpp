@@ -138,14 +138,16 @@ Tree Forest::reduce(std::vector<Tree>& options, std::array<Tree, 2> terms, const
 }
 
 Tree Forest::intern(std::span<const Tree> options, std::array<Tree, 2> terms, const std::string* land) {
-    Record fresh{{}, static_cast<uint32_t>(options.size()), 0, 0, terms, land};
+    Record fresh{{}, static_cast<uint32_t>(options.size()), 0, 0, 0, terms, land};
     Digest total{};
     uint64_t values = 0;
+    uint64_t nimbers = 0;
     for (const Tree option : options) {
         const Digest& digest = record(option).digests[option & 1];
         total = {total[0] + digest[0], total[1] + digest[1]};
         fresh.depth = static_cast<uint16_t>(std::max<int>(fresh.depth, depth(option) + 1));
         values |= uint64_t{1} << std::min(value(option), 63U);
+        nimbers |= uint64_t{1} << std::min(record(option).nimber ^ (option & 1), 63U);
     }
     fresh.digests[0] = scramble(total[0], total[1], 2 * options.size());
     if (const Tree* known = find_digest(fresh.digests[0])) {
@@ -153,7 +155,8 @@ Tree Forest::intern(std::span<const Tree> options, std::array<Tree, 2> terms, co
         return *known;
     }
     fresh.digests[1] = scramble(total[0], total[1], 2 * options.size() + 1);
-    fresh.value = static_cast<uint16_t>(options.empty() ? 1 : std::countr_one(values));
+    fresh.value = static_cast<uint8_t>(options.empty() ? 1 : std::countr_one(values));
+    fresh.nimber = static_cast<uint8_t>(std::countr_one(nimbers));
 
     const size_t bytes = (sizeof(Record) + options.size_bytes() + 7) / 8 * 8;
     require_room(bytes + kMapEntryBytes);

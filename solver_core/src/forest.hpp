@@ -35,7 +35,8 @@ public:
         std::array<Digest, 2> digests;  // of the even tree and the odd one
         uint32_t option_count;          // the options follow, sorted
         uint16_t depth;
-        uint16_t value;
+        uint8_t value;
+        uint8_t nimber;  // in normal play, for the guess
         std::array<Tree, 2> terms;  // if it first came as a sum
         const std::string* land;    // if it first came as a land
     };

@@ -22,11 +22,13 @@ namespace sprouts {
 // What is seen of a node without generating its moves.
 struct Looks {
     int lives = 0;
+    unsigned shift = 0;  // the parity of the lands' lives, since every move costs one, xor the trees' nimbers
     float moves = 0;
     std::vector<Feature> features;
 
     void clear() {
         lives = 0;
+        shift = 0;
         moves = 0;
         features.clear();
     }
@@ -38,6 +40,9 @@ struct Guess {
     Numbers base;  // before the odds
     std::array<uint8_t, kGuessedValues> scores;  // how unlikely each value is, in sixteenths of a bit
 
+    // Shifts the odds towards what is known of a similar node.
+    void lean(uint32_t wins);
+
     // Both take it as given that the values in `wins` are ruled out.
     [[nodiscard]] unsigned likeliest(uint32_t wins) const;
     [[nodiscard]] Numbers numbers(unsigned heap, uint32_t wins) const;
@@ -48,11 +53,16 @@ void add_example(const Fact& fact, const Looks& looks, std::string& rows);
 
 class Guesser {
 public:
-    Guesser(Variant variant, bool misere);
-    [[nodiscard]] Guess guess(int lives, float moves, std::span<const Feature> features) const;
+    using Evaluator = Units<kOutputs> (*)(const Network&, std::span<const Feature>);
+
+    Guesser(Variant variant, bool misere, Without without);
+    void prefetch(std::span<const Feature> features) const;
+    [[nodiscard]] Guess guess(unsigned shift, float moves, std::span<const Feature> features) const;
 
 private:
     const Network* network_ = nullptr;
+    Evaluator evaluate_;
+    bool informed_;
 };
 
 }  // namespace sprouts

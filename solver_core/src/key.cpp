@@ -32,6 +32,20 @@ Token next_token(std::string_view keys, size_t& at) {
 
 }  // namespace
 
+size_t write_analogue(std::string_view keys, size_t from, std::string& analogue) {
+    for (size_t at = from; at < keys.size();) {
+        const Token next = next_token(keys, at);
+        if (next.code == token::kZeros && next.argument >= kPeriod && next.end == 0) {
+            analogue = keys;
+            analogue[at - 1] = static_cast<char>(next.argument - kPeriod);
+            if (next.argument == kPeriod) analogue.erase(at - 2, 2);
+            return at;
+        }
+        if (next.end == token::kEndLand && at < keys.size() && keys[at] == kNoLand) break;
+    }
+    return 0;
+}
+
 std::string_view first_land(std::string_view keys) {
     size_t at = 0;
     while (next_token(keys, at).end != token::kEndLand) {

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -33,6 +34,13 @@ constexpr unsigned kEndLand = 3;
 }  // namespace token
 
 constexpr size_t kMaxKeyBytes = 8 * size_t{kMaxLives} + 64;
+
+// No land starts with this byte, so it can end a row of them.
+constexpr char kNoLand = '\xff';
+
+// Writes `keys` with kPeriod fewer isolated spots in the first region from byte `from` on that has as many. Colours do
+// not see that change, so the result is usually the key of that smaller land. Returns where to go on from, or 0 if none.
+size_t write_analogue(std::string_view keys, size_t from, std::string& analogue);
 
 // The first land of a row of keys.
 std::string_view first_land(std::string_view keys);

@@ -3,7 +3,7 @@
 //     key      land keys in order, then for each even tree in order, kTreeMark and its digest
 //     witness  for each tree, a row of lands that has it, then kTreeMark
 //
-// No land starts with that mark. A leftover *1 is not in the node: beside a heap of k it acts as a heap of k xor 1.
+// A leftover *1 is not in the node: beside a heap of k it acts as a heap of k xor 1.
 #include <algorithm>
 #include <cstring>
 #include <stdexcept>
@@ -17,7 +17,7 @@
 namespace sprouts {
 namespace {
 
-constexpr char kTreeMark = '\xff';
+constexpr char kTreeMark = kNoLand;
 constexpr size_t kTreeBytes = 1 + sizeof(Digest);
 
 // Takes lands off the front of `bytes`, up to a mark or the end.
@@ -231,7 +231,8 @@ private:
         looks.moves += static_cast<float>(forest_.record(tree).option_count);
         const Forest::Record& record = forest_.record(tree);
         looks.add_feature(5, static_cast<uint32_t>(record.digests[0][0]));
-        looks.add_feature(6, record.depth << 8 | record.value);
+        looks.add_feature(6, record.depth << 16 | record.nimber << 8 | record.value);
+        looks.shift ^= record.nimber;
     }
 
     // A large land itself, and then its children. The same land meets many sets of trees, so these are kept.
@@ -257,7 +258,8 @@ private:
 
     void add_position(const Position& position) {
         for (const Land& land : board_.canonizer->split(position)) {
-            if (land.lives <= static_cast<int>(tuning::kTreeLives)) {
+            const bool plane = std::ranges::all_of(land.regions, [&](int at) { return position.regions[at].surface == 0; });
+            if (land.lives <= (plane ? tuning::kTreeLives : tuning::kSurfaceTreeLives)) {
                 found_.add_tree(grower_.tree_of(land.key));
             } else {
                 add_large(land, position);
@@ -301,6 +303,7 @@ private:
         for (const Large& land : lands_) {
             key_ += land.key;
             looks_.lives += land.lives;
+            looks_.shift ^= land.lives & 1;
             looks_.moves += land.moves;
             looks_.features.insert(looks_.features.end(), land.features.begin(), land.features.end());
         }

@@ -68,8 +68,19 @@ void bind_game(nb::module_& module) {
 }
 
 void bind_solver(nb::module_& module) {
+    nb::enum_<Without>(module, "Without")
+        .value("nothing", Without::nothing)
+        .value("analogy", Without::analogy)
+        .value("network", Without::network)
+        .value("estimates", Without::estimates)
+        .value("rewrites", Without::rewrites)
+        .value("early_exit", Without::early_exit)
+        .value("kept_children", Without::kept_children)
+        .value("prefetch", Without::prefetch)
+        .value("vectors", Without::vectors);
+
     nb::class_<Solver>(module, "Solver")
-        .def(nb::init<Game&, size_t, int, uint64_t>(), "game"_a, "memory"_a, "threads"_a, "seed"_a, nb::keep_alive<1, 2>())
+        .def(nb::init<Game&, size_t, int, uint64_t, Without>(), "game"_a, "memory"_a, "threads"_a, "seed"_a, "without"_a = Without::nothing, nb::keep_alive<1, 2>())
         .def(
             "search",
             [](Solver& solver, nb::handle node, unsigned heap, uint64_t budget, double seconds, uint32_t min_work, const Flag& stop) {

@@ -20,8 +20,8 @@ constexpr size_t kOutputs = 16;
 constexpr unsigned kGuessedValues = 8;  // the last stands for all higher ones too
 constexpr size_t kWorkOutput = kGuessedValues;
 
-// Every move costs a life, so values are easier to learn with the parity of the lives taken out.
-constexpr unsigned output_for(unsigned value, int lives) { return value < 6 ? value ^ (lives & 1) : value; }
+// A sum of vectors is poor at xor, so the outputs stand for values with what is known to be xored in taken out.
+constexpr unsigned output_for(unsigned value, unsigned shift) { return std::min(value ^ shift, kGuessedValues - 1); }
 
 template <size_t kCount>
 using Units = std::array<float, kCount>;
@@ -37,22 +37,30 @@ struct Layer {
     std::array<Units<kOut>, kIn> weights;
     Units<kOut> bias;
 
-    // Inlined, so that it takes on the instruction set of its caller. Two sets of sums keep the multipliers busy.
+    // Inlined, so that it takes on the instruction set of its caller. Eight running sums keep the multipliers busy.
+    template <size_t kLanes>
     [[nodiscard, gnu::always_inline]] Units<kOut> apply(const Units<kIn>& in) const {
-        using Lanes [[gnu::vector_size(32)]] = float;
-        constexpr size_t kLanes = sizeof(Lanes) / sizeof(float);
+        using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
         constexpr size_t kVectors = kOut / kLanes;
-        Lanes sums[2][kVectors] = {};  // NOLINT(*-avoid-c-arrays): a template argument would lose the vector type
-        for (size_t i = 0; i < kIn; i += 2) {
+        constexpr size_t kRows = 8 / kVectors;
+        Lanes sums[kRows][kVectors] = {};  // NOLINT(*-avoid-c-arrays): a template argument would lose the vector type
+        for (size_t i = 0; i < kIn; i += kRows) {
 #pragma GCC unroll 8
-            for (size_t at = 0; at < 2 * kVectors; ++at) {
+            for (size_t at = 0; at < kRows * kVectors; ++at) {
                 Lanes row;
                 std::memcpy(&row, &weights[i + at / kVectors][at % kVectors * kLanes], sizeof row);
                 sums[at / kVectors][at % kVectors] += in[i + at / kVectors] * row;
             }
         }
-        Units<kOut> out = bias;
-        for (size_t j = 0; j < kOut; ++j) out[j] += sums[0][j / kLanes][j % kLanes] + sums[1][j / kLanes][j % kLanes];
+        Units<kOut> out;
+#pragma GCC unroll 8
+        for (size_t vector = 0; vector < kVectors; ++vector) {
+            Lanes total;
+            std::memcpy(&total, &bias[vector * kLanes], sizeof total);
+#pragma GCC unroll 8
+            for (const auto& row : sums) total += row[vector];
+            std::memcpy(&out[vector * kLanes], &total, sizeof total);
+        }
         return out;
     }
 };
@@ -72,11 +80,10 @@ struct Network {
 // A fact, as a row of training data.
 struct Example {
     uint64_t hash;  // of the key
-    uint32_t wins;
     uint32_t work;
-    uint16_t lives;
-    uint16_t feature_count;
-    std::array<Feature, 54> features;
+    uint8_t open;  // a bit for each output that the fact allows
+    uint8_t feature_count;
+    std::array<Feature, 57> features;
 };
 static_assert(sizeof(Example) == 128);
 

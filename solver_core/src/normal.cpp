@@ -55,6 +55,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Play> normal_play(Variant variant) { return std::make_unique<NormalPlay>(Rules{variant, Reduction::nimber}); }
+std::unique_ptr<Play> normal_play(Variant variant, bool rewrites) {
+    return std::make_unique<NormalPlay>(Rules{variant, rewrites ? Reduction::nimber : Reduction::genus});
+}
 
 }  // namespace sprouts

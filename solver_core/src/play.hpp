@@ -50,7 +50,7 @@ public:
     const Flag* stop = nullptr;
 };
 
-std::unique_ptr<Play> normal_play(Variant variant);
+std::unique_ptr<Play> normal_play(Variant variant, bool rewrites = true);
 
 class Forest;
 std::unique_ptr<Play> misere_play(Variant variant, Forest& forest, size_t cache_bytes);

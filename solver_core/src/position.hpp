@@ -28,6 +28,9 @@ constexpr Symbol kFirstLetter = 4;
 constexpr bool is_letter(Symbol symbol) { return symbol >= kFirstLetter; }
 constexpr Symbol partner(Symbol symbol) { return symbol ^ 1U; }
 
+// Lands that differ by this many isolated spots nearly always have one value. That only guides the search.
+constexpr int kPeriod = 6;
+
 struct Boundary {
     uint16_t begin;
     uint16_t end;
@@ -44,8 +47,8 @@ struct Region {
     uint8_t zeros;
     int8_t surface;   // g handles, or -g crosscaps
     uint32_t shape;   // a hash of the boundaries that no respelling changes
-    uint32_t colour;  // the same, with the zeros and the surface
-    uint32_t kin;     // the same, but alike for regions that differ by six isolated spots
+    uint32_t colour;  // the same, with the surface, and the zeros modulo kPeriod
+    uint32_t kin;     // the same for the guess, which tells small counts of zeros from large ones
     float moves;      // roughly how many moves it has
 };
 

@@ -45,15 +45,16 @@ private:
 
 }  // namespace
 
-Solver::Solver(Game& game, size_t memory, int threads, uint64_t seed)
+Solver::Solver(Game& game, size_t memory, int threads, uint64_t seed, Without without)
     : game_(game),
       memory_(game.misere() ? share(checked(memory), 1 - tuning::kTreeShare) : checked(memory)),
       tree_memory_(memory - memory_),
       threads_(static_cast<size_t>(std::max(threads, 1))),
       seed_(mix64(seed) | 1),
-      guesser_(game.variant(), game.misere()),
+      without_(without),
+      guesser_(game.variant(), game.misere(), without),
       table_(share(memory_, tuning::kTableShare)),
-      cache_(share(memory_, tuning::kChildrenShare)) {
+      cache_(without == Without::kept_children ? 0 : share(memory_, tuning::kChildrenShare)) {
     if (game.variant() == Variant::choice) throw std::invalid_argument("endless games are solved by retrograde analysis");
     if (game.misere()) forest_ = std::make_unique<Forest>(tree_memory_ / 2);
     hire();
@@ -65,9 +66,9 @@ void Solver::hire() {
     for (auto& searcher : searchers_) facts_ += searcher->facts;
     searchers_.clear();
     for (size_t thread = 0; thread < threads_; ++thread) {
-        auto play = forest_ ? misere_play(game_.variant(), *forest_, tree_memory_ / 2 / threads_) : normal_play(game_.variant());
+        auto play = forest_ ? misere_play(game_.variant(), *forest_, tree_memory_ / 2 / threads_) : normal_play(game_.variant(), without_ != Without::rewrites);
         const size_t room = std::clamp(memory_ / 64 / threads_, kLeastRoom, size_t{1} << 30);
-        searchers_.push_back(std::make_unique<Searcher>(std::move(play), table_, guesser_, room, seed_));
+        searchers_.push_back(std::make_unique<Searcher>(std::move(play), table_, guesser_, room, seed_, without_));
     }
 }
 
@@ -147,7 +148,7 @@ void Solver::run_threads(Shift& shift, const Node& node, unsigned heap) {
 Guess Solver::guess(const Node& node) {
     Looks looks;
     play().look(node, looks);
-    return guesser_.guess(looks.lives, looks.moves, looks.features);
+    return guesser_.guess(looks.shift, looks.moves, looks.features);
 }
 
 Looks Solver::look(const Node& node) {

@@ -26,7 +26,7 @@ public:
         Numbers numbers;
     };
 
-    Solver(Game& game, size_t memory, int threads, uint64_t seed);
+    Solver(Game& game, size_t memory, int threads, uint64_t seed, Without without = Without::nothing);
 
     // Returns the expansions that it made.
     uint64_t search(const Node& node, unsigned heap, Limits limits, const Flag& stop);
@@ -51,6 +51,7 @@ private:
     size_t tree_memory_;
     size_t threads_;
     uint64_t seed_;
+    Without without_;
     Guesser guesser_;
     Table table_;
     ChildrenCache cache_;

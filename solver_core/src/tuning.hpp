@@ -1,6 +1,14 @@
 // Every constant that only tunes the search. None can change a value.
 #pragma once
+#include <cstdint>
 #include <cstdlib>
+
+namespace sprouts {
+
+// A technique to leave out, so that the benchmark can measure what it is worth.
+enum class Without : uint8_t { nothing, analogy, network, estimates, rewrites, early_exit, kept_children, prefetch, vectors };
+
+}  // namespace sprouts
 
 namespace sprouts::tuning {
 
@@ -14,16 +22,19 @@ KNOB(kTreeShare, 0.2F);
 KNOB(kTreeLives, 11);
 KNOB(kSumDepth, 12);
 KNOB(kKeepWon, 1);
+KNOB(kSurfaceTreeLives, 7);
 KNOB(kA, 1);
-KNOB(kB, 1);
-KNOB(kC, 1);
-KNOB(kD, 1);
+KNOB(kB, 0);
+KNOB(kC, 0.6F);
+KNOB(kD, 2);
 KNOB(kE, 1);
-KNOB(kF, 1);
+KNOB(kF, 0);
 KNOB(kG, 1);
 KNOB(kH, 1);
 KNOB(kI, 0);
-KNOB(kJ, 0);
-KNOB(kK, 0);
+KNOB(kJ, 160);
+KNOB(kL, 16);
+KNOB(kM, 1);
+KNOB(kK, 0.05F);
 
 }  // namespace sprouts::tuning
