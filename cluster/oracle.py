@@ -1,6 +1,7 @@
 """Answers the proof builder's questions about real positions, from a solver's table or by searching."""
 
 import math
+import threading
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import count
@@ -26,13 +27,13 @@ KEEP_NO_FACTS = 0xFFFFFFFF
 
 
 class Oracle:
-    """`on_step` is called often with the builder's facts, finished and in all. It may raise to end the work."""
+    """Thread-safe: callers take turns at the solver. `on_step` is called between searches, and may raise to end one."""
 
-    def __init__(self, game: Game, solver: Solver, on_step: Callable[[int, int], None]) -> None:
-        self._solver, self._on_step = solver, on_step
+    def __init__(self, game: Game, solver: Solver, on_step: Callable[[], None]) -> None:
+        self._solver, self._turn = solver, threading.Lock()
         self._sum_of: Callable[[str], Sum] = lru_cache(CACHED_POSITIONS)(lambda text: game.sum_of(game.read(text)))
-        self._counts = (0, 0)
         self._never = Flag()
+        self.on_step = on_step
         self.expansions = 0
 
     def load(self, table: FactTable, lives: int, memory: int) -> None:
@@ -41,17 +42,19 @@ class Oracle:
         feed.aim(lives)
         while not feed.done:
             self._solver.learn(pack_facts(feed.next_chunk()))
-            self.report(*self._counts)
-
-    def report(self, finished: int, facts: int) -> None:
-        self._counts = (finished, facts)
-        self._on_step(finished, facts)
+            self.on_step()
 
     def holds(self, candidate: Candidate) -> bool:
         return bool(self._settle(candidate, UNLIMITED))
 
     def value(self, position: str) -> int:
         return next(value for value in count() if self.holds(([position], value)))
+
+    def hardest(self, couple: Candidate) -> int:
+        """The last position whose value the search can do without. Any other choice may cost more than all the rest."""
+        self.holds(couple)
+        places = range(len(couple[0]))
+        return max((place for place in places if not self._is_known(couple[0][place])), default=places[-1])
 
     def choose(self, couple: Candidate, candidates: list[Candidate], costs: list[float]) -> int:
         """The place of an early candidate that is true, or -1 if none is."""
@@ -75,6 +78,9 @@ class Oracle:
                     return index
         return known
 
+    def _is_known(self, position: str) -> bool:
+        return all(masks.value_of(self._state(node, 0)[0]) is not None for node in self._sum_of(position)[0])
+
     def _first_known(self, candidates: list[Candidate]) -> int | None:
         return next((index for index, each in enumerate(candidates) if self._settle(each, 0)), None)
 
@@ -94,7 +100,7 @@ class Oracle:
 
     def _effort(self, candidate: Candidate) -> float:
         won, couples = self._look(candidate)
-        return math.inf if won else sum(self._solver.state(node, heap)[2] for node, heap in couples)
+        return math.inf if won else sum(self._state(node, heap)[2] for node, heap in couples)
 
     def _look(self, candidate: Candidate) -> tuple[bool | None, list[tuple[Node, int]]]:
         """Whether the candidate's couple is known to be a win, and if it is open, what to search."""
@@ -103,8 +109,14 @@ class Oracle:
         for parts, offset in map(self._sum_of, positions):
             nodes += parts
             heap ^= offset
-        won, couples = masks.fold([self._solver.state(node, 0)[0] for node in nodes], heap)
+        # In the search's own order, smallest first, so that its facts apply.
+        nodes.sort()
+        won, couples = masks.fold([self._state(node, 0)[0] for node in nodes], heap)
         return won, [(nodes[index], needed) for index, needed in couples]
+
+    def _state(self, node: Node, heap: int) -> tuple[int, float, float]:
+        with self._turn:
+            return self._solver.state(node, heap)
 
     def _settle(self, candidate: Candidate, budget: int) -> bool | None:
         """Whether the candidate is true; None if the budget of expansions is not enough."""
@@ -114,8 +126,9 @@ class Oracle:
                 return not won
             if budget <= 0:
                 return None
-            spent = self._solver.search(*couples[0], budget, POLL_SECONDS, KEEP_NO_FACTS, self._never)
-            self._solver.drain()
-            self.expansions += spent
+            with self._turn:
+                self.on_step()
+                spent = self._solver.search(*couples[0], budget, POLL_SECONDS, KEEP_NO_FACTS, self._never)
+                self._solver.drain()
+                self.expansions += spent
             budget -= max(spent, 1)
-            self.report(*self._counts)

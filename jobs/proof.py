@@ -14,6 +14,7 @@ from sprouts.solver_core._checker import Fault, Statement
 
 PROVABLE_GAMES = ("sprouts", "brussels", "arrows")
 PROGRESS_SECONDS = 0.25
+TOO_LARGE = "the proof does not fit in this much memory: give a higher --memory"
 
 
 class ProofError(RuntimeError):
@@ -69,7 +70,7 @@ class Proved:
 
 @dataclass(frozen=True)
 class ProofProgress:
-    """`state` is `reading`, `building` or `checking`. While building, `facts` still grows."""
+    """`state` is `reading`, `solving`, `building`, `pruning` or `checking`. While building, `facts` still grows."""
 
     state: str
     seconds: float
@@ -114,7 +115,7 @@ def first_fault(
     try:
         return _checker.check(_checker.Rules(*setting), facts, claims, watch.threads, watch.memory, on_step)
     except MemoryError as error:
-        raise LimitError("the proof does not fit in this much memory: give a higher --memory") from error
+        raise LimitError(TOO_LARGE) from error
 
 
 def statement_text(statement: Statement) -> str:

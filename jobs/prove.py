@@ -23,10 +23,11 @@ from sprouts.jobs.proof import (
     first_fault,
     statement_text,
 )
+from sprouts.jobs.proof_builder import build
 from sprouts.jobs.proof_file import proof_format, write_proof
 from sprouts.jobs.settings import Resources, Rules, StorePath, store_path
 from sprouts.jobs.targets import TargetSpec, read_targets
-from sprouts.solver_core import MIN_MEMORY, Flag, Game, LimitError, Solver, _checker, _prover
+from sprouts.solver_core import MIN_MEMORY, Flag, Game, Solver
 from sprouts.solver_core._checker import Statement
 
 # Larger trees make misère proofs shorter, but the checker has to grow them all.
@@ -126,7 +127,7 @@ def _search_memory(watch: Watch) -> int:
 
 def _oracle(setting: Setting, watch: Watch) -> Oracle:
     game = Game(setting.game, setting.misere)
-    return Oracle(game, Solver(game, _search_memory(watch), watch.threads, 0), partial(watch.step, "building"))
+    return Oracle(game, Solver(game, _search_memory(watch), watch.threads, 0), partial(watch.step, "solving", 0, 0))
 
 
 def _claim(position: str, nimber: bool, oracle: Oracle) -> Claim:
@@ -136,14 +137,7 @@ def _claim(position: str, nimber: bool, oracle: Oracle) -> Claim:
 
 
 def _build(setting: Setting, claims: list[Statement], oracle: Oracle, watch: Watch) -> list[Statement]:
-    try:
-        return _prover.prove(_checker.Rules(*setting), claims, oracle, int(watch.memory * (1 - SEARCH_SHARE)))
-    except _prover.FalseAnswer as error:
-        raise ProofError(f"the store or the solver has a false value: {error}") from error
-    except _checker.Refusal as error:
-        raise LimitError(str(error)) from error
-    except MemoryError as error:
-        raise LimitError("the proof does not fit in this much memory: give a higher --memory") from error
+    return build(setting, claims, oracle, watch, int(watch.memory * (1 - SEARCH_SHARE)))
 
 
 def _require_true(setting: Setting, facts: list[Statement], claims: list[Statement], watch: Watch) -> None:

@@ -12,11 +12,30 @@ class FalseAnswer(RuntimeError):
     """The oracle's answers contradict the rules."""
 
 class Oracle(Protocol):
+    """Each of the builder's threads calls it."""
+
     def value(self, position: str, /) -> int: ...
+    def hardest(self, couple: Candidate, /) -> int:
+        """The place of the one position whose value will not be asked for. They come cheapest to prove first."""
     def choose(self, couple: Candidate, candidates: list[Candidate], costs: list[float], /) -> int:
         """The place of a true candidate, or -1. They are the options of a couple, cheapest to prove first."""
-    def report(self, finished: int, facts: int, /) -> None:
-        """Called often. It may raise to end the work."""
 
-def prove(rules: Rules, claims: Sequence[Statement], oracle: Oracle, memory: int) -> list[Statement]:
-    """The facts that prove the claims, with hints, smallest first. Raises MemoryError past `memory`."""
+class Builder:
+    """`work` and `prune` release the GIL, and raise MemoryError past `memory`."""
+
+    def __init__(self, rules: Rules, claims: Sequence[Statement], memory: int) -> None: ...
+    def work(self, oracle: Oracle, thread: int) -> None:
+        """Add facts until none lacks support. Threads count from 0; later ones leave early if memory runs short."""
+    def prune(self) -> list[Statement]:
+        """Once all `work` has returned: the facts that the claims need, with hints, smallest first."""
+    def stop(self) -> None:
+        """Make running calls raise RuntimeError. It must follow a failure of `work`, for which others would wait."""
+    @property
+    def size(self) -> int:
+        """The claims and facts so far."""
+    @property
+    def finished(self) -> int:
+        """How many of them have their support."""
+    @property
+    def tried(self) -> int:
+        """How many of them this round of pruning has dealt with."""

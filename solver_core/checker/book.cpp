@@ -49,17 +49,17 @@ std::string Book::spell(const Sum& sum) const {
 
 void Book::add(Sum& sum, unsigned value, int fact) {
     for (Sum::Part& part : sum.lands) {
-        part.number = index_.find(*part.land);
+        part.number = facts_->index.find(*part.land, matcher_);
         if (part.number != kNone) continue;
-        part.number = index_.add(*part.land);
-        if (!rules_.misere) by_land_.push_back({value, fact});
+        part.number = facts_->index.add(*part.land);
+        if (!rules_.misere) facts_->by_land.push_back({value, fact});
     }
-    if (rules_.misere) by_key_.emplace(key_of(sum), Entry{value ^ sum.odd, fact});
+    if (rules_.misere) facts_->by_key.emplace(key_of(sum), Entry{value ^ sum.odd, fact});
 }
 
 void Book::refresh(Sum& sum) {
     for (Sum::Part& part : sum.lands) {
-        if (part.number == kNone) part.number = index_.find(*part.land);
+        if (part.number == kNone) part.number = facts_->index.find(*part.land, matcher_);
     }
 }
 
@@ -69,14 +69,14 @@ std::optional<unsigned> Book::value(const Sum& sum) {
     if (!rules_.misere) {
         unsigned nimber = 0;
         for (const Sum::Part& part : sum.lands) {
-            nimber ^= by_land_[part.number].value;
-            cited_.push_back(by_land_[part.number].fact);
+            nimber ^= facts_->by_land[part.number].value;
+            cited_.push_back(facts_->by_land[part.number].fact);
         }
         return nimber;
     }
     if (!is_subject(sum)) return trees_.value(sum.trees.empty() ? 0 : sum.trees[0]) ^ sum.odd;
-    const auto found = by_key_.find(key_of(sum));
-    if (found == by_key_.end()) return std::nullopt;
+    const auto found = facts_->by_key.find(key_of(sum));
+    if (found == facts_->by_key.end()) return std::nullopt;
     cited_.push_back(found->second.fact);
     return found->second.value ^ sum.odd;
 }
@@ -103,7 +103,7 @@ bool Book::play(const Sum& sum, Move move, Sum& result) {
 
 size_t Book::bytes() const {
     constexpr size_t kKeyBytes = 112;
-    return index_.bytes() + trees_.bytes() + by_key_.size() * kKeyBytes;
+    return facts_->index.bytes() + trees_.bytes() + facts_->by_key.size() * kKeyBytes;
 }
 
 bool Book::is_small(const Land& land) const {
@@ -117,8 +117,8 @@ void Book::take_stored_lands(Sum& sum) {
         if (rules_.misere && is_small(land)) {
             sum.trees.push_back(trees_.of(land));
         } else {
-            index_.paint(land);
-            sum.lands.push_back({&land, index_.find(land)});
+            matcher_.paint(land);
+            sum.lands.push_back({&land, facts_->index.find(land, matcher_)});
         }
     }
 }

@@ -5,6 +5,7 @@
 // lands and of the trees that stand for small ones.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -46,6 +47,7 @@ struct Sum {
     [[nodiscard]] size_t size() const { return lands.size() + trees.size(); }
 };
 
+// Copies of a book, one for each thread, share its facts, so none may be added after copying. Each has its own trees.
 class Book {
 public:
     explicit Book(Rules rules) : rules_(rules), mover_(rules.game), trees_(rules.game) {}
@@ -103,6 +105,12 @@ private:
         int fact;
     };
 
+    struct Facts {
+        Index index;
+        std::vector<Entry> by_land;                              // normal play
+        std::unordered_map<Numbers, Entry, NumbersHash> by_key;  // misère play
+    };
+
     [[nodiscard]] bool is_small(const Land& land) const;
     void take_stored_lands(Sum& sum);
     void gather_trees(Sum& sum);
@@ -110,10 +118,9 @@ private:
 
     Rules rules_;
     Mover mover_;
-    Index index_;
+    Matcher matcher_;
     Trees trees_;
-    std::vector<Entry> by_land_;                              // normal play
-    std::unordered_map<Numbers, Entry, NumbersHash> by_key_;  // misère play
+    std::shared_ptr<Facts> facts_ = std::make_shared<Facts>();
     Numbers key_;
     std::vector<int> cited_;
 };

@@ -93,17 +93,21 @@ private:
 // The statements are numbered through the facts and then the claims, and threads take them in that order.
 class Checking {
 public:
-    Checking(Rules rules, const std::vector<Statement>& facts, const std::vector<Statement>& claims, Limits limits)
+    Checking(Rules rules, const Statements& facts, const Statements& claims, Limits limits)
         : facts_(facts), claims_(claims), limits_(limits), book_(rules), end_(facts.size() + claims.size()) {}
 
     void run() {
         read_all();
-        const size_t threads = std::clamp<size_t>(limits_.memory / (4 * book_.bytes()), 1, limits_.threads);
+        constexpr size_t kTreeGrowth = 4;  // checking meets more trees than the statements name
+        const size_t shared = book_.bytes() - book_.trees().bytes();
+        const size_t room = limits_.memory - std::min(shared, limits_.memory);
+        const size_t threads = std::clamp<size_t>(room / (kTreeGrowth * book_.trees().bytes()), 1, limits_.threads);
+        const size_t memory = shared + room / threads;
         std::vector<std::future<void>> helpers;
         for (size_t i = 1; i < threads; ++i) {
-            helpers.push_back(std::async(std::launch::async, &Checking::work, this, book_, limits_.memory / threads));
+            helpers.push_back(std::async(std::launch::async, &Checking::work, this, book_, memory));
         }
-        work(std::move(book_), limits_.memory / threads);
+        work(std::move(book_), memory);
         for (auto& helper : helpers) helper.get();
     }
 
@@ -113,7 +117,7 @@ public:
 
 private:
     [[nodiscard]] const Statement& at(size_t i) const {
-        return i < facts_.size() ? facts_[i] : claims_[i - facts_.size()];
+        return i < facts_.size() ? *facts_[i] : *claims_[i - facts_.size()];
     }
 
     void read_all() {
@@ -157,8 +161,8 @@ private:
         fault = std::move(found);
     }
 
-    const std::vector<Statement>& facts_;
-    const std::vector<Statement>& claims_;
+    const Statements& facts_;
+    const Statements& claims_;
     Limits limits_;
     Book book_;
     std::atomic<size_t> next_{0};
@@ -168,8 +172,8 @@ private:
 
 }  // namespace
 
-std::optional<Fault> check(Rules rules, const std::vector<Statement>& facts, const std::vector<Statement>& claims,
-                           Limits limits, const std::function<void(size_t)>& report) {
+std::optional<Fault> check(Rules rules, const Statements& facts, const Statements& claims, Limits limits,
+                           const std::function<void(size_t)>& report) {
     constexpr std::chrono::milliseconds kPoll(50);
     Checking checking(rules, facts, claims, limits);
     auto running = std::async(std::launch::async, &Checking::run, &checking);

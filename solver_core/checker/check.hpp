@@ -15,6 +15,8 @@
 
 namespace checker {
 
+using Statements = std::vector<const Statement*>;
+
 struct Fault {
     size_t statement;
     std::string cause;
@@ -23,12 +25,12 @@ struct Fault {
 
 struct Limits {
     size_t threads;
-    size_t memory;  // each thread has its own book, so fewer run if theirs would not fit
+    size_t memory;  // each thread grows its own trees, so fewer run if theirs would not fit
 };
 
 // The first fault among the facts followed by the claims. Only claims may be denied. `report` is called many times a
 // second, on the caller's thread, with the number of statements dealt with. It may throw to end the work.
-std::optional<Fault> check(Rules rules, const std::vector<Statement>& facts, const std::vector<Statement>& claims,
-                           Limits limits, const std::function<void(size_t)>& report);
+std::optional<Fault> check(Rules rules, const Statements& facts, const Statements& claims, Limits limits,
+                           const std::function<void(size_t)>& report);
 
 }  // namespace checker

@@ -17,7 +17,7 @@ uint64_t relation(const Land& land, int x, int y) {
 }  // namespace
 
 // A corner's colour starts from its spot and its neighbours, and then takes in its boundary, its region and its twin.
-void Index::paint(Land& land) {
+void Matcher::paint(Land& land) {
     corner_sums_.resize(land.corners.size());
     boundary_sums_.resize(land.boundaries.size());
     region_sums_.clear();
@@ -59,19 +59,33 @@ void Index::paint(Land& land) {
     for (const uint64_t sum : region_sums_) land.hash += scramble(sum);
 }
 
-int Index::find(const Land& land) {
-    const auto [begin, end] = by_hash_.equal_range(land.hash);
-    const auto found = std::find_if(begin, end, [&](auto entry) { return matcher_.same(land, lands_[entry.second]); });
-    return found == end ? kNone : found->second;
+int Index::find(const Land& land, Matcher& matcher) const {
+    for (size_t at = slot_at(land.hash); slots_[at].number != kNone; at = slot_at(at + 1)) {
+        const Slot slot = slots_[at];
+        if (slot.hash == static_cast<uint32_t>(land.hash) && matcher.same(land, lands_[slot.number]))
+            return slot.number;
+    }
+    return kNone;
 }
 
 int Index::add(const Land& land) {
     constexpr size_t kBookkeeping = 192;
     bytes_ += kBookkeeping + sizeof(Land) + land.corners.size() * sizeof(Corner) +
               land.boundaries.size() * sizeof(Boundary) + land.regions.size() * sizeof(Region);
-    by_hash_.emplace(land.hash, count(lands_));
     lands_.push_back(land);
+    if (2 * lands_.size() > slots_.size()) {
+        slots_.assign(2 * slots_.size(), {});
+        for (int number = 0; number < count(lands_) - 1; ++number) enter(number);
+    }
+    enter(count(lands_) - 1);
     return count(lands_) - 1;
+}
+
+void Index::enter(int number) {
+    const uint64_t hash = lands_[number].hash;
+    size_t at = slot_at(hash);
+    while (slots_[at].number != kNone) at = slot_at(at + 1);
+    slots_[at] = {static_cast<uint32_t>(hash), number};
 }
 
 bool Matcher::same(const Land& a, const Land& b) {

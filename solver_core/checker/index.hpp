@@ -6,13 +6,13 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
 
 #include "land.hpp"
 
 namespace checker {
 
+// Part of the file format, through the order of trees.
 constexpr uint64_t scramble(uint64_t bits) {
     bits = (bits ^ bits >> 31) * 0x9e3779b97f4a7c15;
     return bits ^ bits >> 29;
@@ -21,6 +21,8 @@ constexpr uint64_t scramble(uint64_t bits) {
 // Looks for such a map, a boundary at a time, and goes back on a choice that leads nowhere.
 class Matcher {
 public:
+    // Sets the colours and the hash, without which no land can be matched.
+    void paint(Land& land);
     bool same(const Land& a, const Land& b);
 
 private:
@@ -40,14 +42,15 @@ private:
     std::vector<RegionImage> region_images_;
     std::vector<uint8_t> boundary_taken_;  // in b
     std::vector<uint8_t> region_taken_;
+    std::vector<uint64_t> corner_sums_;
+    std::vector<uint64_t> boundary_sums_;
+    std::vector<uint64_t> region_sums_;
 };
 
 class Index {
 public:
-    // Sets the colours and the hash, which the calls below need.
-    void paint(Land& land);
-    // Or kNone.
-    int find(const Land& land);
+    // Or kNone. Threads may call it at once, each with its own matcher.
+    int find(const Land& land, Matcher& matcher) const;
     // For a land that is not there yet. Numbers count from 0.
     int add(const Land& land);
 
@@ -55,13 +58,17 @@ public:
     [[nodiscard]] size_t bytes() const { return bytes_; }
 
 private:
+    struct Slot {
+        uint32_t hash = 0;
+        int number = kNone;
+    };
+
+    [[nodiscard]] size_t slot_at(uint64_t hash) const { return hash & (slots_.size() - 1); }
+    void enter(int number);
+
     std::vector<Land> lands_;
-    std::unordered_multimap<uint64_t, int> by_hash_;
+    std::vector<Slot> slots_{Slot{}};  // open addressing; a power of two, and at most half full
     size_t bytes_ = 0;
-    Matcher matcher_;
-    std::vector<uint64_t> corner_sums_;
-    std::vector<uint64_t> boundary_sums_;
-    std::vector<uint64_t> region_sums_;
 };
 
 }  // namespace checker

@@ -38,13 +38,14 @@ std::vector<std::string> moves(Rules rules, const std::string& position) {
 // The number that an index gives each land in turn, for comparing the checker's forms with others.
 std::vector<int> number_lands(const std::string& game, const std::vector<std::string>& texts) {
     Index index;
+    Matcher matcher;
     Lands lands;
     std::vector<int> numbers;
     for (const std::string& text : texts) {
         parse(text, game_named(game), lands);
         for (Land& land : lands.all()) {
-            index.paint(land);
-            const int known = index.find(land);
+            matcher.paint(land);
+            const int known = index.find(land, matcher);
             numbers.push_back(known != kNone ? known : index.add(land));
         }
     }
@@ -74,8 +75,8 @@ void bind(nb::module_& module) {
         .def_ro("malformed", &Fault::malformed);
     module.def(
         "check",
-        [](Rules rules, const std::vector<Statement>& facts, const std::vector<Statement>& claims, size_t threads,
-           size_t memory, const std::function<void(size_t)>& report) {
+        [](Rules rules, const Statements& facts, const Statements& claims, size_t threads, size_t memory,
+           const std::function<void(size_t)>& report) {
             const nb::gil_scoped_release released;
             return check(rules, facts, claims, {std::max<size_t>(threads, 1), memory}, report);
         },

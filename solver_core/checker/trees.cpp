@@ -21,8 +21,8 @@ Trees::Trees(Game game) : game_(game), mover_(game) {
 }
 
 Tree Trees::of(Land& land) {
-    lands_.paint(land);
-    if (const int known = lands_.find(land); known != kNone) return land_trees_[known];
+    matcher_.paint(land);
+    if (const int known = lands_.find(land, matcher_); known != kNone) return land_trees_[known];
     on_growth();
     Numbers own;
     Lands parts;

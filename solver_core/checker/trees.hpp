@@ -72,6 +72,7 @@ private:
 
     Game game_;
     Mover mover_;
+    Matcher matcher_;
     Index lands_;
     Numbers land_trees_;
     std::vector<Record> trees_;

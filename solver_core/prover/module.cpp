@@ -5,7 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "prover.hpp"
+#include "prune.hpp"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -18,18 +18,44 @@ void take_method(nb::handle object, const char* name, Method& method) {
     method = nb::cast<Method>(object.attr(name));
 }
 
+struct Builder {
+    Builder(checker::Rules own_rules, const std::vector<Statement>& claims, size_t own_memory)
+        : rules(own_rules), memory(own_memory), first(rules, ledger, memory) {
+        for (const Statement& claim : claims) ledger.append({claim, checker::kMostLives, true, {}}, ledger.size());
+    }
+
+    void work(nb::handle answers, size_t thread) {
+        Oracle oracle;
+        take_method(answers, "value", oracle.value);
+        take_method(answers, "hardest", oracle.hardest);
+        take_method(answers, "choose", oracle.choose);
+        const nb::gil_scoped_release released;
+        if (thread == 0) {
+            first.work(oracle, 1);
+        } else {
+            Clerk(rules, ledger, memory).work(oracle, thread + 1);
+        }
+    }
+
+    checker::Rules rules;
+    size_t memory;
+    Ledger ledger;
+    Clerk first;  // its book is kept for pruning
+    std::atomic<int> tried{0};
+};
+
 void bind(nb::module_& module) {
     const nb::exception<FalseAnswer> false_answer(module, "FalseAnswer", PyExc_RuntimeError);
-    module.def(
-        "prove",
-        [](checker::Rules rules, const std::vector<Statement>& claims, nb::handle answers, size_t memory) {
-            Oracle oracle;
-            take_method(answers, "value", oracle.value);
-            take_method(answers, "choose", oracle.choose);
-            take_method(answers, "report", oracle.report);
-            return prove(rules, claims, oracle, memory);
-        },
-        "rules"_a, "claims"_a, "oracle"_a, "memory"_a);
+    nb::class_<Builder>(module, "Builder")
+        .def(nb::init<checker::Rules, const std::vector<Statement>&, size_t>(), "rules"_a, "claims"_a, "memory"_a)
+        .def("work", &Builder::work, "oracle"_a, "thread"_a)
+        .def(
+            "prune", [](Builder& self) { return prune(self.ledger, self.first, self.tried); },
+            nb::call_guard<nb::gil_scoped_release>())
+        .def("stop", [](Builder& self) { self.ledger.stop(); })
+        .def_prop_ro("size", [](const Builder& self) { return self.ledger.size(); })
+        .def_prop_ro("finished", [](const Builder& self) { return self.ledger.finished(); })
+        .def_prop_ro("tried", [](const Builder& self) { return self.tried.load(); });
 }
 
 }  // namespace

@@ -1,0 +1,213 @@
+#include "clerk.hpp"
+
+#include <algorithm>
+#include <new>
+
+#include "../checker/notation.hpp"
+
+namespace prover {
+
+using checker::kNone;
+
+Clerk::Clerk(checker::Rules rules, Ledger& ledger, size_t memory)
+    : rules_(rules), ledger_(ledger), memory_(memory), book_(rules) {
+    book_.on_growth([this] { require_leave(); });
+}
+
+void Clerk::require_leave() const {
+    ledger_.require_leave();
+    if (book_.bytes() + ledger_.bytes() > memory_) throw std::bad_alloc();
+}
+
+void Clerk::work(const Oracle& oracle, size_t books) {
+    while (books == 1 || books * book_.bytes() + ledger_.bytes() <= memory_) {
+        Entry* entry = ledger_.take();
+        if (entry == nullptr) return;
+        open(*entry);
+        entry->duties = duties_of(*entry);
+        entry->duties.shrink_to_fit();
+        for (Duty& duty : entry->duties) {
+            catch_up();
+            if (meet(duty) || (learn_easier_lands(duty, oracle) && meet(duty))) continue;
+            learn_from_offers(duty, oracle);
+            if (!meet(duty)) refute();
+        }
+        ledger_.finish(*entry);
+    }
+}
+
+void Clerk::catch_up() {
+    for (; seen_ < ledger_.size(); ++seen_) {
+        const Entry& entry = ledger_.at(seen_);
+        if (entry.is_claim) continue;
+        book_.read(entry.statement, learnt_);
+        book_.add(learnt_, entry.statement.value, seen_);
+    }
+}
+
+void Clerk::open(const Entry& entry) {
+    if (std::exchange(entry_, &entry) != &entry) book_.read(entry.statement, own_);
+}
+
+std::vector<Duty> Clerk::duties_of(const Entry& entry) {
+    const unsigned value = entry.statement.value;
+    if (entry.is_claim) return {{entry.statement.denied ? Duty::deny : Duty::affirm, value}};
+    std::vector<Duty> duties;
+    for (unsigned lower = 0; lower < value; ++lower) duties.push_back({Duty::reach, lower});
+    book_.any_move(own_, option_, false, [&](Move move) {
+        require_leave();
+        duties.push_back({Duty::answer, value, move});
+        return false;
+    });
+    return duties;
+}
+
+// The sum that a duty is about, as the book now sees it.
+Sum& Clerk::subject_of(const Duty& duty) {
+    book_.refresh(own_);
+    if (duty.kind != Duty::answer) return own_;
+    book_.play(own_, duty.move, option_);
+    return option_;
+}
+
+std::optional<unsigned> Clerk::value_of(const Sum& sum) {
+    const std::optional<unsigned> value = book_.value(sum);
+    const bool lost = !dropped.empty() && std::ranges::any_of(book_.cited(), [&](int fact) { return dropped[fact]; });
+    return lost ? std::nullopt : value;
+}
+
+bool Clerk::meet(Duty& duty) {
+    require_leave();
+    const Sum& sum = subject_of(duty);
+    const auto answers = [&](Move move) {
+        ledger_.require_leave();
+        if (value_of(reply_) != duty.value) return false;
+        duty.reply = move;
+        return true;
+    };
+    const auto try_reply = [&](Move move) { return book_.play(sum, move, reply_) && answers(move); };
+    if (duty.reply != kNoReply && try_reply(duty.reply)) return true;
+    if (const auto value = duty.kind == Duty::reach ? std::nullopt : value_of(sum)) {
+        if ((*value == duty.value) != (duty.kind == Duty::affirm)) refute();
+        duty.reply = kNoReply;
+        return true;
+    }
+    if (duty.kind == Duty::affirm) return false;
+    if (std::ranges::any_of(recent_replies_, try_reply)) return true;
+    if (!book_.any_move(sum, reply_, true, answers)) return false;
+    std::shift_right(recent_replies_.begin(), recent_replies_.end(), 1);
+    recent_replies_[0] = duty.reply;
+    return true;
+}
+
+// In normal play, a reply settles a sum only if the lands that it is not in have their nimbers.
+bool Clerk::learn_easier_lands(const Duty& duty, const Oracle& oracle) {
+    if (rules_.misere) return false;
+    const Candidate couple = offer(subject_of(duty), std::nullopt, duty.value).candidate;
+    const std::vector<std::string>& lands = couple.first;
+    if (lands.size() < 2) return false;
+    const size_t hardest = oracle.hardest(couple);
+    for (size_t i = 0; i < lands.size(); ++i) {
+        if (i != hardest) learn({lands[i], {}, oracle.value(lands[i]), false, {}});
+    }
+    return true;
+}
+
+// Cheapest first.
+std::vector<Clerk::Offer> Clerk::offers_for(const Duty& duty, const Sum& sum, const Offer& itself) {
+    if (duty.kind == Duty::affirm) return {itself};
+    std::vector<Offer> offers;
+    book_.any_move(sum, reply_, false, [&](Move move) {
+        ledger_.require_leave();
+        // In normal play, a move in a land whose nimber is known is never needed to answer.
+        const bool needless =
+            !rules_.misere && duty.kind != Duty::reach && sum.lands[move % sum.size()].number != kNone;
+        if (!needless && !book_.value(reply_)) offers.push_back(offer(reply_, move, duty.value));
+        return false;
+    });
+    // The moves in the nim heap.
+    const unsigned heap = duty.kind == Duty::reach ? 0 : itself.candidate.second;
+    for (unsigned lower = 0; lower < heap; ++lower)
+        offers.push_back(offer(sum, std::nullopt, duty.value ^ heap ^ lower));
+    std::ranges::stable_sort(offers, {}, &Offer::cost);
+    return offers;
+}
+
+void Clerk::learn_from_offers(const Duty& duty, const Oracle& oracle) {
+    const Sum& sum = subject_of(duty);
+    const Offer itself = offer(sum, std::nullopt, duty.value);
+    std::vector<Offer> offers = offers_for(duty, sum, itself);
+    std::vector<Candidate> candidates;
+    std::vector<double> costs;
+    for (Offer& each : offers) {
+        candidates.push_back(std::move(each.candidate));
+        costs.push_back(each.cost);
+    }
+    const int chosen = oracle.choose(itself.candidate, candidates, costs);
+    if (chosen < 0 || chosen >= checker::count(offers)) refute();
+
+    if (rules_.misere) {
+        const std::optional<Move> move = offers[chosen].move;
+        if (move) book_.play(sum, *move, reply_);
+        Statement statement = book_.write(move ? reply_ : sum);
+        statement.value = candidates[chosen].second;
+        learn(statement);
+    } else {
+        for (const std::string& land : candidates[chosen].first) learn({land, {}, oracle.value(land), false, {}});
+    }
+}
+
+// The candidate has what the book does not know of the sum, the dearest part last.
+Clerk::Offer Clerk::offer(const Sum& sum, std::optional<Move> move, unsigned value) {
+    Offer made{move, 0, {{}, value ^ sum.odd}};
+    auto& [texts, needed] = made.candidate;
+    if (rules_.misere) {
+        const Statement statement = book_.write(sum);
+        std::string text = sum.lands.empty() ? "" : '+' + statement.position;
+        for (const std::string& tree : statement.trees) text += '+' + tree;
+        texts.push_back(text.empty() ? "!" : text.substr(1));
+        made.cost = bulk_of(sum).cost();
+    } else {
+        std::vector<std::pair<double, std::string>> lands;
+        known_.lands.clear();
+        for (const Sum::Part& part : sum.lands) {
+            if (part.number != kNone) {
+                known_.lands.push_back(part);
+                continue;
+            }
+            Bulk bulk;
+            bulk.add(*part.land);
+            lands.emplace_back(bulk.cost(), checker::spell(*part.land));
+            made.cost += bulk.cost();
+        }
+        needed ^= book_.value(known_).value_or(0);
+        std::ranges::sort(lands);
+        for (auto& land : lands) texts.push_back(std::move(land.second));
+    }
+    // A value over 1 is rare, and so are the facts that would support it.
+    made.cost *= 1 + (needed & ~1U);
+    return made;
+}
+
+Bulk Clerk::bulk_of(const Sum& sum) const {
+    Bulk bulk;
+    for (const Sum::Part& part : sum.lands) bulk.add(*part.land);
+    for (const checker::Tree tree : sum.trees) bulk.add(book_.trees(), tree);
+    return bulk;
+}
+
+void Clerk::learn(const Statement& statement) {
+    do {
+        catch_up();
+        book_.read(statement, learnt_);
+        if (book_.value(learnt_)) return;
+    } while (!ledger_.append({statement, bulk_of(learnt_).lives, false, {}}, seen_));
+    book_.add(learnt_, statement.value, seen_++);
+}
+
+void Clerk::refute() const {
+    throw FalseAnswer("the moves of " + book_.spell(own_) + " do not bear out that its value is " +
+                      (entry_->statement.denied ? "not " : "") + std::to_string(entry_->statement.value));
+}
+
+}  // namespace prover

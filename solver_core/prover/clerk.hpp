@@ -1,0 +1,87 @@
+// One thread's work on a proof.
+//
+// Each fact brings duties: an answer to each of its moves, and a move to each lower value. A duty is met by facts that
+// the proof has if it can be, and only otherwise by a new one, the cheapest that the oracle vouches for.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cost.hpp"
+#include "ledger.hpp"
+
+namespace prover {
+
+using checker::Sum;
+
+// Positions whose values would have to xor to a given one.
+using Candidate = std::pair<std::vector<std::string>, unsigned>;
+
+// _prover.pyi documents these.
+struct Oracle {
+    std::function<unsigned(const std::string&)> value;
+    std::function<size_t(const Candidate&)> hardest;
+    std::function<int(const Candidate&, const std::vector<Candidate>&, const std::vector<double>&)> choose;
+};
+
+// The oracle's answers contradict the rules.
+struct FalseAnswer : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+class Clerk {
+public:
+    Clerk(checker::Rules rules, Ledger& ledger, size_t memory);
+
+    // Takes entries until all are finished, or until this many books like its own would not fit.
+    void work(const Oracle& oracle, size_t books);
+
+    // Copies into its book the facts that it has not seen.
+    void catch_up();
+    // Turns to an entry, for the calls of `meet` that follow.
+    void open(const Entry& entry);
+    // With the facts that there are, but for those `dropped`. If it can, `cited` has those that it used.
+    bool meet(Duty& duty);
+    [[nodiscard]] const std::vector<int>& cited() const { return book_.cited(); }
+
+    std::vector<bool> dropped;  // by entry; empty until the proof is pruned
+
+private:
+    // A sum that would meet a duty if it had the right value: the result of a move, or else the one in question.
+    struct Offer {
+        std::optional<Move> move;
+        double cost;
+        Candidate candidate;
+    };
+
+    void require_leave() const;
+    std::vector<Duty> duties_of(const Entry& entry);
+    Sum& subject_of(const Duty& duty);
+    std::optional<unsigned> value_of(const Sum& sum);
+    bool learn_easier_lands(const Duty& duty, const Oracle& oracle);
+    std::vector<Offer> offers_for(const Duty& duty, const Sum& sum, const Offer& itself);
+    void learn_from_offers(const Duty& duty, const Oracle& oracle);
+    Offer offer(const Sum& sum, std::optional<Move> move, unsigned value);
+    [[nodiscard]] Bulk bulk_of(const Sum& sum) const;
+    void learn(const Statement& statement);
+    [[noreturn]] void refute() const;
+
+    checker::Rules rules_;
+    Ledger& ledger_;
+    size_t memory_;
+    checker::Book book_;
+    int seen_ = 0;
+    const Entry* entry_ = nullptr;
+    std::array<Move, 8> recent_replies_{};  // the latest first; one reply often answers several moves
+    Sum own_;
+    Sum option_;
+    Sum reply_;
+    Sum known_;
+    Sum learnt_;
+};
+
+}  // namespace prover

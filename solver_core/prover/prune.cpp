@@ -1,0 +1,88 @@
+#include "prune.hpp"
+
+#include <algorithm>
+
+namespace prover {
+namespace {
+
+class Pruner {
+public:
+    Pruner(Ledger& ledger, Clerk& clerk) : ledger_(ledger), clerk_(clerk), users_(ledger.size()) {
+        clerk_.catch_up();
+        clerk_.dropped.assign(ledger.size(), false);
+    }
+
+    void note_uses_by(int owner) {
+        for (int duty = 0; duty < checker::count(ledger_.at(owner).duties); ++duty) meet({owner, duty}, true);
+    }
+
+    bool try_to_drop(int fact) {
+        clerk_.dropped[fact] = true;
+        std::vector<User>& users = users_[fact];
+        for (; !users.empty(); users.pop_back()) {
+            // The duty that cannot do without it stays last, to be asked first in the next round.
+            if (clerk_.dropped[users.back().owner] || meet(users.back(), false)) continue;
+            clerk_.dropped[fact] = false;
+            return false;
+        }
+        return true;
+    }
+
+private:
+    // A duty that cites a fact, or once did.
+    struct User {
+        int owner;
+        int duty;
+    };
+
+    bool meet(User user, bool first_time) {
+        Entry& entry = ledger_.at(user.owner);
+        Duty& duty = entry.duties[user.duty];
+        const Move before = duty.reply;
+        clerk_.open(entry);
+        if (!clerk_.meet(duty)) return false;
+        if (first_time || duty.reply != before) {
+            for (const int fact : clerk_.cited()) users_[fact].push_back(user);
+        }
+        return true;
+    }
+
+    Ledger& ledger_;
+    Clerk& clerk_;
+    std::vector<std::vector<User>> users_;
+};
+
+Statement with_hints(Entry& entry) {
+    Statement statement = entry.statement;
+    for (const Duty& duty : std::exchange(entry.duties, {})) {
+        if (duty.kind == Duty::answer) statement.hints.push_back(duty.reply == kNoReply ? 0 : duty.reply);
+    }
+    statement.hints.shrink_to_fit();
+    return statement;
+}
+
+}  // namespace
+
+std::vector<Statement> prune(Ledger& ledger, Clerk& clerk, std::atomic<int>& tried) {
+    Pruner pruner(ledger, clerk);
+    std::vector<int> facts;
+    for (tried = 0; tried < ledger.size(); ++tried) {
+        pruner.note_uses_by(tried);
+        if (!ledger.at(tried).is_claim) facts.push_back(tried);
+    }
+    std::ranges::stable_sort(facts, std::greater{}, [&](int fact) { return ledger.at(fact).lives; });
+    for (size_t dropped = 1; dropped > 0;) {
+        tried = ledger.size() - checker::count(facts);
+        dropped = std::erase_if(facts, [&](int fact) {
+            ++tried;
+            return pruner.try_to_drop(fact);
+        });
+    }
+    std::ranges::reverse(facts);
+    std::vector<Statement> proof;
+    proof.reserve(facts.size());
+    for (const int fact : facts) proof.push_back(with_hints(ledger.at(fact)));
+    return proof;
+}
+
+}  // namespace prover

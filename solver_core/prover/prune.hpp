@@ -1,0 +1,15 @@
+// Makes a finished proof smaller. Each fact in turn, largest first, is dropped if every duty that rests on it can be
+// met by the others, until a whole round drops none.
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "clerk.hpp"
+
+namespace prover {
+
+// The facts that stay, with their hints, smallest first. `tried` counts the facts dealt with in the current round.
+std::vector<Statement> prune(Ledger& ledger, Clerk& clerk, std::atomic<int>& tried);
+
+}  // namespace prover
