@@ -17,6 +17,7 @@ from sprouts.cluster.protocol import Setup
 from sprouts.cluster.resources import default_memory
 from sprouts.cluster.store import FactTable, RunTable, Store
 from sprouts.jobs.choice import Retrograde
+from sprouts.jobs.history import History
 from sprouts.jobs.results import Progress, Result, Solution, WorkerProgress
 from sprouts.jobs.settings import Resources, Rules
 from sprouts.jobs.targets import Target, shorten
@@ -47,6 +48,7 @@ class Run:
     ) -> None:
         self._store, self._job, self._should_stop, self._on_progress = store, job, should_stop, on_progress
         self._runs = RunTable(store)
+        self._history = History(self._runs, number)
         self._table = FactTable(store, job.rules.game, job.rules.misere)
         self._engine = _engine(job, resources, self._table)
         self._began = time.monotonic()
@@ -85,6 +87,7 @@ class Run:
         if self._done < len(self._results) or not self._keep_going():
             return Result.of(target, rules, Answer())
         self._progress = replace(self._progress, target=shorten(target.text))
+        self._history.turn_to(target, engine.expansions)
         expansions, began = engine.expansions, time.monotonic() - engine.startup_seconds
         answer = engine.solve(target.position, self._job.nimber, self._keep_going)
         self._done += answer.complete
@@ -103,6 +106,7 @@ class Run:
         self._table.commit()
         self._progress = replace(self._measure(), state=state, facts_stored=self._table.count(), last_save=time.time())
         self._runs.save_progress(self._progress.run, asdict(self._progress))
+        self._history.save(self._progress)
         self._next_save = time.monotonic() + SAVE_SECONDS
 
     def _report(self) -> None:

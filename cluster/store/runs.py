@@ -20,6 +20,15 @@ class RunTable:
         rows = [] if runs is None else self._store.read(lambda transaction: list(transaction.cursor(runs)))
         return {int.from_bytes(slot, "big"): decode_object(slot, value) for slot, value in rows}
 
+    def history(self, run: int) -> Any:
+        """None if the run has saved none."""
+        histories, slot = self._store.database("histories"), _slot(run)
+        value = None if histories is None else self._store.read(lambda txn: txn.get(slot, db=histories))
+        return decode_object(slot, value) if value else None
+
+    def save_history(self, run: int, history: object) -> None:
+        self._put("histories", run, history)
+
     def save_job(self, run: int, job: object) -> None:
         self._put("jobs", run, job)
 
