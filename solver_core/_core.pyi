@@ -48,6 +48,23 @@ class Position:
     def drawable(self) -> bool:
         """False if some region could not be drawn on the surface that it states, like `0.abab`."""
 
+class Curve:
+    """How to draw a move. Regions, boundaries and corners count from 0 in the position's text, without isolated spots.
+
+    The *inside* of a curve from a boundary to itself is the side of the corners written between its ends.
+    """
+
+    leads_to: str
+    region: int
+    ends: list[int]  # two corners; -1 is an isolated spot
+    joins: bool  # two boundaries
+    one_sided: bool
+    marks: list[int]  # how many new corners are on its left or inside, and on its other side
+    surfaces: list[int]  # the region's afterwards; or if it is parted, the inside's and the outside's
+    zeros_inside: int
+    inside: list[int]  # boundaries that it does not meet
+    reversed: list[int]  # boundaries
+
 class Game:
     """A rule set: `sprouts`, `brussels`, `arrows` or `choice`, in normal or misère play. Thread-safe."""
 
@@ -56,6 +73,8 @@ class Game:
     def start(self, spots: int, surface: int = 0, crossbars: int = 2) -> Position: ...
     def moves(self, position: Position) -> list[Position]:
         """Every distinct position one move away, in a fixed order."""
+    def curves(self, position: Position) -> list[Curve]:
+        """A curve for each of `moves`."""
     def sum_of(self, position: Position) -> Sum:
         """The nodes that decide a position. In misère play and in `choice` there is at most one."""
     def spell(self, node: Node) -> str:

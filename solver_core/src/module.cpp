@@ -1,10 +1,12 @@
 // The Python face of the core. _core.pyi documents it.
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "curves.hpp"
 #include "errors.hpp"
 #include "graph.hpp"
 #include "solver.hpp"
@@ -49,6 +51,18 @@ void bind_game(nb::module_& module) {
         .def_ro("lives", &RealPosition::lives)
         .def_ro("drawable", &RealPosition::drawable);
 
+    nb::class_<Curve>(module, "Curve")
+        .def_ro("leads_to", &Curve::leads_to)
+        .def_ro("region", &Curve::region)
+        .def_ro("ends", &Curve::ends)
+        .def_ro("joins", &Curve::joins)
+        .def_ro("one_sided", &Curve::one_sided)
+        .def_ro("marks", &Curve::marks)
+        .def_ro("surfaces", &Curve::surfaces)
+        .def_ro("zeros_inside", &Curve::zeros_inside)
+        .def_ro("inside", &Curve::inside)
+        .def_ro("reversed", &Curve::reversed);
+
     nb::class_<Game>(module, "Game")
         .def(nb::init<std::string_view, bool>(), "name"_a, "misere"_a)
         .def(
@@ -59,6 +73,7 @@ void bind_game(nb::module_& module) {
             },
             "text"_a, "surface"_a = 0)
         .def("start", &Game::start, "spots"_a, "surface"_a = 0, "crossbars"_a = 2)
+        .def("curves", &list_curves, "position"_a, nb::call_guard<nb::gil_scoped_release>())
         .def("moves", &Game::moves, "position"_a, nb::call_guard<nb::gil_scoped_release>())
         .def(
             "sum_of",

@@ -100,7 +100,8 @@ MoveGenerator::End MoveGenerator::end_at(int boundary, int corner) const {
     return {boundary, corner, position_->corners[corner]};
 }
 
-void MoveGenerator::choose(End from, End to) {
+void MoveGenerator::choose(End from, End to, bool joins) {
+    drawn_ = {from, to, joins, false, nullptr, nullptr, 0};
     used_ = {from.symbol, to.symbol};
     bystanders_.clear();
     for (int boundary = region_.first; boundary < region_.last; ++boundary) {
@@ -131,14 +132,16 @@ void MoveGenerator::way_round(Arc& arc, End end, Symbol letter) const {
 }
 
 bool MoveGenerator::join(End from, End to) {
-    choose(from, to);
+    choose(from, to, true);
     zeros_ = region_.zeros - static_cast<int>(from.symbol == kZero) - static_cast<int>(to.symbol == kZero);
     way_round(p_, from, end_letters_[0]);
     way_round(q_, to, end_letters_[1]);
     const int directions = region_.surface < 0 && q_.size() > 1 ? 2 : 1;
     for (int direction = 0; direction < directions; ++direction) {
         if (direction == 1) std::ranges::reverse(q_);
+        drawn_.turned = direction == 1;
         for (const Marks& marks : marks_) {
+            drawn_.marks = &marks;
             left_ = p_;
             append(left_, marks.left);
             append(left_, q_);
@@ -151,7 +154,7 @@ bool MoveGenerator::join(End from, End to) {
 
 // Arc P runs from the curve's first end to its second, and Q runs back.
 bool MoveGenerator::cut(End from, End to) {
-    choose(from, to);
+    choose(from, to, false);
     zeros_ = region_.zeros - static_cast<int>(from.symbol == kZero);
     p_.clear();
     q_.clear();
@@ -172,6 +175,7 @@ bool MoveGenerator::cut(End from, End to) {
     }
     symmetric_ = from.symbol == kZero || (p_.empty() && q_.empty());
     return std::ranges::all_of(marks_, [&](const Marks& marks) {
+        drawn_.marks = &marks;
         left_ = p_;
         append_reversed(left_, marks.left);
         right_ = q_;
@@ -252,6 +256,8 @@ void MoveGenerator::draft(const Outcome& outcome, int side, int zeros) {
 
 bool MoveGenerator::play(const Outcome& outcome, int zeros_left) {
     Position& position = *position_;
+    drawn_.outcome = &outcome;
+    drawn_.zeros_left = zeros_left;
     position.status[index_] = Status::gone;
     for (const Symbol symbol : used_) {
         if (!is_letter(symbol)) continue;

@@ -60,13 +60,25 @@ private:
         bool separating;
     };
 
+    // The move that the sink is being given. Only CurveLister reads it.
+    struct Drawn {
+        End from;
+        End to;
+        bool joins;
+        bool turned;  // the second of two joined boundaries
+        const Marks* marks;
+        const Outcome* outcome;
+        int zeros_left;
+    };
+    friend class CurveLister;
+
     bool moves_in(int region);
     bool moves_from(int boundary);
     [[nodiscard]] bool repeats(int boundary, int earlier) const;
     [[nodiscard]] int distinct_corners(int boundary) const;
     [[nodiscard]] End end_at(int boundary, int corner) const;
 
-    void choose(End from, End to);
+    void choose(End from, End to, bool joins);
     void walk(Arc& arc, Boundary boundary, int after, int before) const;
     void way_round(Arc& arc, End end, Symbol letter) const;
     bool join(End from, End to);
@@ -84,6 +96,7 @@ private:
     std::vector<Marks> marks_;
     std::array<Symbol, 2> end_letters_{};  // for ends that are left with one life
 
+    Drawn drawn_{};
     int index_ = 0;
     Region region_{};
     std::array<Symbol, 2> used_{};
