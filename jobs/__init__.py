@@ -10,9 +10,11 @@ from sprouts.cluster.store.sources import Source
 from sprouts.jobs.census import Census, census
 from sprouts.jobs.export import export
 from sprouts.jobs.importing import Imported, import_facts, sources
+from sprouts.jobs.moves import Analysis, Move, moves
 from sprouts.jobs.proof import Claim, ProofError, ProofProgress, Proved
 from sprouts.jobs.prove import export_proof
 from sprouts.jobs.query import query
+from sprouts.jobs.report import report
 from sprouts.jobs.results import Progress, Result, Solution, WorkerProgress
 from sprouts.jobs.settings import Resources, Rules
 from sprouts.jobs.solve import resume, solve
@@ -21,6 +23,7 @@ from sprouts.jobs.verify import verify
 from sprouts.solver_core import ConflictError, Flag, LimitError
 
 __all__ = [
+    "Analysis",
     "Census",
     "Claim",
     "ClusterError",
@@ -29,6 +32,7 @@ __all__ = [
     "Imported",
     "InputError",
     "LimitError",
+    "Move",
     "Progress",
     "ProofError",
     "ProofProgress",
@@ -44,7 +48,9 @@ __all__ = [
     "export",
     "export_proof",
     "import_facts",
+    "moves",
     "query",
+    "report",
     "resume",
     "solve",
     "sources",

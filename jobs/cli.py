@@ -3,13 +3,14 @@
 import json
 import logging
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from sprouts import jobs
-from sprouts.jobs import display, import_commands, proof_commands
+from sprouts.jobs import analysis_display, display, import_commands, proof_commands
 from sprouts.jobs.command_support import (
     BAD_INPUT,
     FAILED,
@@ -20,6 +21,8 @@ from sprouts.jobs.command_support import (
     print_item,
 )
 from sprouts.jobs.options import RESOURCES, RULES, TargetCommand, options, settings_from, target_arguments, targets_from
+
+T = TypeVar("T")
 
 
 @click.group(epilog=examples("solve 12", "solve --help"), context_settings={"help_option_names": ["-h", "--help"]})
@@ -72,6 +75,46 @@ def query(**given: Any) -> None:
         print_item(result, display.result_text, given)
 
 
+@sprouts.command(
+    cls=TargetCommand, epilog=examples("moves 5", "moves '0.AB|0*2.AB' --nimber", "moves 3 --misere --line")
+)
+@target_arguments
+@options("--line", *RULES, "--nimber", "--seed", *RESOURCES, "--db", "--json")
+def moves(**given: Any) -> None:
+    """List every distinct move with its outcome, winning ones first.
+
+    Takes one target. The words name spots by their column in the position as it is printed above them. In JSON, the
+    outcome is for the player who then moves.
+    """
+    targets = targets_from(given)
+    if len(targets) != 1:
+        raise jobs.InputError("`moves` takes one target")
+    chosen = {name: given[name] for name in ("nimber", "line", "seed")}
+    call = partial(jobs.moves, targets[0], settings_from(jobs.Rules, given), **chosen)
+    analysis = _watch(call, display.ProgressDisplay(), given)
+    if given["json"]:
+        for move in analysis.moves:
+            click.echo(json.dumps(asdict(move)))
+    else:
+        as_text = analysis_display.line_text if given["line"] else analysis_display.moves_text
+        click.echo(as_text(analysis, given["nimber"]))
+    if not analysis.finished:
+        exit_with(STOPPED, "stopped with the work saved; the same command continues")
+
+
+@sprouts.command(epilog=examples("report results.html", "report cost.svg --force"))
+@click.argument("file")
+@options("--force", "--db", "--json")
+def report(file: str, **given: Any) -> None:
+    """Write one self-contained page of the store's results and plots.
+
+    A name that ends in .svg gets just the plot of cost against n.
+    """
+    handle_stop_signals(lambda *_: exit_with(STOPPED, f"stopped; {file} was not written"))
+    jobs.report(file, db=given["db"], overwrite=given["force"])
+    click.echo(json.dumps({"file": file}) if given["json"] else f"wrote {file}")
+
+
 @sprouts.command(cls=TargetCommand, epilog=examples("census 4", "census 2 --game brussels --surface klein"))
 @target_arguments
 @options(*RULES, "--memory", "--time-limit", "--db", "--json")
@@ -121,6 +164,22 @@ sprouts.add_command(import_commands.sources)
 
 def _search(call: Callable[..., jobs.Solution], given: dict[str, Any]) -> None:
     progress = display.ProgressDisplay()
+
+    def on_result(result: jobs.Result) -> None:
+        progress.clear()
+        print_item(result, display.result_text, given)
+
+    solution = _watch(partial(call, on_result=on_result), progress, given)
+    if not given["json"] and (table := analysis_display.range_text(solution.results)):
+        click.echo(table)
+    for alarm in analysis_display.alarms(solution.results):
+        click.secho(alarm, err=True, fg="red", bold=True)
+    if not solution.finished:
+        exit_with(STOPPED, f"stopped with the work saved; `sprouts resume {solution.run}` on this store continues")
+
+
+def _watch(call: Callable[..., T], progress: display.ProgressDisplay, given: dict[str, Any]) -> T:
+    """Make a call that searches, with its progress shown and signals passed on."""
     stop, started = jobs.Flag(), False
 
     def on_progress(latest: jobs.Progress) -> None:
@@ -133,18 +192,12 @@ def _search(call: Callable[..., jobs.Solution], given: dict[str, Any]) -> None:
             exit_with(STOPPED, "stopped before the search began")
         stop.set()
 
-    def on_result(result: jobs.Result) -> None:
-        progress.clear()
-        print_item(result, display.result_text, given)
-
     handle_stop_signals(on_signal)
     resources = settings_from(jobs.Resources, given)
     try:
-        solution = call(resources=resources, db=given["db"], stop=stop, on_result=on_result, on_progress=on_progress)
+        return call(resources=resources, db=given["db"], stop=stop, on_progress=on_progress)
     finally:
         progress.clear()
-    if not solution.finished:
-        exit_with(STOPPED, f"stopped with the work saved; `sprouts resume {solution.run}` on this store continues")
 
 
 def main() -> None:

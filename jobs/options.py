@@ -32,6 +32,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--game": {"type": click.Choice(GAMES), "help": "The rule set. Default: sprouts."},
     "--crossbars": {"type": int, "metavar": "M", "help": "With brussels: start from stars of M crossbars (default 2)."},
     "--nimber": {"is_flag": True, "help": "Also find the Grundy value, or with --misere the misère nim value."},
+    "--line": {"is_flag": True, "help": "Play a best line to the end of the game instead."},
     "--seed": {"default": 0, "metavar": "N", "help": "With one thread, the same seed and store give the same search."},
     "--threads": {"type": int, "metavar": "N", "help": "Search threads in each worker. Default: its share of CPUs."},
     "--workers": {"type": int, "metavar": "N", "help": "Use N Ray workers: on a private local Ray, or at --address."},

@@ -122,6 +122,7 @@ class Run:
         members = engine.members.values()
         return replace(
             self._progress,
+            targets=len(self._job.targets),
             targets_done=self._done,
             seconds=round(now - self._began, 3),
             expansions=engine.expansions,

@@ -29,10 +29,21 @@ def solve(
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Solution:
     """Solve each target, reusing the store and adding to it. Setting `stop`, from any thread, saves and returns."""
+    return run_job(Job(read_targets(targets, rules), rules, nimber, seed), resources, db, stop, on_progress, on_result)
+
+
+def run_job(
+    job: Job,
+    resources: Resources,
+    db: StorePath,
+    stop: Flag | None,
+    on_progress: Callable[[Progress], None] | None,
+    on_result: Callable[[Result], None] | None,
+) -> Solution:
+    """`on_result` may add to the job's targets. Those are not saved with the run."""
     should_stop = stop_condition(stop, resources.time_limit)
-    check_range("--seed", seed, 0, MAX_SEED)
-    _check_fit(rules, resources, nimber)
-    job = Job(read_targets(targets, rules), rules, nimber, seed)
+    check_range("--seed", job.seed, 0, MAX_SEED)
+    _check_fit(job.rules, resources, job.nimber)
     with Store(store_path(db), write=True) as store:
         number = _number_for(job, RunTable(store))
         return Run(store, number, job, resources, should_stop, on_progress).finish(on_result)

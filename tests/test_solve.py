@@ -49,7 +49,7 @@ def test_the_json_object(sprouts):
 
 def test_text_goes_to_standard_output_and_progress_to_standard_error(sprouts):
     out, err = sprouts.run("solve", "2-3", "--nimber")
-    assert re.fullmatch(r"2: loss, nimber 0.*\n3: win, nimber 1, winning move \S+.*\n", out)
+    assert re.fullmatch(r"2: loss, nimber 0.*\n3: win, nimber 1, winning move \S+.*\n\nn mod 6(.*\n){3}", out)
     assert re.search(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d finished: .*facts stored.*last save", err, re.MULTILINE)
 
 
