@@ -1,4 +1,4 @@
-"""Sends facts out of a store and back into a new one, and measures both commands. Linux only.
+"""Imports a file of facts into a new store, exports them again, and measures both commands. Linux only.
 
     .venv/bin/python scripts/bench_formats.py 1000000 --formats msgpack jsonl csv spr
     .venv/bin/python scripts/bench_formats.py 1000000 10000000
@@ -13,35 +13,46 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
 from itertools import islice, product
 from pathlib import Path
 
 from sprouts.cluster import masks
-from sprouts.cluster.store import FactTable, Store
 from sprouts.jobs import Rules
-from sprouts.jobs.intake import Intake
+from sprouts.jobs.formats import FORMATS, format_of
+from sprouts.jobs.input_file import InputFile
+from sprouts.jobs.output_file import binary_output
 from sprouts.jobs.text_facts import TextFact
+from sprouts.solver_core import Game
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.1
 
 
-def made_up_facts() -> Iterator[TextFact]:
-    """Half of them are partial. A word from `A1` to `2` is no other's mirror image, and the regions' spots differ."""
+class Fingerprint:
+    """A count and a sum of hashes, which do not depend on the order of the facts."""
+
+    def __init__(self) -> None:
+        self.totals = (0, 0)
+
+    def add(self, fact: TextFact) -> TextFact:
+        self.totals = (self.totals[0] + 1, self.totals[1] + hash(fact))
+        return fact
+
+
+def made_up_facts(values_only: bool) -> Iterator[TextFact]:
+    """A word from `A1` to `2` is no other's mirror image, and the two regions' isolated spots differ."""
+    game = Game("sprouts", False)
     words = ["A1" + "".join(spots) + "2" for spots in product("12", repeat=8)]
     shapes = product(range(1, 21), range(21, 41), words, words)
     for number, (few, many, left, right) in enumerate(shapes):
-        wins = masks.mask_of(number % 5, won=number % 2 == 1)
-        yield TextFact(f"0*{few}.{left}|0*{many}.{right}", wins, number % 1_000)
+        position = game.read(f"0*{few}.{left}|0*{many}.{right}").text
+        wins = masks.mask_of(number % 5, won=number % 2 == 1 and not values_only)
+        yield TextFact(position, wins, 0 if values_only else number % 1_000)
 
 
-def fill(db: Path, count: int) -> None:
-    with closing(Intake(Rules(), db.parent)) as intake, Store(db, write=True) as store:
-        for fact in islice(made_up_facts(), count):
-            intake.add(fact, 0, 0)
-        table = FactTable(store, "sprouts", False)
-        intake.write(table, [0], lambda _: None)
+def write(file: Path, facts: Iterable[TextFact]) -> None:
+    with binary_output(file, overwrite=False) as output:
+        FORMATS[format_of(file, None)].write(facts, Rules(), output)
 
 
 def measure(*arguments: object) -> tuple[float, int]:
@@ -58,18 +69,18 @@ def measure(*arguments: object) -> tuple[float, int]:
     return ended[2].ru_utime + ended[2].ru_stime, peak >> 10
 
 
-def count_equal(first: Path, second: Path, values_only: bool) -> int:
-    """How many facts the stores have. Exits unless they are the same, in what the format holds."""
-    count = 0
-    with Store(first) as one, Store(second) as other:
-        sent = (record.fact for record in FactTable(one, "sprouts", False))
-        if values_only:
-            sent = ((key, witness, wins, 0) for key, witness, wins, _ in sent if masks.value_of(wins) is not None)
-        for fact, record in zip(sent, FactTable(other, "sprouts", False), strict=True):
-            if fact != record.fact:
-                sys.exit(f"{fact} came back as {record.fact}")
-            count += 1
-    return count
+def round_trip(count: int, extension: str, folder: Path) -> str:
+    """A row of the table. Exits unless the export has just the facts that went in."""
+    given, back, db = folder / f"given.{extension}", folder / f"back.{extension}", folder / "db"
+    sent, returned, format = Fingerprint(), Fingerprint(), format_of(given, None)
+    write(given, map(sent.add, islice(made_up_facts(values_only=format == "spr"), count)))
+    costs = measure("import", given, "--db", db), measure("export", back, "--db", db)
+    for _, fact in FORMATS[format].read(InputFile(back)):
+        returned.add(fact)
+    if sent.totals != returned.totals:
+        sys.exit(f"the facts came back changed from {extension}")
+    figures = " | ".join(f"{sent.totals[0] / seconds:,.0f} | {memory}" for seconds, memory in costs)
+    return f"| {sent.totals[0]:,} | {extension} | {back.stat().st_size / 1e6:,.1f} | {figures} |"
 
 
 def main() -> None:
@@ -78,18 +89,11 @@ def main() -> None:
     parser.add_argument("--formats", nargs="+", default=["msgpack"], help="extensions, such as csv or jsonl.gz")
     parser.add_argument("--folder", default=".", help="for the scratch files: about 500 bytes a fact")
     given = parser.parse_args()
-    print("| facts | format | file, MB | out, facts/s | out, MiB | back, facts/s | back, MiB |\n" + "|---" * 7 + "|")
-    for count in given.counts:
+    print("| facts | format | file, MB | import, facts/s | import, MiB | export, facts/s | export, MiB |")
+    print("|---" * 7 + "|")
+    for count, extension in product(given.counts, given.formats):
         with tempfile.TemporaryDirectory(dir=given.folder) as scratch:
-            db = Path(scratch, "sent")
-            fill(db, count)
-            for format in given.formats:
-                with tempfile.TemporaryDirectory(dir=scratch) as trip:
-                    file, back = Path(trip, f"facts.{format}"), Path(trip, "back")
-                    costs = measure("export", file, "--db", db), measure("import", file, "--db", back)
-                    moved = count_equal(db, back, values_only=format.startswith("spr"))
-                    figures = " | ".join(f"{moved / seconds:,.0f} | {memory}" for seconds, memory in costs)
-                    print(f"| {moved:,} | {format} | {file.stat().st_size / 1e6:,.0f} | {figures} |", flush=True)
+            print(round_trip(count, extension, Path(scratch)), flush=True)
 
 
 if __name__ == "__main__":
