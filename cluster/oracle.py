@@ -2,8 +2,8 @@
 
 import math
 import threading
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 from itertools import count
 from typing import TypeAlias
 
@@ -56,32 +56,34 @@ class Oracle:
         places = range(len(couple[0]))
         return max((place for place in places if not self._is_known(couple[0][place])), default=places[-1])
 
-    def choose(self, couple: Candidate, candidates: list[Candidate], costs: list[float]) -> int:
+    def choose(self, couple: Candidate, candidate_at: Callable[[int], Candidate], costs: list[float]) -> int:
         """The place of an early candidate that is true, or -1 if none is."""
-        known = self._first_known(candidates)
+        places, candidate_at = range(len(costs)), cache(candidate_at)
+        known = self._first_known(map(candidate_at, places))
         if known is None:
+            candidates = list(map(candidate_at, places))
             # Searching the couple finds its winning move, unless that shows only in the search's own form of it.
             if self.holds(couple):
                 return candidates.index(couple) if couple in candidates else -1
             known = self._first_known(candidates)
-        if known is None:
-            known = self._race(candidates)
+            if known is None:
+                known = self._race(candidates)
         if known is None:
             return -1
         trials = 0
         for index in range(known):
             if trials == MOST_TRIALS or costs[index] == costs[known]:
                 break
-            if self._settle(candidates[index], 0) is None:
+            if self._settle(candidate_at(index), 0) is None:
                 trials += 1
-                if self._settle(candidates[index], TRIAL_BUDGET):
+                if self._settle(candidate_at(index), TRIAL_BUDGET):
                     return index
         return known
 
     def _is_known(self, position: str) -> bool:
         return all(masks.value_of(self._state(node, 0)[0]) is not None for node in self._sum_of(position)[0])
 
-    def _first_known(self, candidates: list[Candidate]) -> int | None:
+    def _first_known(self, candidates: Iterable[Candidate]) -> int | None:
         return next((index for index, each in enumerate(candidates) if self._settle(each, 0)), None)
 
     def _race(self, candidates: list[Candidate]) -> int | None:

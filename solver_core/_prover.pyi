@@ -1,6 +1,6 @@
 """The proof builder. It asks an oracle for values, and trusts it only as far as the checker will."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol, TypeAlias
 
 from ._checker import Rules, Statement
@@ -17,8 +17,11 @@ class Oracle(Protocol):
     def value(self, position: str, /) -> int: ...
     def hardest(self, couple: Candidate, /) -> int:
         """The place of the one position whose value will not be asked for. They come cheapest to prove first."""
-    def choose(self, couple: Candidate, candidates: list[Candidate], costs: list[float], /) -> int:
-        """The place of a true candidate, or -1. They are the options of a couple, cheapest to prove first."""
+    def choose(self, couple: Candidate, candidate_at: Callable[[int], Candidate], costs: list[float], /) -> int:
+        """The place of a true candidate, or -1. They are the options of a couple, cheapest to prove first.
+
+        Few are looked at, so each is spelt only when `candidate_at` is called, which must be before this returns.
+        """
 
 class Builder:
     """`work` and `prune` release the GIL, and raise MemoryError past `memory`."""

@@ -103,7 +103,7 @@ bool Clerk::meet(Duty& duty) {
 // In normal play, a reply settles a sum only if the lands that it is not in have their nimbers.
 bool Clerk::learn_easier_lands(const Duty& duty, const Oracle& oracle) {
     if (rules_.misere) return false;
-    const Candidate couple = offer(subject_of(duty), std::nullopt, duty.value).candidate;
+    const Candidate couple = candidate(subject_of(duty), duty.value);
     const std::vector<std::string>& lands = couple.first;
     if (lands.size() < 2) return false;
     const size_t hardest = oracle.hardest(couple);
@@ -114,79 +114,83 @@ bool Clerk::learn_easier_lands(const Duty& duty, const Oracle& oracle) {
 }
 
 // Cheapest first.
-std::vector<Clerk::Offer> Clerk::offers_for(const Duty& duty, const Sum& sum, const Offer& itself) {
-    if (duty.kind == Duty::affirm) return {itself};
+std::vector<Clerk::Offer> Clerk::offers_for(const Duty& duty, const Sum& sum) {
+    if (duty.kind == Duty::affirm) return {{kNoReply, duty.value, 0}};
     std::vector<Offer> offers;
     book_.any_move(sum, reply_, false, [&](Move move) {
         ledger_.require_leave();
         // In normal play, a move in a land whose nimber is known is never needed to answer.
         const bool needless =
             !rules_.misere && duty.kind != Duty::reach && sum.lands[move % sum.size()].number != kNone;
-        if (!needless && !book_.value(reply_)) offers.push_back(offer(reply_, move, duty.value));
+        if (!needless && !book_.value(reply_)) offers.push_back({move, duty.value, cost_of(reply_, duty.value)});
         return false;
     });
     // The moves in the nim heap.
-    const unsigned heap = duty.kind == Duty::reach ? 0 : itself.candidate.second;
-    for (unsigned lower = 0; lower < heap; ++lower)
-        offers.push_back(offer(sum, std::nullopt, duty.value ^ heap ^ lower));
+    const unsigned heap = duty.kind == Duty::reach ? 0 : heap_beside(sum, duty.value);
+    for (unsigned lower = 0; lower < heap; ++lower) {
+        const unsigned value = duty.value ^ heap ^ lower;
+        offers.push_back({kNoReply, value, cost_of(sum, value)});
+    }
     std::ranges::stable_sort(offers, {}, &Offer::cost);
     return offers;
 }
 
-void Clerk::learn_from_offers(const Duty& duty, const Oracle& oracle) {
+void Clerk::learn_from_offers(Duty& duty, const Oracle& oracle) {
     const Sum& sum = subject_of(duty);
-    const Offer itself = offer(sum, std::nullopt, duty.value);
-    std::vector<Offer> offers = offers_for(duty, sum, itself);
-    std::vector<Candidate> candidates;
-    std::vector<double> costs;
-    for (Offer& each : offers) {
-        candidates.push_back(std::move(each.candidate));
-        costs.push_back(each.cost);
-    }
-    const int chosen = oracle.choose(itself.candidate, candidates, costs);
+    const std::vector<Offer> offers = offers_for(duty, sum);
+    const auto sum_after = [&](const Offer& offer) -> const Sum& {
+        return offer.move != kNoReply && book_.play(sum, offer.move, reply_) ? reply_ : sum;
+    };
+    const auto candidate_at = [&](size_t place) { return candidate(sum_after(offers.at(place)), offers[place].value); };
+    std::vector<double> costs(offers.size());
+    std::ranges::transform(offers, costs.begin(), &Offer::cost);
+    const int chosen = oracle.choose(candidate(sum, duty.value), candidate_at, costs);
     if (chosen < 0 || chosen >= checker::count(offers)) refute();
 
+    duty.reply = offers[chosen].move;
+    const auto [texts, heap] = candidate_at(chosen);
     if (rules_.misere) {
-        const std::optional<Move> move = offers[chosen].move;
-        if (move) book_.play(sum, *move, reply_);
-        Statement statement = book_.write(move ? reply_ : sum);
-        statement.value = candidates[chosen].second;
+        Statement statement = book_.write(sum_after(offers[chosen]));
+        statement.value = heap;
         learn(statement);
     } else {
-        for (const std::string& land : candidates[chosen].first) learn({land, {}, oracle.value(land), false, {}});
+        for (const std::string& land : texts) learn({land, {}, oracle.value(land), false, {}});
     }
 }
 
-// The candidate has what the book does not know of the sum, the dearest part last.
-Clerk::Offer Clerk::offer(const Sum& sum, std::optional<Move> move, unsigned value) {
-    Offer made{move, 0, {{}, value ^ sum.odd}};
-    auto& [texts, needed] = made.candidate;
+// What the parts that the book does not know must come to, for the sum to have this value.
+unsigned Clerk::heap_beside(const Sum& sum, unsigned value) {
+    if (rules_.misere) return value ^ sum.odd;
+    known_.lands = sum.lands;
+    std::erase_if(known_.lands, [](Sum::Part part) { return part.number == kNone; });
+    return value ^ book_.value(known_).value_or(0);
+}
+
+double Clerk::cost_of(const Sum& sum, unsigned value) {
+    double cost = rules_.misere ? bulk_of(sum).cost() : 0;
+    for (const Sum::Part& part : sum.lands) {
+        if (!rules_.misere && part.number == kNone) cost += land_cost(*part.land);
+    }
+    // A value over 1 is rare, and so are the facts that would support it.
+    return cost * (1 + (heap_beside(sum, value) & ~1U));
+}
+
+// What the book does not know of the sum, the dearest part last.
+Candidate Clerk::candidate(const Sum& sum, unsigned value) {
+    std::vector<std::string> texts;
     if (rules_.misere) {
         const Statement statement = book_.write(sum);
         std::string text = sum.lands.empty() ? "" : '+' + statement.position;
         for (const std::string& tree : statement.trees) text += '+' + tree;
         texts.push_back(text.empty() ? "!" : text.substr(1));
-        made.cost = bulk_of(sum).cost();
     } else {
-        std::vector<std::pair<double, std::string>> lands;
-        known_.lands.clear();
-        for (const Sum::Part& part : sum.lands) {
-            if (part.number != kNone) {
-                known_.lands.push_back(part);
-                continue;
-            }
-            Bulk bulk;
-            bulk.add(*part.land);
-            lands.emplace_back(bulk.cost(), checker::spell(*part.land));
-            made.cost += bulk.cost();
+        std::vector<Sum::Part> parts = sum.lands;
+        std::ranges::stable_sort(parts, {}, [](Sum::Part part) { return land_cost(*part.land); });
+        for (const Sum::Part& part : parts) {
+            if (part.number == kNone) texts.push_back(checker::spell(*part.land));
         }
-        needed ^= book_.value(known_).value_or(0);
-        std::ranges::sort(lands);
-        for (auto& land : lands) texts.push_back(std::move(land.second));
     }
-    // A value over 1 is rare, and so are the facts that would support it.
-    made.cost *= 1 + (needed & ~1U);
-    return made;
+    return {texts, heap_beside(sum, value)};
 }
 
 Bulk Clerk::bulk_of(const Sum& sum) const {

@@ -25,7 +25,7 @@ using Candidate = std::pair<std::vector<std::string>, unsigned>;
 struct Oracle {
     std::function<unsigned(const std::string&)> value;
     std::function<size_t(const Candidate&)> hardest;
-    std::function<int(const Candidate&, const std::vector<Candidate>&, const std::vector<double>&)> choose;
+    std::function<int(const Candidate&, const std::function<Candidate(size_t)>&, const std::vector<double>&)> choose;
 };
 
 // The oracle's answers contradict the rules.
@@ -51,11 +51,11 @@ public:
     std::vector<bool> dropped;  // by entry; empty until the proof is pruned
 
 private:
-    // A sum that would meet a duty if it had the right value: the result of a move, or else the one in question.
+    // A sum that would meet a duty if it had this value: the result of a move, or with kNoReply the one in question.
     struct Offer {
-        std::optional<Move> move;
+        Move move;
+        unsigned value;
         double cost;
-        Candidate candidate;
     };
 
     void require_leave() const;
@@ -63,9 +63,11 @@ private:
     Sum& subject_of(const Duty& duty);
     std::optional<unsigned> value_of(const Sum& sum);
     bool learn_easier_lands(const Duty& duty, const Oracle& oracle);
-    std::vector<Offer> offers_for(const Duty& duty, const Sum& sum, const Offer& itself);
-    void learn_from_offers(const Duty& duty, const Oracle& oracle);
-    Offer offer(const Sum& sum, std::optional<Move> move, unsigned value);
+    std::vector<Offer> offers_for(const Duty& duty, const Sum& sum);
+    void learn_from_offers(Duty& duty, const Oracle& oracle);
+    unsigned heap_beside(const Sum& sum, unsigned value);
+    double cost_of(const Sum& sum, unsigned value);
+    Candidate candidate(const Sum& sum, unsigned value);
     [[nodiscard]] Bulk bulk_of(const Sum& sum) const;
     void learn(const Statement& statement);
     [[noreturn]] void refute() const;

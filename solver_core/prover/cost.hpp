@@ -40,4 +40,10 @@ struct Bulk {
     [[nodiscard]] double cost() const { return std::exp(kGrowthPerLife * lives) * moves; }
 };
 
+inline double land_cost(const checker::Land& land) {
+    Bulk bulk;
+    bulk.add(land);
+    return bulk.cost();
+}
+
 }  // namespace prover

@@ -7,7 +7,8 @@ namespace {
 
 class Pruner {
 public:
-    Pruner(Ledger& ledger, Clerk& clerk) : ledger_(ledger), clerk_(clerk), users_(ledger.size()) {
+    Pruner(Ledger& ledger, Clerk& clerk)
+        : ledger_(ledger), clerk_(clerk), users_(ledger.size()), needed_by_(ledger.size(), checker::kNone) {
         clerk_.catch_up();
         clerk_.dropped.assign(ledger.size(), false);
     }
@@ -17,11 +18,13 @@ public:
     }
 
     bool try_to_drop(int fact) {
+        // Facts only go, so a duty that could not do without this one still cannot.
+        if (needed_by_[fact] != checker::kNone && !clerk_.dropped[needed_by_[fact]]) return false;
         clerk_.dropped[fact] = true;
         std::vector<User>& users = users_[fact];
         for (; !users.empty(); users.pop_back()) {
-            // The duty that cannot do without it stays last, to be asked first in the next round.
             if (clerk_.dropped[users.back().owner] || meet(users.back(), false)) continue;
+            needed_by_[fact] = users.back().owner;
             clerk_.dropped[fact] = false;
             return false;
         }
@@ -50,6 +53,7 @@ private:
     Ledger& ledger_;
     Clerk& clerk_;
     std::vector<std::vector<User>> users_;
+    std::vector<int> needed_by_;
 };
 
 Statement with_hints(Entry& entry) {
