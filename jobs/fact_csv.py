@@ -7,6 +7,7 @@ a list is in brackets, so that neither is taken for a number or a date; no cell 
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 from typing import BinaryIO
@@ -24,6 +25,7 @@ _NEEDED = ("position", "game", "play", "version")
 _SEPARATORS = ",;\t|"
 _PLAYS = {"normal": False, "misere": True, "misère": True}
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,20})(?:[.,]00?)?")
+_EXPONENT = re.compile(r"[0-9](?:[.,][0-9]{1,20})?[Ee]\+?[0-9]{1,2}")
 _THOUSANDS = re.compile(r"[0-9]{1,3}(?:[,.'\s][0-9]{3}){1,6}")
 _LIKE_A_NUMBER = re.compile(r"[0-9.,]+")
 
@@ -78,7 +80,7 @@ def _find_header(lines: Iterator[str]) -> tuple[str, list[str]]:
 def _header(cells: list[str]) -> list[str] | None:
     """The columns' names, if this row is a header."""
     names = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
-    if "position" not in names:
+    if "position" not in names and not set(_NEEDED[1:]) <= set(names):
         return None
     if missing := [name for name in _NEEDED if name not in names]:
         raise ValueError(f"the header lacks the column {' and '.join(missing)}, which `export` writes")
@@ -116,5 +118,7 @@ def _rules(version: str, game: str, play: str) -> Rules:
 
 def _whole_number(cell: str) -> int | str:
     """Anything else is left as it is, to be refused by name."""
+    if _EXPONENT.fullmatch(cell) and (number := Fraction(cell.replace(",", "."))).denominator == 1:
+        return int(number)
     match = _WHOLE_NUMBER.fullmatch(cell)
     return int(match[1]) if match else cell

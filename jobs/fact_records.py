@@ -53,7 +53,7 @@ def fact_from(record: Record, rules: Rules) -> TextFact:
 
 
 def rules_from(version: object, game: object, misere: object) -> Rules:
-    if version != VERSION:
+    if _number(version, "version", 1, MAX_WORK) != VERSION:
         raise ValueError(f"the file has version {version!r:.20}, and this program reads up to version {VERSION}")
     if not isinstance(game, str) or game not in GAMES:
         raise ValueError(f"the game must be one of {', '.join(GAMES)}")
@@ -177,6 +177,8 @@ def _numbers(record: Record, name: str, least: int, most: int) -> tuple[int, ...
 
 
 def _number(number: object, name: str, least: int, most: int) -> int:
-    if type(number) is not int or not least <= number <= most:
-        raise ValueError(f"{name} {number!r:.20} is out of range: it must be a whole number from {least} to {most}")
+    if type(number) is not int:
+        raise ValueError(f"{name} must be a whole number in digits, not {number!r:.20}")
+    if not least <= number <= most:
+        raise ValueError(f"{name} {number!r:.20} is out of range: it must be from {least} to {most}")
     return number

@@ -56,7 +56,7 @@ def read(file: InputFile) -> Iterator[tuple[Rules, TextFact]]:
         elif (titles := titles + 1) > MOST_TITLE_LINES or _is_position(line.split()[0]):
             raise ValueError(_EXPECTED)
     if rules is None:
-        raise ValueError(_EXPECTED)
+        raise ValueError(_EXPECTED if file.at else "the file is empty")
 
 
 def _section(line: str) -> tuple[Rules, bool]:

@@ -6,6 +6,7 @@ import pytest
 
 import reference
 from sprouts import jobs
+from sprouts.cluster.store import Store
 from sprouts.jobs.output_file import binary_output
 
 
@@ -26,6 +27,15 @@ def test_exported_nimbers_are_the_references(sprouts, tmp_path):
     assert all(reference.nimber(position) == int(nimbers[text]) for text, position in small(nimbers).items())
     sprouts.run("export", "out.spr.gz")
     assert gzip.decompress((tmp_path / "out.spr.gz").read_bytes()) == (tmp_path / "out.spr").read_bytes()
+
+
+def test_a_store_that_has_a_writer_exports_the_same_bytes(sprouts, tmp_path, db):
+    name = "out.msgpack.gz"
+    jobs.solve([6], db=db)
+    jobs.export(tmp_path / f"idle.{name}", db=db)
+    with Store(db, write=True):
+        sprouts.run("export", name)
+    assert (tmp_path / name).read_bytes() == (tmp_path / f"idle.{name}").read_bytes()
 
 
 def test_a_misere_export_lists_losing_positions(tmp_path, db):

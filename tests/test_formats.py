@@ -168,6 +168,14 @@ def test_csv_saved_again_by_a_spreadsheet(clean, read, separator):
     assert read("b.csv", text.getvalue()) == read("a.csv", clean["csv"])
 
 
+def test_csv_numbers_as_a_spreadsheet_shows_them(read):
+    rows = '0*3!,1E+00,,,1.25E+09,,sprouts,normal,1\n0*2!,0,,,"12,345",,sprouts,normal,1\n'
+    assert set(read("a.csv", CSV_HEADER + rows).values()) == {
+        (masks.mask_of(1, False), 1_250_000_000),
+        (masks.mask_of(0, False), 12_345),
+    }
+
+
 @pytest.mark.parametrize("format", ["jsonl", "msgpack", "spr.gz"])
 def test_a_file_cut_anywhere_is_refused(clean, read, format):
     whole = gzip.compress(clean["spr"]) if format == "spr.gz" else clean[format]
@@ -192,7 +200,7 @@ NIMBERS, LOSSES = "[Positions+Nimber]\n", "[WinLoss_Misere:Losing_Position]\n"
 @pytest.mark.parametrize(
     ("format", "content", "message"),
     [
-        ("spr", "", "expected the header"),
+        ("spr", "", "the file is empty"),
         ("spr", "0*2 0\n" + NIMBERS, "line 1: expected the header"),
         ("spr", NIMBERS + "0*2 0\n22\n", "line 3: expected a position, a space and its nimber"),
         ("spr", NIMBERS + "12 1 3\n", "line 2: a line has one nimber"),
@@ -207,12 +215,14 @@ NIMBERS, LOSSES = "[Positions+Nimber]\n", "[WinLoss_Misere:Losing_Position]\n"
         ("csv", "position,value\n0*2!,0\n", "line 1: the header lacks the column game"),
         ("csv", CSV_HEADER + "0*2!,0,,,7,,sprouts,norm", "line 2: the row has no version"),
         ("csv", CSV_HEADER + "0,0,,,7,,sprouts,normal,1", "line 2: the position 0 needs a final !"),
-        ("csv", CSV_HEADER + "0!,0.5,,,7,,sprouts,normal,1", "line 2: value '0.5' is out of range"),
+        ("csv", CSV_HEADER + "0!,0.5,,,7,,sprouts,normal,1", "line 2: value must be a whole number"),
+        ("csv", CSV_HEADER + "0!,1.5E+00,,,7,,sprouts,normal,1", "line 2: value must be a whole number"),
+        ("csv", "value,game,play,version\n0,sprouts,normal,1\n", "line 1: the header lacks the column position"),
         ("csv", CSV_HEADER + "0!,0,[1],,7,,sprouts,normal,1", "line 2: a fact needs exactly one of"),
         ("csv", CSV_HEADER + "0!,,,draw,7,,sprouts,normal,1", "line 2: the outcome must be"),
         ("csv", CSV_HEADER + "0!,0,,,7,,sprouts,normal,2", "line 2: the file has version 2"),
         ("jsonl", VERSION_1["jsonl"].replace('"value":0', '"value":1'), "line 4: the file has been altered"),
-        ("jsonl", VERSION_1["jsonl"].replace('"value":0', '"value":true'), "line 2: value True is out of range"),
+        ("jsonl", VERSION_1["jsonl"].replace('"value":0', '"value":true'), "line 2: value must be a whole number"),
         ("jsonl", VERSION_1["jsonl"].replace("false", "true"), "line 4: the file has been altered"),
         ("jsonl", '{"position":"0","value":0}\n', "line 1: expected a header"),
         ("msgpack", "", "the file is empty"),
