@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <tuple>
 
 #include "../checker/notation.hpp"
 
@@ -52,8 +53,8 @@ void Clerk::open(const Entry& entry) {
 std::vector<Duty> Clerk::duties_of(const Entry& entry) {
     const unsigned value = entry.statement.value;
     if (entry.is_claim) return {{entry.statement.denied ? Duty::deny : Duty::affirm, value}};
-    std::vector<Duty> duties;
-    for (unsigned lower = 0; lower < value; ++lower) duties.push_back({Duty::reach, lower});
+    std::vector<Duty> duties(value);
+    for (unsigned lower = 0; lower < value; ++lower) duties[lower] = {Duty::reach, lower};
     book_.any_move(own_, option_, false, [&](Move move) {
         require_leave();
         duties.push_back({Duty::answer, value, move});
@@ -131,7 +132,7 @@ std::vector<Clerk::Offer> Clerk::offers_for(const Duty& duty, const Sum& sum) {
         const unsigned value = duty.value ^ heap ^ lower;
         offers.push_back({kNoReply, value, cost_of(sum, value)});
     }
-    std::ranges::stable_sort(offers, {}, &Offer::cost);
+    std::ranges::sort(offers, {}, [](const Offer& offer) { return std::tuple{offer.cost, offer.move, offer.value}; });
     return offers;
 }
 
@@ -185,7 +186,7 @@ Candidate Clerk::candidate(const Sum& sum, unsigned value) {
         texts.push_back(text.empty() ? "!" : text.substr(1));
     } else {
         std::vector<Sum::Part> parts = sum.lands;
-        std::ranges::stable_sort(parts, {}, [](Sum::Part part) { return land_cost(*part.land); });
+        std::ranges::sort(parts, {}, [](Sum::Part part) { return land_cost(*part.land); });
         for (const Sum::Part& part : parts) {
             if (part.number == kNone) texts.push_back(checker::spell(*part.land));
         }

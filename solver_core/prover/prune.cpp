@@ -74,7 +74,7 @@ std::vector<Statement> prune(Ledger& ledger, Clerk& clerk, std::atomic<int>& tri
         pruner.note_uses_by(tried);
         if (!ledger.at(tried).is_claim) facts.push_back(tried);
     }
-    std::ranges::stable_sort(facts, std::greater{}, [&](int fact) { return ledger.at(fact).lives; });
+    std::ranges::sort(facts, {}, [&](int fact) { return std::pair{-ledger.at(fact).lives, fact}; });
     for (size_t dropped = 1; dropped > 0;) {
         tried = ledger.size() - checker::count(facts);
         dropped = std::erase_if(facts, [&](int fact) {
