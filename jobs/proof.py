@@ -112,8 +112,9 @@ def first_fault(
     def on_step(done: int) -> None:
         watch.step("checking", min(done, len(facts)), len(facts))
 
+    room = max(0, watch.memory - sum(fact.bytes for fact in facts))
     try:
-        return _checker.check(_checker.Rules(*setting), facts, claims, watch.threads, watch.memory, on_step)
+        return _checker.check(_checker.Rules(*setting), facts, claims, watch.threads, room, on_step)
     except MemoryError as error:
         raise LimitError(TOO_LARGE) from error
 

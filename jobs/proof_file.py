@@ -1,20 +1,20 @@
 """Proofs in files: our records as jsonl or msgpack, and the `.spr` lists of GLOP and SPOTS."""
 
-import gzip
-import io
 import json
 import re
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 import msgpack
 
 from sprouts.cluster.errors import InputError
+from sprouts.cluster.masks import first_open
 from sprouts.jobs import proof_records, spr
-from sprouts.jobs.proof import Claim, Proof, ProofError, Setting, Watch
+from sprouts.jobs.input_file import InputFile
+from sprouts.jobs.proof import TOO_LARGE, Claim, Proof, ProofError, Setting, Watch
 from sprouts.jobs.proof_records import Record, Tally
+from sprouts.solver_core import LimitError
 from sprouts.solver_core._checker import Statement
 
 PROOF_FORMATS = ("spr", "jsonl", "msgpack")
@@ -47,77 +47,55 @@ class ProofFile:
     """
 
     def __init__(self, path: Path, format: str, watch: Watch) -> None:
-        self._path, self._watch = path, watch
-        self._unit = "record" if format == "msgpack" else "line"
-        self._at = 0
+        self._file, self._watch = InputFile(path, "record" if format == "msgpack" else "line"), watch
+        self._bytes = 0
         self._setting: Setting | None = None
         self._claims: dict[int, Claim] = {}
         self._facts: dict[int, Statement] = {}
         self.damage: ProofError | None = None
         try:
-            with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-                self._read(cast(BinaryIO, file), format)
-        except EOFError as error:
-            raise ProofError(f"{self._place(self._at)}: the file is cut off") from error
-        except (OSError, zlib.error) as error:
-            raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
-        except (ValueError, OverflowError, RecursionError, msgpack.UnpackException) as error:
-            raise InputError(f"{self._place(self._at)}: {str(error) or 'this is not a record'}") from error
+            self._read(format)
+        except (EOFError, ValueError, TypeError, OverflowError, RecursionError) as error:
+            if isinstance(error.__cause__, EOFError) or isinstance(error, EOFError):
+                raise ProofError(f"{self._file.place()}: the file is cut off") from error
+            if isinstance(error, InputError):
+                raise
+            raise InputError(f"{self._file.place()}: {error}") from error
         if self._setting is None:
             raise InputError(f"{path} is empty")
         self.proof: Proof = Proof(self._setting, list(self._claims.values()), list(self._facts.values()))
 
     def place_of(self, statement: int) -> str:
         """Of one of the facts followed by the claims."""
-        return self._place([*self._facts, *self._claims][statement])
+        return self._file.place([*self._facts, *self._claims][statement])
 
-    def _place(self, number: int) -> str:
-        return f"{self._path}, {self._unit} {number}"
-
-    def _read(self, file: BinaryIO, format: str) -> None:
+    def _read(self, format: str) -> None:
         if format == "spr":
-            self._read_spr(file)
+            self._read_spr()
         elif format == "jsonl":
-            self._read_records(map(_json_record, self._lines(file)))
+            self._read_records(map(_json_record, filter(None, map(str.strip, self._file.lines()))))
         else:
-            self._read_records(self._unpack(file))
-
-    def _lines(self, file: BinaryIO) -> Iterator[str]:
-        with io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace") as lines:
-            for self._at, line in enumerate(lines, 1):
-                self._watch.step("reading", 0, len(self._facts))
-                # A file joined to the end of another brings its byte-order mark along.
-                if text := line.lstrip("\ufeff").strip():
-                    yield text
-
-    def _unpack(self, file: BinaryIO) -> Iterator[object]:
-        self._at = 1
-        unpacker = msgpack.Unpacker(file)
-        for record in unpacker:
-            self._watch.step("reading", 0, len(self._facts))
-            yield record
-            self._at, whole = self._at + 1, unpacker.tell()
-        if self._at > 1 and whole != file.tell():
-            raise EOFError
+            self._read_records(self._file.objects())
 
     def _begin(self, setting: Setting) -> None:
         if self._setting not in (None, setting):
-            raise ValueError("this header has other rules than the first")
+            raise ValueError("this has other rules than the first header")
         self._setting = setting
 
-    def _read_spr(self, file: BinaryIO) -> None:
-        for line in self._lines(file):
-            if line in (spr.NORMAL_HEADER, spr.MISERE_HEADER):
-                self._begin(Setting("sprouts", line == spr.MISERE_HEADER))
-            elif line.startswith("[") and "Rct" in line:
-                raise ValueError("this is one of GLOP's files of misère trees, whose numbers mean nothing outside it")
-            elif line.startswith("[") or self._setting is None:
-                raise ValueError(f"expected the header {spr.NORMAL_HEADER} or {spr.MISERE_HEADER}")
-            else:
-                position, value = (line, 0) if self._setting.misere else _split_nimber(line)
-                self._facts[self._at] = proof_records.fact_from({"position": position, "value": value})
-                if _START.fullmatch(position):
-                    self._claims[self._at] = Claim.of_value(position, value)
+    def _add_fact(self, record: Record) -> None:
+        self._watch.step("reading", 0, len(self._facts))
+        fact = self._facts[self._file.at] = proof_records.fact_from(record)
+        self._bytes += fact.bytes
+        if self._bytes > self._watch.memory:
+            raise LimitError(TOO_LARGE)
+
+    def _read_spr(self) -> None:
+        for rules, (position, wins, *_) in spr.read(self._file):
+            self._begin(Setting(rules.game, rules.misere))
+            value = first_open(wins)
+            self._add_fact({"position": position, "value": value})
+            if _START.fullmatch(position):
+                self._claims[self._file.at] = Claim.of_value(position, value)
 
     def _read_records(self, records: Iterator[object]) -> None:
         tally: Tally | None = None
@@ -132,9 +110,9 @@ class ProofFile:
                 tally = None
                 continue
             elif "claim" in record:
-                self._claims[self._at] = proof_records.claim_from(record)
+                self._claims[self._file.at] = proof_records.claim_from(record)
             else:
-                self._facts[self._at] = proof_records.fact_from(record)
+                self._add_fact(record)
             tally.add(record)
         if tally is not None:
             raise EOFError
@@ -142,7 +120,7 @@ class ProofFile:
     def _compare(self, end: Record, expected: Record) -> None:
         if end != expected and self.damage is None:
             cause = "its count" if end["end"] != expected["end"] else "its checksum"
-            self.damage = ProofError(f"{self._place(self._at)}: the file has been altered: {cause} does not match")
+            self.damage = ProofError(f"{self._file.place()}: the file has been altered: {cause} does not match")
 
 
 def _json_record(line: str) -> object:
@@ -152,10 +130,3 @@ def _json_record(line: str) -> object:
         if line.startswith("{") and not line.endswith("}"):
             raise EOFError from error
         raise ValueError(f"column {error.colno}: not JSON ({error.msg})") from error
-
-
-def _split_nimber(line: str) -> tuple[str, int]:
-    *position, nimber = line.split()
-    if not position or not re.fullmatch("[0-9]{1,9}", nimber):
-        raise ValueError("expected a position and then its nimber")
-    return " ".join(position), int(nimber)

@@ -27,6 +27,9 @@ class Statement:
     def denied(self) -> bool: ...
     @property
     def hints(self) -> list[int]: ...
+    @property
+    def bytes(self) -> int:
+        """About how much memory it takes."""
 
 class Fault:
     @property

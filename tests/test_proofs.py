@@ -139,20 +139,21 @@ HEADER = '{"format":"sprouts-proof","version":1,"game":"sprouts","misere":false,
 @pytest.mark.parametrize(
     ("name", "content", "reason"),
     [
-        ("p.spr", "", "is empty"),
+        ("p.spr", "", "expected the header"),
+        ("p.jsonl", "", "is empty"),
         ("p.spr", "0 0\n", "line 1: expected the header"),
-        ("p.spr", "[Positions+Nimber]\n0 0\n0*2\n", "line 3: expected a position and then its nimber"),
+        ("p.spr", "[Positions+Nimber]\n0 0\n0*2\n", "line 3: expected a position, a space and its nimber"),
         ("p.spr", "[Positions+Nimber]\n\n0*2.A 1\n", "line 3: column 6 of the position: a letter shows once"),
-        ("p.spr", "[Positions+Nimber]\n0 5000\n", "line 2: .* from 0 to 1000"),
-        ("p.spr", "[Positions+Nimber]\n[WinLoss_Misere:Losing_Position]\n", "line 2: .* other rules"),
-        ("p.spr", "[Misere_Complex:Losing_Position+Rcts]\n", "line 1: .* GLOP's files of misère trees"),
+        ("p.spr", "[Positions+Nimber]\n0 5000\n", "line 2: .* 5000"),
+        ("p.spr", "[Positions+Nimber]\n0 0\n[WinLoss_Misere:Losing_Position]\n1\n", "line 4: .* other rules"),
+        ("p.spr", "[Misere_Complex:Losing_Position+Rcts]\n", "line 1: .* GLOP's files of game trees"),
         ("p.jsonl", '{"position": "0"}\n', "line 1: this is not the header of a proof"),
         ("p.jsonl", HEADER.replace(":1,", ":2,"), "line 1: the proof has version 2"),
         ("p.jsonl", HEADER + "0 0\n", "line 2: column 3: not JSON"),
         ("p.jsonl", HEADER + '{"position": 0, "value": 0}\n', 'line 2: a fact has a "position"'),
         ("p.jsonl", HEADER + '{"claim": "0", "outcome": "draw"}\n', "line 2: .* win or loss"),
         ("p.msgpack", HEADER, "record 1: this is not a record"),
-        ("p.jsonl.gz", HEADER, "cannot read"),
+        ("p.jsonl.gz", HEADER, "not gzip"),
         ("p.csv", "", ".jsonl, .msgpack or .spr"),
     ],
 )
@@ -189,6 +190,13 @@ def test_a_long_check_reports_progress_and_stops(tmp_path):
     path, stop = tmp_path / "long.jsonl.gz", jobs.Flag()
     path.write_bytes(gzip.compress(f'{header}{{"claim":"0*10","outcome":"win"}}\n{{"end":2}}'.encode()))
     assert jobs.verify(path, stop=stop, on_progress=lambda now: now.state == "checking" and stop.set()) is None
+    with pytest.raises(jobs.LimitError, match="--memory"):
+        jobs.verify(path, jobs.Resources(memory=8 << 20))
+
+
+def test_reading_stops_at_the_memory_bound(tmp_path):
+    path = tmp_path / "long.spr"
+    path.write_text("[Positions+Nimber]\n" + "0 0\n" * 30_000 + "never reached\n")
     with pytest.raises(jobs.LimitError, match="--memory"):
         jobs.verify(path, jobs.Resources(memory=8 << 20))
 

@@ -52,6 +52,13 @@ std::vector<int> number_lands(const std::string& game, const std::vector<std::st
     return numbers;
 }
 
+size_t bytes_of(const Statement& statement) {
+    constexpr size_t kBookkeeping = 256;  // Python's, and the allocator's
+    size_t bytes = kBookkeeping + sizeof statement + statement.position.size() + statement.hints.size() * sizeof(Move);
+    for (const std::string& tree : statement.trees) bytes += sizeof(std::string) + tree.size();
+    return bytes;
+}
+
 void bind(nb::module_& module) {
     const nb::exception<Refusal> refusal(module, "Refusal", PyExc_ValueError);
     nb::class_<Rules>(module, "Rules")
@@ -68,7 +75,8 @@ void bind(nb::module_& module) {
         .def_ro("trees", &Statement::trees)
         .def_ro("value", &Statement::value)
         .def_ro("denied", &Statement::denied)
-        .def_ro("hints", &Statement::hints);
+        .def_ro("hints", &Statement::hints)
+        .def_prop_ro("bytes", &bytes_of);
     nb::class_<Fault>(module, "Fault")
         .def_ro("statement", &Fault::statement)
         .def_ro("cause", &Fault::cause)

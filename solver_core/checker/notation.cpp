@@ -20,6 +20,7 @@ struct Alphabet {
 constexpr std::array<Alphabet, 3> kAlphabets{
     {{"abcdefghijkl", 'm'}, {"zyxwvutsrqpo", 'n'}, {"ABCDEFGHIJKLMNOPQRSTUVWXY", 'Z'}}};
 
+// GLOP 1 ends each boundary with `.`, each region with `}` and each land with `]`, and has `{` for `@`.
 class Parser {
 public:
     Parser(std::string_view text, Game game) : text_(text), draft_(game) {}
@@ -27,7 +28,7 @@ public:
     void read(Lands& lands) {
         if (!accept('!')) {
             read_land();
-            while (accept('+')) read_land();
+            while (accept('+') || (accept(']') && !at_end() && !is_next("!"))) read_land();
             accept('!');
         }
         if (!at_end()) refuse("unexpected character");
@@ -42,16 +43,16 @@ private:
 
     void read_land() {
         read_region();
-        while (accept('|')) read_region();
+        while (accept('|') || (accept('}') && !is_next("]"))) read_region();
         close(kLand);
     }
 
     void read_region() {
         int isolated = read_boundary();
-        while (accept('.')) isolated += read_boundary();
+        while (accept('.') && !is_next("{}")) isolated += read_boundary();
         close(kRegion);
         int surface = 0;
-        if (accept('@')) surface = accept('-') ? -number(kMostGenus) : number(kMostGenus);
+        if (accept('@') || accept('{')) surface = accept('-') ? -number(kMostGenus) : number(kMostGenus);
         draft_.end_region(isolated, surface);
     }
 
@@ -133,6 +134,8 @@ private:
         return at_ == text_.size();
     }
 
+    bool is_next(std::string_view symbols) { return !at_end() && symbols.find(text_[at_]) != std::string_view::npos; }
+
     bool accept(char symbol) {
         if (at_end() || text_[at_] != symbol) return false;
         ++at_;
@@ -155,24 +158,24 @@ public:
     explicit Speller(const Land& land) : land_(land), names_(land.corners.size()) {}
 
     std::string text() {
-        std::string text;
-        for (const Region& region : land_.regions) {
-            used_[kRegion] = 0;
-            if (region.isolated > 0) text += region.isolated == 1 ? "0." : "0*" + std::to_string(region.isolated) + '.';
-            for (int b = region.begin; b < region.end; ++b) {
-                used_[kBoundary] = 0;
-                for (int i = land_.boundaries[b].begin; i < land_.boundaries[b].end; ++i) text += name_at(i);
-                text += '.';
-            }
-            text.pop_back();
-            if (region.surface != 0) text += '@' + std::to_string(region.surface);
-            text += '|';
-        }
-        text.pop_back();
-        return text;
+        std::string regions;
+        for (const Region& region : land_.regions) regions += '|' + text_of(region);
+        return regions.substr(1);
     }
 
 private:
+    std::string text_of(const Region& region) {
+        used_[kRegion] = 0;
+        std::string boundaries = region.isolated == 0 ? "" : ".0";
+        if (region.isolated > 1) boundaries += '*' + std::to_string(region.isolated);
+        for (int b = region.begin; b < region.end; ++b) {
+            used_[kBoundary] = 0;
+            boundaries += '.';
+            for (int i = land_.boundaries[b].begin; i < land_.boundaries[b].end; ++i) boundaries += name_at(i);
+        }
+        return boundaries.substr(1) + (region.surface == 0 ? "" : '@' + std::to_string(region.surface));
+    }
+
     std::string name_at(int i) {
         const Corner& corner = land_.corners[i];
         if (corner.twin == kNone) return corner.lives == 2 ? "1" : "2";
