@@ -14,7 +14,8 @@ _FOR_THE_MOVER = {"loss": "wins", "win": "loses", "draw": "draws", "unknown": "u
 def moves_text(analysis: Analysis, with_nimbers: bool) -> str:
     moves = analysis.moves
     winning = sum(move.outcome == "loss" for move in moves)
-    lines = [f"{_heading(analysis.result, with_nimbers)}; winning moves: {winning:,} of {len(moves):,}"]
+    count = f"winning moves{'' if analysis.finished else ' found so far'}: {winning:,} of {len(moves):,}"
+    lines = [f"{_heading(analysis.result, with_nimbers)}; {count}"]
     width = min(MOST_ALIGNED, max((len(move.position) for move in moves), default=0))
     for move in moves:
         nimber = f"nimber {_nimber(move):<2}  " if with_nimbers else ""

@@ -1,5 +1,6 @@
 """`moves`: every move of a position with its outcome, or a best line. Each is one run, whose targets are positions."""
 
+import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -88,8 +89,13 @@ def moves(
     job.targets.extend(option.target for option in options)
     solution = run(None)
     found = [option.move(result) for option, result in zip(options, solution.results[1:], strict=True)]
-    found.sort(key=lambda move: (_BEST_FIRST.index(move.outcome), move.words))
+    found.sort(key=_listing_order)
     return Analysis(solution.results[0], solution.finished, found)
+
+
+def _listing_order(move: Move) -> tuple[int, str]:
+    """Best first, and then by the words, with their numbers in numerical order."""
+    return _BEST_FIRST.index(move.outcome), re.sub(r"(?<= )[0-9]+", lambda number: number[0].zfill(5), move.words)
 
 
 def _options(game: Game, name: str, position: Position) -> list[_Option]:

@@ -62,8 +62,8 @@ def test_a_sum_of_large_unknown_lands_is_reported(write, db, caplog, monkeypatch
     assert "a.spr, line 2" in caplog.text
 
 
-def test_counts_and_sources(sprouts, write, tmp_path):
-    sprouts.run("solve", 2, "--threads", 1)
+def test_counts_and_sources(sprouts, write, tmp_path, db):
+    jobs.solve([2], resources=SMALL, db=db)
     write("a.spr", NIMBERS, "0*2 0", "0*9 1", "0.0.0.0.0.0.0.0.0 1")
     write("b.spr", NIMBERS, "0*9 1", "0*10 1")
     counts = sprouts.json("import", "a.spr", "b.spr")
