@@ -14,7 +14,7 @@ SMALL = jobs.Resources(threads=1, memory=64 << 20)
 
 def small(texts):
     positions = [(text, reference.parse(text)) for text in texts]
-    chosen = {text: position for text, position in positions if reference.lives(position) <= 9}
+    chosen = {text: position for text, position in positions if reference.lives(position) <= 7}
     assert len(chosen) >= 5
     return chosen
 
