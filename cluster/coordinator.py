@@ -4,12 +4,13 @@ It has no clock, I/O or threads, so the same code runs in-process, on Ray and un
 keys and facts only accumulate, so a late, repeated or reordered report is harmless.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sprouts.cluster import events, masks
 from sprouts.cluster.events import Cancel, Command, Event, Grant, Keep, Recall
 from sprouts.cluster.goal import Goal
-from sprouts.cluster.graph import Couple, Graph
+from sprouts.cluster.graph import Couple, Graph, Trace
 from sprouts.cluster.protocol import Lease, Report
 from sprouts.cluster.selection import find_leaf
 from sprouts.solver_core import Game, Position
@@ -31,6 +32,10 @@ class Policy:
     split_work: int = 3_000
     # Watching moves for the progress display must stay cheap beside the lease.
     most_watched: int = 2_000
+    # Every thread waits while its worker learns, and the coordinator relays each fact to every worker. So the work that
+    # makes a fact worth sharing is the cluster's threads times the larger of these two shares.
+    share_work_by_threads: float = 1 / 32
+    share_work_by_workers: float = 1 / 512
 
 
 @dataclass
@@ -39,12 +44,22 @@ class _Out:
 
     id: int
     path: list[Couple]
+    # Sized for a worker that had no company.
+    lone: bool
     cancelled: bool = False
 
 
 class Coordinator:
-    def __init__(self, game: Game, position: Position, want_nimber: bool, policy: Policy, next_lease: int = 0) -> None:
-        self.graph = Graph(game)
+    def __init__(
+        self,
+        game: Game,
+        position: Position,
+        want_nimber: bool,
+        policy: Policy,
+        next_lease: int = 0,
+        outline: Iterable[Trace] = (),
+    ) -> None:
+        self.graph = Graph(game, outline)
         self.goal = Goal(self.graph, game, position, want_nimber)
         self.next_lease = next_lease
         self._policy = policy
@@ -52,6 +67,7 @@ class Coordinator:
         self._idle: list[int] = []
         self._out: dict[int, _Out] = {}
         self._recalls = 0
+        self._recheck = False
         self._probed = False
         self._halted = False
 
@@ -68,6 +84,7 @@ class Coordinator:
             case events.Joined(worker, hello) if worker not in self._threads:
                 self._threads[worker] = hello.threads
                 self._idle.append(worker)
+                self._recheck |= len(self._threads) == 2
             case events.Lost(worker) if worker in self._threads:
                 del self._threads[worker]
                 if worker not in self._out:
@@ -90,12 +107,13 @@ class Coordinator:
         if worker in self._out and self._out[worker].id == report.lease:
             path = self._release(worker).path
             self._idle.append(worker)
-        for couple in path:
-            couple.work += report.expansions
+        self.graph.charge(path, report.expansions)
         self.graph.observe(report.states, worker)
         if path and not path[-1].solved and not self._halted:
             if report.children is not None and path[-1].options is None:
                 path[-1].offer = (report.children, report.child_states)
+                if path[-1].resplit:
+                    self.graph.split(path[-1])
             self.goal.list_moves()
 
     def _release(self, worker: int) -> _Out:
@@ -132,6 +150,7 @@ class Coordinator:
             return False
         elif path[-1].busy:
             self.graph.split(path[-1])
+            self._recheck = True
         else:
             commands.append(self._grant(path, self._lease(path, self._threads[worker])))
         return True
@@ -142,8 +161,11 @@ class Coordinator:
         most = policy.most_budget_by_lives // max(1, masks.lives_of(node[0]))
         budget = max(policy.first_budget * threads, min(couple.work, most * threads))
         shared = workers > 1
+        if shared and couple.resplit:
+            return Lease(self.next_lease, (node, couple.heap), 1, policy.shared_seconds, want_children=True)
         seconds = max(policy.shared_seconds, workers / policy.leases_per_second) if shared else policy.lone_seconds
-        want_children = shared and couple.work + budget >= policy.split_work * threads
+        # Workers that wait cost more than any split.
+        want_children = len(self._idle) > 1 or (shared and couple.work + budget >= policy.split_work * threads)
         watched = self.goal.move_couples()[: policy.most_watched] if len(path) == 1 else []
         watch = [(other.vertex.node, other.heap) for other in watched]
         return Lease(self.next_lease, (node, couple.heap), budget, seconds, want_children, watch)
@@ -153,17 +175,20 @@ class Coordinator:
         for couple in path:
             couple.busy += 1
             couple.holder = worker
-        self._out[worker] = _Out(lease.id, path)
+        self._out[worker] = _Out(lease.id, path, lone=bool(path) and len(self._threads) == 1)
         self.next_lease += 1
         return Grant(worker, lease)
 
     def _cancellations(self) -> list[Cancel]:
-        """Call back leases under a solved couple, and those whose own couple is now shared out."""
+        """Call back leases under a solved couple, and those whose own couple is, or should now be, shared out."""
         over = self._halted or self.goal.complete
+        changed, self._recheck = self.graph.take_solved_busy() or self._recheck, False
+        if not over and not changed:
+            return []
         cancels = []
         for worker, out in self._out.items():
-            was_split = bool(out.path) and out.path[-1].options is not None
-            if not out.cancelled and (over or was_split or any(couple.solved for couple in out.path)):
+            shared = (bool(out.path) and out.path[-1].options is not None) or (out.lone and len(self._threads) > 1)
+            if not out.cancelled and (over or shared or any(couple.solved for couple in out.path)):
                 out.cancelled = True
                 cancels.append(Cancel(worker, out.id))
         return cancels

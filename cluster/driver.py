@@ -26,8 +26,9 @@ from sprouts.cluster.events import (
 from sprouts.cluster.fact_log import FactLog
 from sprouts.cluster.goal import Answer
 from sprouts.cluster.pool import Pool
-from sprouts.cluster.protocol import Hello, Lease
+from sprouts.cluster.protocol import Hello, Lease, Report
 from sprouts.cluster.store import FactTable, Feed
+from sprouts.cluster.store.outlines import SavedOutline
 from sprouts.cluster.throttle import Throttle, affordable_rate
 from sprouts.solver_core import Game, Position, pack_facts
 
@@ -38,8 +39,9 @@ GRACE_SECONDS = 1.5
 FEEDING_BUDGET = 2_000
 # Workers on short leases would idle through a long commit.
 SHORT_COMMIT_FACTS = 512
-# Every worker learns what all the others share, so the work that makes a fact worth sharing grows with their number.
-WORKERS_PER_UNIT_OF_WORK = 4
+OUTLINE_SECONDS = 2.0
+# Keeps the saved outline to about a megabyte.
+MOST_TRACES = 10_000
 
 
 @dataclass
@@ -55,31 +57,46 @@ class Member:
 class Driver:
     """Solves targets one after another on the same workers, which start when the first one needs a search."""
 
-    def __init__(self, game: Game, table: FactTable, open_pool: Callable[[], Pool]) -> None:
+    def __init__(
+        self, game: Game, table: FactTable, open_pool: Callable[[], Pool], policy: Policy | None = None
+    ) -> None:
         self.members: dict[int, Member] = {}
-        self.expansions = 0
+        self.expansions = self.reports = 0
         self.startup_seconds = 0.0
         self._game, self._table, self._open_pool = game, table, open_pool
+        self._policy = policy or Policy()
         self._pool: Pool | None = None
+        self._threads = 0
         self._log = FactLog()
-        self._throttle = Throttle(time.monotonic())
+        self._throttle = Throttle()
         self._coordinator: Coordinator | None = None
         self._lives = 0
 
     def solve(self, position: Position, want_nimber: bool, keep_going: Callable[[], bool]) -> Answer:
         """`keep_going` is called about ten times a second at least, and is the caller's chance to save."""
-        next_lease = self._coordinator.next_lease if self._coordinator else 0
-        coordinator = self._coordinator = Coordinator(self._game, position, want_nimber, Policy(), next_lease)
+        outline = SavedOutline(self._table.store, self._table.rules, position.text)
+        coordinator = Coordinator(self._game, position, want_nimber, self._policy, self.leases, outline.traces)
+        self._coordinator = coordinator
         self._lives = position.lives
         self._carry_out(coordinator.start())
         for worker, member in self.members.items():
             member.feed.aim(self._lives)
             self._tell(Joined(worker, member.hello))
+        next_save = time.monotonic() + OUTLINE_SECONDS
         while not coordinator.finished and keep_going():
             self._poll()
+            if len(self.members) > 1 and time.monotonic() >= next_save:
+                outline.save(coordinator.graph.outline(MOST_TRACES))
+                next_save = time.monotonic() + OUTLINE_SECONDS
         if not coordinator.finished:
             self._halt(coordinator)
+        outline.save([] if coordinator.goal.complete else coordinator.graph.outline(MOST_TRACES))
         return coordinator.goal.answer()
+
+    @property
+    def leases(self) -> int:
+        """How many have been granted, for all targets."""
+        return self._coordinator.next_lease if self._coordinator else 0
 
     def moves_settled(self) -> tuple[int, int]:
         return self._coordinator.goal.moves_settled() if self._coordinator else (0, 0)
@@ -111,11 +128,11 @@ class Driver:
         # Storing comes last, when the workers already have their next leases.
         for event in events:
             if isinstance(event, Reported):
-                self._store(event.report.facts)
+                self._store(event.report)
 
-    def _store(self, packed: bytes) -> None:
-        rate = affordable_rate(sum(member.hello.threads for member in self.members.values()), self._table.count())
-        if facts := self._throttle.select(packed, time.monotonic(), rate):
+    def _store(self, report: Report) -> None:
+        rate = affordable_rate(self._threads, self._table.count())
+        if facts := self._throttle.select(report.facts, report.cpu_seconds / max(1, self._threads), rate):
             self._table.add(facts)
             self._tell(Stored(facts))
         if len(self.members) > 1 and self._table.waiting >= SHORT_COMMIT_FACTS:
@@ -127,11 +144,13 @@ class Driver:
                 feed = Feed(self._table, hello.memory, skip_new=not self.expansions)
                 feed.aim(self._lives)
                 self.members[worker] = Member(hello, feed)
+                self._threads += hello.threads
                 self._log.join(worker)
             case Lost(worker):
-                del self.members[worker]
+                self._threads -= self.members.pop(worker).hello.threads
                 self._log.leave(worker)
             case Reported(worker, report):
+                self.reports += 1
                 self.expansions += report.expansions
                 self.members[worker].expansions += report.expansions
                 self.members[worker].memory = report.memory
@@ -163,7 +182,9 @@ class Driver:
         facts = self._log.read(worker) + pack_facts(member.feed.next_chunk())
         min_work = self._throttle.min_work
         if len(self.members) > 1:
-            min_work = min(min_work, len(self.members) // WORKERS_PER_UNIT_OF_WORK)
+            by_threads = member.hello.threads * self._policy.share_work_by_threads
+            by_workers = len(self.members) * self._policy.share_work_by_workers
+            min_work = min(min_work, int(self._threads * max(by_threads, by_workers)))
         budget = lease.budget if member.feed.done else min(lease.budget, FEEDING_BUDGET * member.hello.threads)
         return lease._replace(facts=facts, min_work=min_work, budget=budget)
 

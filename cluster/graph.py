@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sprouts.cluster import masks
 from sprouts.cluster.protocol import State
@@ -17,6 +18,19 @@ from sprouts.solver_core import Fact, Game, Node, Sum
 
 # Keeps sums of numbers finite.
 MAX_COST = 1e30
+# The holder of a couple that was worked on in an earlier sitting.
+DEPARTED = -1
+
+
+class Trace(NamedTuple):
+    """What is saved of an open couple. It holds no result and no move, so it can only order the work."""
+
+    key: bytes
+    heap: int
+    win: float
+    loss: float
+    work: int
+    split: bool
 
 
 @dataclass(eq=False, slots=True)
@@ -48,6 +62,8 @@ class Couple:
     work: int = 0
     busy: int = 0
     holder: int | None = None
+    # It was split in an earlier sitting, and only waits for its children to be listed again.
+    resplit: bool = False
 
     @property
     def solved(self) -> bool:
@@ -76,8 +92,13 @@ class Edge:
 class Graph:
     """Each public method leaves every consequence drawn."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, outline: Iterable[Trace] = ()) -> None:
         self._game = game
+        self._unreached: dict[bytes, list[Trace]] = {}
+        for trace in outline:
+            self._unreached.setdefault(trace.key, []).append(trace)
+        self._worked: dict[Couple, None] = {}
+        self._solved_busy = False
         self._vertices: dict[bytes, Vertex] = {}
         self._new_nodes: list[Node] = []
         self._new_facts: dict[Vertex, None] = {}
@@ -119,11 +140,35 @@ class Graph:
 
     def split(self, couple: Couple) -> None:
         assert couple.offer is not None
-        (children, states), couple.offer = couple.offer, None
+        (children, states), couple.offer, couple.resplit = couple.offer, None, False
         couple.options = [self.add(([couple.vertex.node], 0), heap, couple) for heap in range(couple.heap)]
         couple.options += [self.add(child, couple.heap, couple) for child in children]
         self._mark_stale(couple)
         self.observe(states, None)
+
+    def charge(self, path: Iterable[Couple], expansions: int) -> None:
+        for couple in path:
+            couple.work += expansions
+            self._worked[couple] = None
+
+    def outline(self, most: int) -> list[Trace]:
+        """The open couples that have had the most work, in this sitting or in an earlier one."""
+        self._worked = {
+            couple: None
+            for couple in self._worked
+            if not couple.solved and self._vertices.get(couple.vertex.node[0]) is couple.vertex
+        }
+        traces = [
+            Trace(c.vertex.node[0], c.heap, c.win, c.loss, c.work, c.resplit or c.options is not None)
+            for c in self._worked
+        ]
+        traces += [trace for waiting in self._unreached.values() for trace in waiting]
+        return sorted(traces, key=lambda trace: -trace.work)[:most]
+
+    def take_solved_busy(self) -> bool:
+        """Whether a couple with leases out under it has been solved since the last call."""
+        solved, self._solved_busy = self._solved_busy, False
+        return solved
 
     def take_new_nodes(self) -> list[Node]:
         nodes, self._new_nodes = self._new_nodes, []
@@ -137,7 +182,10 @@ class Graph:
         key = node[0]
         if key not in self._vertices:
             size = 1.0 + masks.lives_of(key)
-            self._vertices[key] = Vertex(node, (size, size * size))
+            vertex = self._vertices[key] = Vertex(node, (size, size * size))
+            for _, heap, win, loss, work, split in self._unreached.pop(key, ()):
+                couple = vertex.couples[heap] = Couple(vertex, heap, win, loss, holder=DEPARTED, resplit=split)
+                self.charge([couple], work)
             self._new_nodes.append(node)
         return self._vertices[key]
 
@@ -168,6 +216,7 @@ class Graph:
             if couple.options is not None:
                 self._refresh_couple(couple, couple.options)
             if couple.solved:
+                self._solved_busy |= couple.busy > 0
                 self._prune(couple)
 
     def _refresh_couple(self, couple: Couple, options: list[Edge]) -> None:

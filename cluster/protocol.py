@@ -8,7 +8,7 @@ import msgpack
 from sprouts.cluster.errors import ClusterError
 from sprouts.solver_core import KEY_VERSION, ConflictError, LimitError, Node, Sum, version
 
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 
 # (key, heap, wins, cost of proving a win, cost of proving a loss), as one worker's table has it.
 State: TypeAlias = tuple[bytes, int, int, float, float]
@@ -61,6 +61,7 @@ class Report(NamedTuple):
     child_states: Sequence[State] = ()
     facts: bytes = b""
     memory: int = 0
+    cpu_seconds: float = 0.0
 
 
 class Failure(NamedTuple):

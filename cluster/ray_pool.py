@@ -1,12 +1,13 @@
 """Workers as Ray actors. The only module that imports Ray: import it under `ray_settings.for_address`."""
 
 import logging
+import math
 import tempfile
 import threading
 import time
 from collections import Counter
 from concurrent.futures import Future, wait
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,19 +21,21 @@ from sprouts.cluster import ray_settings, reaper
 from sprouts.cluster.errors import ClusterError
 from sprouts.cluster.events import Joined, Lost, WorkerEvent
 from sprouts.cluster.pool import event_of
-from sprouts.cluster.protocol import Lease, Setup, build_id, encode
+from sprouts.cluster.protocol import Hello, Lease, Setup, build_id, encode
 from sprouts.cluster.worker import Worker
 
-# Ray waits for ever on a frozen or unplaceable actor, so the deadlines are ours.
+# Ray waits for ever on a frozen or unplaceable actor, so the deadlines are ours. A lease this late is handed on.
+OVERDUE_SECONDS = 10.0
+# An actor this late is given up, and so is a cluster that has had no worker for this long.
 PATIENCE_SECONDS = 60.0
+# A node whose actors keep failing is tried again at doubling intervals, up to this one.
+MOST_REST_SECONDS = 300.0
 # The first workers start together if they can, so that short runs are shared too.
 GATHER_SECONDS = 5.0
 SCAN_SECONDS = 2.0
 SHUTDOWN_SECONDS = 2.5
 # Workers that die this often with no report between would die for ever.
 MOST_DEATHS_EACH = 3
-# Messages are small and short-lived.
-OBJECT_STORE_BYTES = 256 << 20
 # Ray's sockets lie deep under the temporary folder, and a socket's path ends at 107 bytes.
 MOST_TMPDIR_LENGTH = 20
 
@@ -44,13 +47,19 @@ class RemoteWorker(Worker):
         return build_id()
 
 
-@dataclass
+@dataclass(eq=False)
 class _Actor:
     handle: Any
     node: dict[str, Any]
+    cpus: int
     # Sent, and then None, once the handshake has passed.
     setup: Setup | None
-    joined: bool = False
+    hello: Hello | None = None
+    # Its number while the coordinator counts on it. One that was late and then answers joins under a new number.
+    worker: int | None = None
+
+    def __str__(self) -> str:
+        return f"the worker on {self.node['NodeManagerHostname']} ({self.node['NodeManagerAddress']})"
 
 
 class RayPool:
@@ -61,40 +70,48 @@ class RayPool:
             raise ClusterError("this process is already connected to Ray; call ray.shutdown() first")
         if address is None and ray_constants.ENABLE_RAY_CLUSTER:
             raise ClusterError("a private Ray cannot stay on loopback in a process that has already imported Ray")
-        self._setup, self._workers, self._address = setup, workers, address
-        self._actors: dict[int, _Actor] = {}
-        self._calls: dict[Any, tuple[int, float]] = {}
+        self._setup, self._wanted, self._address = setup, workers, address
+        self._actors: list[_Actor] = []
+        self._workers: dict[int, _Actor] = {}
+        # Each actor has one call out at most, with the time when its answer is due.
+        self._calls: dict[Any, tuple[_Actor, float]] = {}
+        self._nodes: list[dict[str, Any]] = []
+        self._strikes: Counter[str] = Counter()
+        self._resting_until: dict[str, float] = {}
+        self._refused: set[str] = set()
         self._gathered: list[WorkerEvent] | None = []
-        self._next_worker = self._deaths = self._most_actors = 0
+        self._next_worker = self._spawned = self._deaths = self._most_actors = 0
         self._next_scan = 0.0
-        self._winding_down = False
-        self._last_heard = time.monotonic()
+        self._winding_down = self._warned = False
+        self._last_staffed = self._first_joined = time.monotonic()
+        self._last_failure = ""
         self._connected: Future[None] = Future()
         self._closing = threading.Event()
         self._host = threading.Thread(target=self._host_ray, name="ray", daemon=True)
         self._host.start()
 
     def send(self, worker: int, lease: Lease) -> None:
-        self._expect(worker, self._actors[worker].handle.serve.remote(encode(lease)), lease.seconds)
+        actor = self._workers[worker]
+        self._expect(actor, actor.handle.serve.remote(encode(lease)), lease.seconds)
 
     def cancel(self, worker: int, lease: int) -> None:
-        self._actors[worker].handle.cancel.remote(lease)
+        self._workers[worker].handle.cancel.remote(lease)
 
     def poll(self, timeout: float) -> list[WorkerEvent]:
-        if not any(actor.joined for actor in self._actors.values()) and self._silence() > PATIENCE_SECONDS:
-            problem = "has no room for a worker" if self._connected.done() else "does not answer"
-            raise ClusterError(f"Ray at {self._address or 'this host'} {problem}")
-        if not wait([self._connected], timeout).done:
+        self._check_staffing()
+        if not self._connected.done() and not wait([self._connected], timeout).done:
             return []
         self._connected.result()
         try:
-            events = self._scan() + self._receive(timeout)
+            events = self._scan() or self._receive(timeout)
         except RayError as error:
             raise ClusterError(f"lost the Ray cluster: {_last_line(error)}") from error
         if self._gathered is None:
             return events
+        if not self._gathered:
+            self._first_joined = time.monotonic()
         self._gathered += events
-        if not self._gathered or (self._calls and self._silence() < GATHER_SECONDS):
+        if not self._gathered or (self._calls and time.monotonic() < self._first_joined + GATHER_SECONDS):
             return []
         events, self._gathered = self._gathered, None
         return events
@@ -119,8 +136,16 @@ class RayPool:
             else:
                 self._connected.set_result(None)
             with nullcontext() if self._address else reaper.watch(Path(folder)):
-                self._closing.wait()
+                while not self._closing.is_set():
+                    self._list_nodes()
+                    self._closing.wait(SCAN_SECONDS)
                 ray.shutdown()
+
+    def _list_nodes(self) -> None:
+        """Blocks while the head is out of reach."""
+        with suppress(RayError):
+            nodes = ray.nodes() if ray.is_initialized() else []  # type: ignore[no-untyped-call]
+            self._nodes = [node for node in nodes if node["Alive"] and node["Resources"].get("CPU")]
 
     def _connect(self, folder: Path) -> None:
         options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
@@ -128,54 +153,83 @@ class RayPool:
             settings = ray_settings.for_address(self._address)
         else:
             settings = ray_settings.for_private_head(folder)
-            options |= {"num_cpus": self._workers, "num_gpus": 0, "object_store_memory": OBJECT_STORE_BYTES}
+            options |= {"num_cpus": self._wanted, "num_gpus": 0}
+            options |= {"object_store_memory": ray_settings.OBJECT_STORE_BYTES}
             options |= {"include_dashboard": False, "_temp_dir": str(folder)}
         with ray_settings.applied(settings):
             ray.init(self._address or "local", **options)
 
-    def _silence(self) -> float:
-        return time.monotonic() - self._last_heard
+    def _check_staffing(self) -> None:
+        if self._workers:
+            self._last_staffed, self._warned = time.monotonic(), False
+            return
+        waited = time.monotonic() - self._last_staffed
+        problem = "has no room for a worker: no node has free CPUs" if self._connected.done() else "does not answer"
+        problem = f"has no worker left: {self._last_failure}" if self._last_failure else problem
+        if waited > PATIENCE_SECONDS and self._address:
+            raise ClusterError(f"Ray at {self._address} {problem}")
+        # A private Ray has room, but on a loaded host may be slow to start.
+        if waited > 3 * PATIENCE_SECONDS:
+            raise ClusterError(f"the private Ray has no worker: {self._last_failure or 'none has started'}")
+        if waited > OVERDUE_SECONDS and self._address and not self._warned:
+            self._warned = True
+            log.warning("waiting for a worker from Ray at %s", self._address)
 
-    def _expect(self, worker: int, call: Any, seconds: float = 0.0) -> None:
-        self._calls[call] = (worker, time.monotonic() + seconds + PATIENCE_SECONDS)
+    def _expect(self, actor: _Actor, call: Any, seconds: float = 0.0) -> None:
+        self._calls[call] = (actor, time.monotonic() + seconds)
 
     def _scan(self) -> list[WorkerEvent]:
-        """Now and then, give up on overdue actors and start those that are missing."""
+        """Now and then, deal with actors that are late and start those that are missing."""
         now = time.monotonic()
         if now < self._next_scan or self._winding_down:
             return []
-        self._next_scan = now + SCAN_SECONDS
-        events = []
-        for call, (worker, deadline) in list(self._calls.items()):
-            if now > deadline and not ray.wait([call], timeout=0)[0]:
+        self._next_scan = now + (SCAN_SECONDS if self._actors else 0)
+        events: list[WorkerEvent] = []
+        for call, (actor, due) in list(self._calls.items()):
+            # It may be this process that was held up.
+            if now < due + OVERDUE_SECONDS or ray.wait([call], timeout=0)[0]:
+                continue
+            if now > due + PATIENCE_SECONDS:
                 del self._calls[call]
-                events += self._drop(worker, "does not answer")
-        nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]  # type: ignore[no-untyped-call]
-        wanted = self._workers or len(nodes)
-        self._most_actors = max(self._most_actors, wanted)
-        placed = Counter(actor.node["NodeID"] for actor in self._actors.values())
-        for _ in range(wanted - len(self._actors) if nodes else 0):
-            node = min(nodes, key=lambda node: placed[node["NodeID"]])
-            placed[node["NodeID"]] += 1
-            self._spawn(node, neighbours=-(-wanted // len(nodes)))
+                events += self._drop(actor, "does not answer" if actor.hello else "cannot start: are its CPUs in use?")
+            elif actor.worker is not None and len(self._workers) > 1:
+                log.warning("%s is late; its work is handed on", actor)
+                events += self._leave(actor)
+        self._staff(now)
         return events
+
+    def _staff(self, now: float) -> None:
+        nodes = [node for node in self._nodes if node["NodeID"] not in self._refused]
+        if not nodes:
+            return
+        wanted = self._wanted or len(nodes)
+        each = math.ceil(wanted / len(nodes))
+        self._most_actors = max(self._most_actors, wanted)
+        placed = Counter(actor.node["NodeID"] for actor in self._actors)
+        for count in range(each):
+            for node in nodes:
+                ready = placed[node["NodeID"]] <= count and self._resting_until.get(node["NodeID"], 0) <= now
+                if ready and len(self._actors) < (self._wanted or math.inf):
+                    self._spawn(node, neighbours=each)
 
     def _spawn(self, node: dict[str, Any], neighbours: int) -> None:
         share = node["Resources"]["CPU"] / neighbours
-        cpus = min(self._setup.threads or share, share)
-        worker, self._next_worker = self._next_worker, self._next_worker + 1
+        cpus = int(min(self._setup.threads or share, share))
+        taken = sum(actor.cpus for actor in self._actors if actor.node["NodeID"] == node["NodeID"])
+        if taken + cpus > node["Resources"]["CPU"]:
+            return
         threads = self._setup.threads or (max(1, int(share)) if self._address else None)
-        seed = (self._setup.seed + worker) % 2**63
+        seed = (self._setup.seed + self._spawned) % 2**63
+        self._spawned += 1
         remote: Any = ray.remote(RemoteWorker)
         handle = remote.options(
-            num_cpus=int(cpus),
+            num_cpus=cpus,
             max_concurrency=2,  # The second thread takes `cancel`.
             scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False),
         ).remote()
-        self._actors[worker] = _Actor(
-            handle, node, self._setup._replace(seed=seed, threads=threads, neighbours=neighbours)
-        )
-        self._expect(worker, handle.build_id.remote())
+        actor = _Actor(handle, node, cpus, self._setup._replace(seed=seed, threads=threads, neighbours=neighbours))
+        self._actors.append(actor)
+        self._expect(actor, handle.build_id.remote())
 
     def _receive(self, timeout: float) -> list[WorkerEvent]:
         if not self._calls:
@@ -187,38 +241,63 @@ class RayPool:
             ready, _ = ray.wait(calls, num_returns=len(calls), timeout=0)
         return [event for call in ready for event in self._take(self._calls.pop(call)[0], call)]
 
-    def _take(self, worker: int, call: Any) -> list[WorkerEvent]:
-        actor = self._actors[worker]
-        host = actor.node["NodeManagerHostname"]
+    def _take(self, actor: _Actor, call: Any) -> list[WorkerEvent]:
         try:
-            reply = ray.get(call)
+            # A large reply stays on its node until fetched, and that node may have just gone.
+            reply = ray.get(call, timeout=OVERDUE_SECONDS)
         except RayTaskError as error:
-            raise ClusterError(f"the worker on {host} failed: {_last_line(error)}") from error
+            return self._drop(actor, f"failed: {_last_line(error)}")
         except RayError as error:
-            return self._drop(worker, f"died: {_last_line(error)}")
+            return self._drop(actor, f"died: {_last_line(error)}")
         if actor.setup is not None:
-            if reply != build_id():
-                raise ClusterError(f"the worker on {host} has {reply}, but this build has {build_id()}")
-            self._expect(worker, actor.handle.serve.remote(encode(actor.setup)))
-            actor.setup = None
+            self._shake_hands(actor, actor.setup, reply)
             return []
-        event = event_of(worker, reply)
-        actor.joined, self._last_heard = True, time.monotonic()
-        if not isinstance(event, Joined):
-            self._deaths = 0
-        return [event]
+        rejoined = actor.worker is None
+        if actor.worker is None:
+            actor.worker, self._next_worker = self._next_worker, self._next_worker + 1
+            self._workers[actor.worker] = actor
+        event = event_of(actor.worker, reply)
+        if isinstance(event, Joined):
+            actor.hello = event.hello
+            return [event]
+        assert actor.hello is not None
+        self._deaths = self._strikes[actor.node["NodeID"]] = 0
+        return [Joined(actor.worker, actor.hello), event] if rejoined else [event]
 
-    def _drop(self, worker: int, reason: str) -> list[WorkerEvent]:
-        actor = self._actors.pop(worker)
-        events: list[WorkerEvent] = [Lost(worker)] if actor.joined else []
+    def _shake_hands(self, actor: _Actor, setup: Setup, build: str) -> None:
+        if build == build_id():
+            self._expect(actor, actor.handle.serve.remote(encode(setup)))
+            actor.setup = None
+            return
+        refusal = self._last_failure = f"{actor} has {build}, but this build has {build_id()}"
+        self._refused.add(actor.node["NodeID"])
+        self._actors.remove(actor)
+        ray.kill(actor.handle)
+        if all(node["NodeID"] in self._refused for node in self._nodes):
+            raise ClusterError(refusal)
+        log.warning("%s; it is not used", refusal)
+
+    def _leave(self, actor: _Actor) -> list[WorkerEvent]:
+        worker, actor.worker = actor.worker, None
+        if worker is None:
+            return []
+        del self._workers[worker]
+        return [Lost(worker)]
+
+    def _drop(self, actor: _Actor, reason: str) -> list[WorkerEvent]:
+        self._actors.remove(actor)
+        events = self._leave(actor)
         if self._winding_down:
             return events
         ray.kill(actor.handle)
-        message = f"the worker on {actor.node['NodeManagerHostname']} {reason}"
+        node = actor.node["NodeID"]
+        self._strikes[node] += 1
+        self._resting_until[node] = time.monotonic() + min(2 ** self._strikes[node] - 2, MOST_REST_SECONDS)
+        self._last_failure = f"{actor} {reason}"
         self._deaths += 1
         if self._deaths > MOST_DEATHS_EACH * self._most_actors:
-            raise ClusterError(message)
-        log.warning("%s; its work is handed on", message)
+            raise ClusterError(self._last_failure)
+        log.warning("%s%s", self._last_failure, "; its work is handed on" if events else "")
         return events
 
 

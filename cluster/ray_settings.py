@@ -10,6 +10,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+# Messages are small and short-lived.
+OBJECT_STORE_BYTES = 256 << 20
+
 _ALWAYS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "",
@@ -32,11 +35,16 @@ def for_address(address: str | None) -> dict[str, str]:
     return _ALWAYS | _ONE_HOST if one_host else dict(_ALWAYS)
 
 
-def for_private_head(home: Path) -> dict[str, str]:
-    """Settings that keep a new head on loopback. `home` is an empty private folder."""
+def for_node(home: Path) -> dict[str, str]:
+    """Settings for starting a node that others can join. `home` is an empty private folder."""
     # With a bootstrap configuration to read, Ray does not ask the metadata services.
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
-    return for_address(None) | {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase()}
+    return _ALWAYS | {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase()}
+
+
+def for_private_head(home: Path) -> dict[str, str]:
+    """Settings that keep a new head on loopback."""
+    return for_node(home) | for_address(None)
 
 
 @contextmanager

@@ -2,13 +2,14 @@
 
 Workers prove facts far faster than Python can store them, and most are quicker to prove again than to look up. So a run
 stores everything at first, and after that only facts above a threshold of work, which moves to hold the rate.
+Its clock is the CPU time of the search, so a machine that is shared or slow stores less.
 """
 
 from sprouts.solver_core import Fact, unpack_facts
 
 FREE_FACTS = 50_000
-# Rates for each search thread that keep the store under 5% of the CPU. A fact takes about 12 µs to store while commits
-# share pages, and 40 µs in a large store, where each has its own.
+# Rates for each second of one search thread, which keep the store under 5% of the CPU. A fact takes about 12 µs to
+# store while commits share pages, and 40 µs in a large store, where each has its own.
 FACTS_PER_SECOND = 2_000
 LARGE_STORE_FACTS = 250_000
 LARGE_STORE_FACTS_PER_SECOND = 750
@@ -24,14 +25,13 @@ def affordable_rate(threads: int, stored: int) -> int:
 
 
 class Throttle:
-    def __init__(self, now: float, free: int = FREE_FACTS) -> None:
+    def __init__(self, free: int = FREE_FACTS) -> None:
         self.min_work = 0
         self._credit = float(free)
-        self._last = now
 
-    def select(self, packed: bytes, now: float, rate: int) -> list[Fact]:
-        earned = (now - self._last) * rate
-        self._last = now
+    def select(self, packed: bytes, seconds: float, rate: int) -> list[Fact]:
+        """Those worth storing, of the facts from this much more time."""
+        earned = seconds * rate
         self._credit += earned
         facts = unpack_facts(packed, self.min_work)
         while len(facts) > max(self._credit, earned, 1):

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 
 from sprouts.cluster import masks, resources
 from sprouts.cluster.protocol import FORWARDED_ERRORS, Failure, Hello, Lease, Report, Setup, State, decode, encode
@@ -41,12 +42,21 @@ class Worker:
         return Hello(os.uname().nodename, threads, memory)
 
     def work(self, lease: Lease) -> Report:
+        began = time.process_time()
+        self._solver.learn(lease.facts)
+        expansions = self._search(lease, lease.budget)
+        return self._report(lease, expansions)._replace(cpu_seconds=time.process_time() - began)
+
+    def _search(self, lease: Lease, budget: int) -> int:
+        if lease.couple is None:
+            return 0
+        return self._solver.search(*lease.couple, budget, lease.seconds, lease.min_work, self._flag(lease.id))
+
+    def _report(self, lease: Lease, expansions: int) -> Report:
         solver = self._solver
-        solver.learn(lease.facts)
-        expansions, states, children, child_states = 0, [], None, []
+        states, children, child_states = [], None, []
         if lease.couple is not None:
             node, heap = lease.couple
-            expansions = solver.search(node, heap, lease.budget, lease.seconds, lease.min_work, self._flag(lease.id))
             states.append(self._state(node, heap))
             won, _ = masks.fold([states[0][2]], heap)
             if lease.want_children and won is None:

@@ -8,6 +8,7 @@
 from sprouts.cluster.errors import ClusterError, InputError, StoreError
 from sprouts.cluster.store.sources import Source
 from sprouts.jobs.census import Census, census
+from sprouts.jobs.db import backup, check_store
 from sprouts.jobs.export import export
 from sprouts.jobs.importing import Imported, import_facts, sources
 from sprouts.jobs.moves import Analysis, Move, moves
@@ -44,7 +45,9 @@ __all__ = [
     "Source",
     "StoreError",
     "WorkerProgress",
+    "backup",
     "census",
+    "check_store",
     "export",
     "export_proof",
     "import_facts",

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 import click
 
 from sprouts import jobs
-from sprouts.jobs import analysis_display, display, import_commands, proof_commands
+from sprouts.cluster.store import crash_guard
+from sprouts.jobs import analysis_display, cluster_commands, display, import_commands, proof_commands
 from sprouts.jobs.command_support import (
     BAD_INPUT,
     FAILED,
@@ -36,7 +37,7 @@ def sprouts() -> None:
     epilog=examples("solve 1-12", "solve '0*3.AB|0*4.AB' --nimber", "solve 5 --misere --surface torus"),
 )
 @target_arguments
-@options("--positions", *RULES, "--nimber", "--seed", *RESOURCES, "--db", "--json")
+@options("--positions", *RULES, "--nimber", "--seed", *RESOURCES, "--db", "--snapshot", "--json")
 def solve(**given: Any) -> None:
     """Solve targets, reusing the store and adding to it.
 
@@ -49,7 +50,7 @@ def solve(**given: Any) -> None:
 
 @sprouts.command(epilog=examples("resume", "resume 1 --memory 2G --time-limit 2h"))
 @click.argument("run", type=int, required=False)
-@options(*RESOURCES, "--db", "--json")
+@options(*RESOURCES, "--db", "--snapshot", "--json")
 def resume(run: int | None, **given: Any) -> None:
     """Continue an unfinished run, by default the latest."""
     _search(partial(jobs.resume, run), given)
@@ -160,9 +161,12 @@ def export(file: str, **given: Any) -> None:
 sprouts.add_command(proof_commands.verify)
 sprouts.add_command(import_commands.import_)
 sprouts.add_command(import_commands.sources)
+sprouts.add_command(cluster_commands.db)
+sprouts.add_command(cluster_commands.node)
 
 
 def _search(call: Callable[..., jobs.Solution], given: dict[str, Any]) -> None:
+    call = partial(call, snapshot=given["snapshot"])
     progress = display.ProgressDisplay()
 
     def on_result(result: jobs.Result) -> None:
@@ -202,6 +206,7 @@ def _watch(call: Callable[..., T], progress: display.ProgressDisplay, given: dic
 
 def main() -> None:
     logging.basicConfig(format="sprouts: %(message)s")
+    crash_guard.install()
     try:
         sprouts(prog_name="sprouts")
     except jobs.InputError as error:

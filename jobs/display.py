@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 0.5
 # Log lines come at doubling intervals, up to this one.
 MOST_LOG_SECONDS = 60.0
+MOST_WORKERS_SHOWN = 16
 
 _COLUMNS: dict[str, Callable[[Progress], str]] = {
     "target": lambda p: f"{p.target or '-'} ({p.targets_done}/{p.targets} done)",
@@ -41,7 +42,15 @@ def result_text(result: Result) -> str:
 
 def run_text(run: Progress) -> str:
     lines = [f"run {run.run}: {run.state}, {run.title} ({run.rules})"]
-    return "\n".join(lines + [f"  {name:<19} {show(run)}" for name, show in _COLUMNS.items()])
+    lines += [f"  {name:<19} {show(run)}" for name, show in _COLUMNS.items()]
+    lines += [
+        f"  worker on {worker.host}: threads {worker.threads}, expansions {worker.expansions:,}, "
+        f"memory {show_size(worker.memory)}"
+        for worker in run.workers[:MOST_WORKERS_SHOWN]
+    ]
+    if len(run.workers) > MOST_WORKERS_SHOWN:
+        lines.append(f"  and {len(run.workers) - MOST_WORKERS_SHOWN:,} more, which --json lists")
+    return "\n".join(lines)
 
 
 def census_text(census: Census) -> str:

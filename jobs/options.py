@@ -56,6 +56,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--verify": {"is_flag": True, "help": "First prove every fact to the independent checker."},
     "--force": {"is_flag": True, "help": "Replace the file if it exists."},
     "--db": {"metavar": "PATH", "help": "The store. Default: $SPROUTS_DB, else ./sprouts.db."},
+    "--snapshot": {
+        "metavar": "DIR",
+        "help": "Keep a copy of the store here, as on shared storage. A new store starts from it.",
+    },
     "--json": {"is_flag": True, "help": "Print one JSON object a line."},
 }
 RULES = ("--misere", "--surface", "--game", "--crossbars")

@@ -144,10 +144,10 @@ def _engine(job: Job, resources: Resources, table: FactTable) -> Driver | Retrog
     if job.rules.game == "choice":
         return Retrograde(game, table, resources.memory or default_memory())
     setup = Setup(job.rules.game, job.rules.misere, job.seed, resources.threads, resources.memory)
-    return Driver(game, table, partial(_open_pool, setup, resources))
+    return Driver(game, table, partial(open_pool, setup, resources))
 
 
-def _open_pool(setup: Setup, resources: Resources) -> Pool:
+def open_pool(setup: Setup, resources: Resources) -> Pool:
     if not resources.uses_ray:
         return LocalPool(setup)
     with ray_settings.applied(ray_settings.for_address(resources.address)):

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from pathlib import Path
 
 from sprouts.cluster.errors import InputError
 from sprouts.cluster.store import RunTable, Store
+from sprouts.cluster.store.snapshots import open_with_snapshots
 from sprouts.jobs.results import Progress, Result, Solution
 from sprouts.jobs.run import Job, Run
 from sprouts.jobs.settings import Resources, Rules, StorePath, check_range, store_path
@@ -24,12 +26,17 @@ def solve(
     nimber: bool = False,
     seed: int = 0,
     db: StorePath = None,
+    snapshot: StorePath = None,
     stop: Flag | None = None,
     on_result: Callable[[Result], None] | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Solution:
-    """Solve each target, reusing the store and adding to it. Setting `stop`, from any thread, saves and returns."""
-    return run_job(Job(read_targets(targets, rules), rules, nimber, seed), resources, db, stop, on_progress, on_result)
+    """Solve each target, reusing the store and adding to it. Setting `stop`, from any thread, saves and returns.
+
+    `snapshot` is a folder, which may be on shared storage, that keeps a copy of the store. A new store starts from it.
+    """
+    job = Job(read_targets(targets, rules), rules, nimber, seed)
+    return run_job(job, resources, db, stop, on_progress, on_result, snapshot)
 
 
 def run_job(
@@ -39,12 +46,13 @@ def run_job(
     stop: Flag | None,
     on_progress: Callable[[Progress], None] | None,
     on_result: Callable[[Result], None] | None,
+    snapshot: StorePath = None,
 ) -> Solution:
     """`on_result` may add to the job's targets. Those are not saved with the run."""
     should_stop = stop_condition(stop, resources.time_limit)
     check_range("--seed", job.seed, 0, MAX_SEED)
     _check_fit(job.rules, resources, job.nimber)
-    with Store(store_path(db), write=True) as store:
+    with open_with_snapshots(store_path(db), Path(snapshot) if snapshot else None) as store:
         number = _number_for(job, RunTable(store))
         return Run(store, number, job, resources, should_stop, on_progress).finish(on_result)
 
@@ -54,19 +62,21 @@ def resume(
     resources: Resources = Resources(),
     *,
     db: StorePath = None,
+    snapshot: StorePath = None,
     stop: Flag | None = None,
     on_result: Callable[[Result], None] | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Solution:
     """Continue a run with its saved targets and rules: by default the latest unfinished one, else the latest."""
     should_stop = stop_condition(stop, resources.time_limit)
-    path = store_path(db)
-    runs = [progress for progress in status(path) if run in (None, progress.run)]
+    path, copy = store_path(db), Path(snapshot) if snapshot else None
+    source = copy if copy and not Store.exists(path) else path
+    runs = [progress for progress in status(source) if run in (None, progress.run)]
     if not runs:
-        raise InputError(f"there is no run {'to resume' if run is None else run} in {path}")
+        raise InputError(f"there is no run {'to resume' if run is None else run} in {source}")
     chosen = max(runs, key=lambda progress: (progress.state != "finished", progress.run))
     _check_fit(chosen.rules, resources, nimber=False)
-    with Store(path, write=True) as store:
+    with open_with_snapshots(path, copy) as store:
         saved = RunTable(store).job(chosen.run)
         game = Game(chosen.rules.game, chosen.rules.misere)
         targets = [Target(text, game.read(position)) for text, position in saved["targets"]]

@@ -1,20 +1,61 @@
-"""Drives the real coordinator and real workers through a random schedule of delays, repeats and crashes."""
+"""Drives the real coordinator and workers through a random schedule of delays, repeats, crashes and restarts."""
 
+from functools import cache
 from itertools import count
 
+from sprouts.cluster import masks
 from sprouts.cluster.coordinator import Coordinator, Policy
 from sprouts.cluster.events import Cancel, Grant, Joined, Keep, Lost, Recall, Recalled, Reported, Stored
 from sprouts.cluster.pool import event_of
-from sprouts.cluster.protocol import Setup, encode
+from sprouts.cluster.protocol import Hello, Setup, encode
 from sprouts.cluster.worker import Worker
-from sprouts.solver_core import pack_facts, unpack_facts
+from sprouts.solver_core import MIN_MEMORY, Flag, Game, Solver, pack_facts, unpack_facts
 
 # Leases so short that even small positions are split.
 TINY = Policy(first_budget=1, split_work=1, shared_seconds=60, lone_seconds=60)
 
 
+@cache
+def real_solver(misere):
+    return Solver(Game("sprouts", misere), 256 << 20, 1, 0)
+
+
+@cache
+def true_mask(misere, node, heap):
+    real_solver(misere).search(node, heap, 10**9, 10**9, 10**9, Flag())
+    return masks.mask_of(heap, bool(real_solver(misere).state(node, heap)[0] >> heap & 1))
+
+
+class ModelSolver:
+    """Finds the truth when the dice say so, and gives wild proof numbers. Far cheaper to start than the real one."""
+
+    memory_used = 0
+
+    def __init__(self, misere, rng):
+        self.misere, self.rng, self.wins, self.facts = misere, rng, {}, []
+        self.children = real_solver(misere).children
+
+    def search(self, node, heap, budget, seconds, min_work, stop):
+        if not stop.is_set() and self.rng.random() * masks.lives_of(node[0]) < 5:
+            self.facts.append((*node, true_mask(self.misere, node, heap), 1))
+            self.learn(pack_facts(self.facts))
+        return 1
+
+    def state(self, node, heap):
+        return self.wins.get(node[0], 0), *self.rng.choices([0.0, 1.0, 7.0, 1e6, float("inf")], k=2)
+
+    def drain(self):
+        facts, self.facts = self.facts, []
+        return pack_facts(facts)
+
+    def learn(self, packed):
+        for key, _, wins, _ in unpack_facts(packed):
+            self.wins[key] = self.wins.get(key, 0) | wins
+
+
 class Simulation:
-    def __init__(self, game, misere, position, rng, workers, nimber=False, faults=0.0):
+    def __init__(self, game, misere, position, rng, workers, nimber=False, faults=0.0, model=False):
+        self.model = model
         self.game, self.misere, self.position, self.rng = game, misere, position, rng
         self.size, self.nimber, self.faults = workers, nimber, faults
         self.store, self.commands, self.numbers = {}, [], count()
@@ -26,14 +67,15 @@ class Simulation:
             if self.coordinator.finished:
                 return self.coordinator.goal.answer()
             if self.rng.random() < self.faults:
-                self.rng.choices([self.crash_worker, self.repeat, self.restart], [5, 20, 1])[0]()
+                self.rng.choices([self.crash_worker, self.repeat, self.restart], [5, 20, 2])[0]()
             assert self.in_flight, "the coordinator waits for nothing"
             self.in_flight.pop(self.rng.randrange(len(self.in_flight)))()
         raise AssertionError("the run does not end")
 
     def restart(self):
         self.workers, self.in_flight, self.reports = {}, [], []
-        self.coordinator = Coordinator(self.game, self.position, self.nimber, TINY)
+        saved = self.coordinator.graph.outline(self.rng.choice([0, 3, 1000])) if self.coordinator else []
+        self.coordinator = Coordinator(self.game, self.position, self.nimber, TINY, outline=saved)
         self.obey(self.coordinator.start())
         for _ in range(self.size):
             self.add_worker()
@@ -41,7 +83,11 @@ class Simulation:
     def add_worker(self):
         number = next(self.numbers)
         worker = self.workers[number] = Worker()
-        self.later(Joined(number, worker.set_up(Setup("sprouts", self.misere, number, 1, 256 << 20))))
+        if self.model:
+            worker._solver = ModelSolver(self.misere, self.rng)
+        else:
+            worker.set_up(Setup("sprouts", self.misere, number, 1, MIN_MEMORY))
+        self.later(Joined(number, Hello("here", 1, MIN_MEMORY)))
 
     def crash_worker(self):
         """Whatever it has in flight still arrives, as from a worker that was only cut off."""

@@ -2,14 +2,22 @@
 
 import csv
 import json
+import logging
+import multiprocessing
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
+
+from sprouts.jobs import cli
 
 # Only a hang takes this long.
 PATIENCE = 300
+# A start that no test will finish, in either play.
+ENDLESS = 99
 COMMAND = [sys.executable, "-m", "sprouts.jobs"]
 
 
@@ -38,12 +46,12 @@ class Sprouts:
     def __init__(self, folder):
         self.folder = folder
         self.env = {name: value for name, value in os.environ.items() if name != "SPROUTS_DB"}
-        self.prefix = []
+        self.prefix, self.command = [], COMMAND
         self._started = []
 
     def start(self, *args, **streams):
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
-        command = [*self.prefix, *COMMAND, *map(str, args)]
+        command = [*self.prefix, *self.command, *map(str, args)]
         self._started.append(subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **streams))
         return self._started[-1]
 
@@ -72,3 +80,34 @@ class Sprouts:
         for process in self._started:
             process.kill()
             process.wait()
+
+
+class Forked(Sprouts):
+    """Runs the command in a fork: no start-up to pay, and the test's patches apply. No store may be open meanwhile."""
+
+    def run(self, *args, status=0, stdin=""):
+        with ExitStack() as stack:
+            streams = [stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8")) for _ in range(3)]
+            streams[0].write(stdin)
+            streams[0].seek(0)
+            process = multiprocessing.get_context("fork").Process(target=self._main, args=(args, streams))
+            process.start()
+            process.join(PATIENCE)
+            process.kill()
+            for stream in streams:
+                stream.seek(0)
+            out, err = streams[1].read(), streams[2].read()
+        assert process.exitcode in (status if isinstance(status, tuple) else (status,)), err
+        assert "Traceback" not in err
+        return out, err
+
+    def _main(self, args, streams):
+        os.chdir(self.folder)
+        os.environ.clear()
+        os.environ.update(self.env)
+        for number, stream in enumerate(streams):
+            os.dup2(stream.fileno(), number)
+        sys.stdin, sys.stdout, sys.stderr = streams
+        logging.root.handlers.clear()
+        sys.argv = ["sprouts", *map(str, args)]
+        cli.main()

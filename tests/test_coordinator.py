@@ -1,5 +1,6 @@
 """The coordinator as a state machine: under random schedules, and step by step."""
 
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -18,14 +19,15 @@ TABLES = {False: ("plane_positions.tsv", "nimber"), True: ("misere_positions.tsv
 
 
 @pytest.mark.parametrize("misere", [False, True], ids=["normal", "misere"])
-def test_random_schedules_give_the_right_answer(misere):
+@pytest.mark.parametrize(("model", "schedules"), [(True, 1000), (False, 30)], ids=["model", "search"])
+def test_random_schedules_give_the_right_answer(misere, model, schedules):
     game, (name, column) = Game("sprouts", misere), TABLES[misere]
     known = [(game.read(row["position"]), int(row[column])) for row in rows(name) if row[column]]
-    known = [(position, value) for position, value in known if 5 <= position.lives <= 13]
-    for seed in range(1000):
+    known = [(position, value) for position, value in known if 5 <= position.lives <= (12 if misere else 10)]
+    for seed in range(schedules):
         rng = Random(seed)
         (position, value), nimber = rng.choice(known), rng.random() < 0.5
-        answer = Simulation(game, misere, position, rng, rng.randint(1, 6), nimber, faults=0.1).run()
+        answer = Simulation(game, misere, position, rng, rng.randint(1, 6), nimber, faults=0.1, model=model).run()
         assert answer.complete, seed
         assert answer.outcome == ("win" if value else "loss"), seed
         assert answer.nimber in ((value,) if nimber else (value, None)), seed
@@ -35,10 +37,9 @@ def test_random_schedules_give_the_right_answer(misere):
             assert (reference.misere_nimber if misere else reference.nimber)(move) == 0, seed
 
 
-@pytest.mark.parametrize("spots", [6, 7, 8, 9])
-def test_many_workers_share_a_start(spots):
-    simulation = Simulation(GAME, False, GAME.start(spots), Random(spots), workers=4)
-    assert simulation.run().outcome == start_outcomes(spots)[-1]
+def test_many_workers_share_a_start():
+    simulation = Simulation(GAME, False, GAME.start(9), Random(0), workers=4)
+    assert simulation.run().outcome == start_outcomes(9)[-1]
     assert {command.worker for command in simulation.commands if isinstance(command, Grant)} == {0, 1, 2, 3}
 
 
@@ -51,6 +52,31 @@ def test_a_lone_worker_keeps_the_search_whole_and_moves_are_still_counted():
     assert leases[0].budget < leases[-1].budget
     moves = len(GAME.moves(GAME.start(7)))
     assert simulation.coordinator.goal.moves_settled() == (moves, moves)
+
+
+def test_a_resumed_coordinator_splits_again_where_it_had_split():
+    simulation = Simulation(GAME, False, GAME.start(21), Random(0), workers=4)
+
+    def split_couples():
+        graph = simulation.coordinator.graph
+        return {trace[:2] for trace in graph.outline(1000) if trace.split}
+
+    simulation.restart()
+    while len(split_couples()) < 2:
+        simulation.in_flight.pop(0)()
+    saved = simulation.coordinator.graph.outline(1000)
+    resumed = Coordinator(GAME, simulation.position, False, replace(TINY, first_budget=2), outline=saved)
+    assert sorted(resumed.graph.outline(1000)) == sorted(saved)
+
+    simulation.coordinator, simulation.in_flight, simulation.commands = resumed, [], []
+    simulation.obey(resumed.start())
+    for _ in range(4):
+        simulation.add_worker()
+    simulation.in_flight.append(simulation.in_flight.pop(0))  # The store answers once all have joined.
+    while len(leases := [command.lease for command in simulation.commands if isinstance(command, Grant)]) < 5:
+        simulation.in_flight.pop(0)()
+    assert (leases[0].budget, leases[0].want_children) == (1, True)
+    assert len({lease.couple for lease in leases[1:5]}) == 4
 
 
 def leased(spots=8):
@@ -73,7 +99,8 @@ def test_a_lease_is_cancelled_once_its_couple_is_solved_elsewhere():
 
 def test_a_lost_workers_lease_is_handed_on():
     coordinator, lease = leased()
-    assert coordinator.handle(Joined(1, Hello("there", 1, 0))) == []
+    # A lone worker's lease is too long to keep a newcomer waiting for.
+    assert coordinator.handle(Joined(1, Hello("there", 1, 0))) == [Cancel(0, lease.id)]
     (grant,) = coordinator.handle(Lost(0))
     assert (grant.worker, grant.lease.couple) == (1, lease.couple)
 

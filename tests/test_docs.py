@@ -55,7 +55,8 @@ def check_usage(arguments):
     path = max((path for path in COMMANDS if tuple(arguments[: len(path)]) == path), key=len)
     command, rest = COMMANDS[path], arguments[len(path) :]
     options = {name for option in command.get_params(click.Context(command)) for name in option.opts}
-    assert {word.partition("=")[0] for word in rest if word.startswith("--")} <= options, arguments
+    if not command.context_settings.get("ignore_unknown_options"):
+        assert {word.partition("=")[0] for word in rest if word.startswith("--")} <= options, arguments
     if not {"--help", "--version"} & set(rest):
         assert not isinstance(command, click.Group), arguments
         if not any("$" in word or word.isupper() for word in rest):

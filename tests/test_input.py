@@ -8,8 +8,8 @@ from support import rows
 
 
 @pytest.mark.parametrize("row", rows("bad_positions.tsv"), ids=lambda row: row["text"])
-def test_bad_positions_are_refused_with_the_column(sprouts, row):
-    assert "column" in sprouts.refusal("solve", 3, "-p", row["text"])
+def test_bad_positions_are_refused_with_the_column(forked, row):
+    assert "column" in forked.refusal("solve", 3, "-p", row["text"])
 
 
 @pytest.mark.parametrize(
@@ -40,19 +40,19 @@ def test_bad_positions_are_refused_with_the_column(sprouts, row):
         ("export out.spr", "no store"),
     ],
 )
-def test_bad_usage(sprouts, args, reason):
-    assert reason in sprouts.refusal(*args.split())
+def test_bad_usage(forked, args, reason):
+    assert reason in forked.refusal(*args.split())
 
 
-def test_unusable_store_paths(sprouts, tmp_path):
+def test_unusable_store_paths(forked, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    assert "not a folder" in sprouts.refusal("solve", 3, "--db", "notes.txt")
-    assert "not a folder" in sprouts.refusal("solve", 3, "--db", "notes.txt/store")
-    assert "other files" in sprouts.refusal("solve", 3, "--db", ".")
+    assert "not a folder" in forked.refusal("solve", 3, "--db", "notes.txt")
+    assert "not a folder" in forked.refusal("solve", 3, "--db", "notes.txt/store")
+    assert "other files" in forked.refusal("solve", 3, "--db", ".")
 
 
-def test_targets_keep_their_order_and_meaning(sprouts):
-    results = sprouts.json("solve", 2, "-p", "22", "3-4", "22!", "0.}]0.0.}]!", "--positions", "-", stdin="12\n")
+def test_targets_keep_their_order_and_meaning(forked):
+    results = forked.json("solve", 2, "-p", "22", "3-4", "22!", "0.}]0.0.}]!", "--positions", "-", stdin="12\n")
     assert [result["target"] for result in results] == ["2", "22", "3", "4", "22!", "0.}]0.0.}]!", "12"]
     assert results[1]["position"] == results[4]["position"] != "0*22"
     assert results[-1]["position"] != "0*12"
@@ -73,15 +73,15 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, db, content):
     [(b"0*3\r\n\r\n\t0*2.?\r\n", "line 3, column 6"), (b"0.\xff", "line 1, column 3"), (b"0." * 40_000, "64 KiB")],
     ids=["symbol", "encoding", "length"],
 )
-def test_a_bad_line_is_named(sprouts, tmp_path, content, place):
+def test_a_bad_line_is_named(forked, tmp_path, content, place):
     (tmp_path / "positions.txt").write_bytes(content)
-    message = sprouts.refusal("solve", "--positions", "positions.txt")
+    message = forked.refusal("solve", "--positions", "positions.txt")
     assert "positions.txt" in message
     assert place in message
 
 
-def test_a_position_that_is_not_planar_is_solved_with_a_note(sprouts):
-    out, err = sprouts.run("solve", "0.abab")
+def test_a_position_that_is_not_planar_is_solved_with_a_note(forked):
+    out, err = forked.run("solve", "0.abab")
     assert "unknown" not in out
     assert "not planar" in err
 

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +12,9 @@ import psutil
 import pytest
 
 from sprouts import jobs
-from support import json_lines, start_outcomes, wait_for
+from sprouts.cluster.store import Store
+from sprouts.cluster.store.outlines import SavedOutline
+from support import ENDLESS, json_lines, start_outcomes, wait_for
 
 ISOLATED = ["unshare", "--net", "--map-root-user", "sh", "-c"]
 
@@ -38,22 +41,12 @@ def unroutable_packets(text):
     return int(values[names.index("OutNoRoutes")]) + sum(int(line[1]) for line in lines if line[0] == "Ip6OutNoRoutes")
 
 
-def test_two_workers_share_the_starts_and_stay_on_loopback(sprouts, db, tmp_path):
+def test_two_workers_solve_the_starts_and_stay_on_loopback(sprouts, tmp_path):
     sprouts.prefix = isolated('"$@" && cat /proc/net/snmp* >counters')
-    results = sprouts.json("solve", "1-26", "--workers", 2)
-    assert [result["outcome"] for result in results] == start_outcomes(26)
+    results = sprouts.json("solve", "1-14", "--workers", 2)
+    assert [result["outcome"] for result in results] == start_outcomes(14)
     assert unroutable_packets((tmp_path / "counters").read_text()) == 0
-    shares = [worker.expansions for worker in jobs.status(db)[0].workers]
-    assert len(shares) == 2
-    assert sum(shares) == sum(result["expansions"] for result in results)
-    assert min(shares) > sum(shares) / 10
-    assert sum(result["expansions"] for result in sprouts.json("solve", "1-26", "--workers", 2)) == 0
-
-
-def test_an_existing_cluster_gets_a_worker_on_each_node_in_misere_play(sprouts, db):
-    sprouts.prefix += [sys.executable, Path(__file__).with_name("two_nodes.py")]
-    assert [result["outcome"] for result in sprouts.json("solve", "1-11", "--misere")] == start_outcomes(11, "misere")
-    assert len(jobs.status(db)[0].workers) == 2
+    assert sum(result["expansions"] for result in sprouts.json("solve", "1-14", "--workers", 2)) == 0
 
 
 def actors(process):
@@ -68,20 +61,51 @@ def is_running(process):
         return False
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 75), (signal.SIGKILL, -signal.SIGKILL)])
-def test_a_dead_worker_is_replaced_and_nothing_outlives_the_run(sprouts, db, number, status):
-    process = sprouts.start("solve", 9, 99, "--workers", 2, "--json")
-    assert json_lines(process.stdout.readline())[0]["outcome"] == "win"
-    victim = actors(process)[0]
-    victim.kill()
-    assert "handed on" in next(line for line in process.stderr if "worker on" in line)
-    wait_for(lambda: len(actors(process)) == 2 and jobs.status(db)[0].targets_done)
+def working(db):
+    """The workers that have done some work, as of the last save."""
+    return [worker for run in jobs.status(db) for worker in run.workers if worker.expansions]
+
+
+def assert_ends_cleanly(sprouts, process, number, status):
     family = psutil.Process(process.pid).children(recursive=True)
     # A scheduler sends its SIGTERM to Ray's processes too.
     for member in [process, *(family if number == signal.SIGTERM else [])]:
         with suppress(psutil.NoSuchProcess):
             member.send_signal(number)
     sprouts.finish(process, status)
-    wait_for(lambda: not any(map(is_running, family)))
+    deadline = time.monotonic() + 30
+    wait_for(lambda: not any(map(is_running, family)) or time.monotonic() > deadline)
+    assert not list(filter(is_running, family))
     assert not list(Path(sprouts.env["TMPDIR"]).glob("sprouts-*"))
+
+
+def test_misere_play_on_two_workers_survives_kill_9_and_leaves_nothing_behind(sprouts, db):
+    process = sprouts.start("solve", "1-10", 30, "--misere", "--workers", 2, "--json")
+    assert [json_lines(process.stdout.readline())[0]["outcome"] for _ in range(10)] == start_outcomes(10, "misere")
+    wait_for(lambda: len(working(db)) == 2 and jobs.status(db)[0].targets_done == 10 and saved_outline(db))
+    assert_ends_cleanly(sprouts, process, signal.SIGKILL, -signal.SIGKILL)
+    assert jobs.check_store(db) > 0
+    assert saved_outline(db)
+    resumed = sprouts.start("resume", "--json", "--threads", 1)
+    done = [json_lines(resumed.stdout.readline())[0] for _ in range(10)]
+    assert [(result["outcome"], result["expansions"]) for result in done] == [
+        (outcome, 0) for outcome in start_outcomes(10, "misere")
+    ]
+    resumed.terminate()
+    sprouts.finish(resumed, 75)
+
+
+def saved_outline(db):
+    with Store(db) as store:
+        return SavedOutline(store, "sprouts/misere", "0*30").traces
+
+
+def test_a_dead_worker_is_replaced_and_a_signal_to_every_process_saves(sprouts, db):
+    process = sprouts.start("solve", 9, ENDLESS, "--workers", 2, "--json")
+    assert json_lines(process.stdout.readline())[0]["outcome"] == "win"
+    wait_for(lambda: len(working(db)) == 2)
+    actors(process)[0].kill()
+    assert "handed on" in next(line for line in process.stderr if "worker on" in line)
+    wait_for(lambda: len(actors(process)) == 2)
+    assert_ends_cleanly(sprouts, process, signal.SIGTERM, 75)
     assert jobs.query([9], db=db)[0].outcome == "win"

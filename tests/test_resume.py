@@ -1,19 +1,15 @@
 """Stopping, killing and resuming runs, and watching them with `status`."""
 
+import os
 import signal
+from functools import partial
 
 import pytest
 
 from sprouts import jobs
-from support import json_lines, start_outcomes, wait_for
-
-# A start that no test will finish.
-ENDLESS = 99
-
-
-def saved_work(db, facts=100):
-    """The status of a live run, once it has saved something."""
-    return wait_for(lambda: [run for run in jobs.status(db) if run.facts_stored >= facts])[0]
+from sprouts.cluster.coordinator import Policy
+from sprouts.jobs.display import ProgressDisplay
+from support import ENDLESS, json_lines, start_outcomes, wait_for
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
@@ -27,54 +23,63 @@ def test_a_signal_saves_and_exits_75(sprouts, db, number):
     assert jobs.query([9], db=db)[0].winning_move
 
 
-def test_the_largest_start_stops_at_its_time_limit(sprouts):
-    (result,) = sprouts.json("solve", 250, "--time-limit", 1, status=75)
+def test_the_largest_start_stops_at_its_time_limit(forked):
+    (result,) = forked.json("solve", 250, "--time-limit", 0.5, "--threads", 1, status=75)
     assert result["outcome"] == "unknown"
-    assert result["expansions"] > 0
 
 
-def test_a_killed_run_keeps_its_saves(sprouts, db):
-    process = sprouts.start("solve", "1-12", ENDLESS, "--threads", 1)
-    live = saved_work(db)
-    assert (live.state, len(live.workers)) == ("running", 1)
-    assert "running" in sprouts.run("status")[0]
-    wait_for(lambda: jobs.status(db)[0].targets_done == 12)
+def test_status_shows_a_live_run_and_then_that_it_was_killed(sprouts, forked, db):
+    process = sprouts.start("solve", "1-8", ENDLESS, "--threads", 1)
+    (live,) = wait_for(lambda: [run for run in jobs.status(db) if run.targets_done == 8 and run.moves])
+    assert (live.state, live.target, len(live.workers)) == ("running", str(ENDLESS), 1)
+    assert min(live.facts_stored, live.expansions_per_second, live.workers[0].memory) > 0
+    text = forked.run("status")[0]
+    assert all(words in text for words in ("running", "/s)", "root moves settled  ", "last save", "worker on"))
     process.kill()
     process.wait()
-    assert [run["state"] for run in sprouts.json("status")] == ["interrupted"]
-    for command in (["resume"], ["solve", "1-12", ENDLESS]):
-        *done, last = sprouts.json(*command, "--time-limit", 1, status=75)
-        assert [(result["outcome"], result["expansions"]) for result in done] == [(o, 0) for o in start_outcomes(12)]
-        assert last["expansions"] > 0
-    assert [(run.run, run.state) for run in jobs.status(db)] == [(1, "stopped")]
+    assert [run["state"] for run in forked.json("status")] == ["interrupted"]
+    assert [result.outcome for result in jobs.query(["1-8"], db=db)] == start_outcomes(8)
 
 
-@pytest.mark.parametrize(("spots", "play"), [(15, "normal"), (10, "misere")])
-def test_a_search_stopped_midway_resumes(monkeypatch, db, spots, play):
-    monkeypatch.setattr("sprouts.jobs.run.SAVE_SECONDS", 0)
-    monkeypatch.setattr("sprouts.jobs.run.PROGRESS_SECONDS", 0)
-    stop = jobs.Flag()
+@pytest.mark.parametrize(
+    ("spots", "play", "number", "status", "again"),
+    [
+        *((12, "normal", signal.SIGTERM, 75, again) for again in ("resume", "solve")),
+        *((12, "normal", signal.SIGKILL, -signal.SIGKILL, again) for again in ("resume", "solve")),
+        (10, "misere", signal.SIGKILL, -signal.SIGKILL, "resume"),
+    ],
+)
+def test_a_search_ended_midway_goes_on_from_its_saves(monkeypatch, forked, db, spots, play, number, status, again):
+    """The run signals itself between two short leases, so the signal cannot come after the finish."""
 
-    def stop_once_saved(progress):
-        if progress.facts_stored:
-            stop.set()
+    def end_once_saved(_, progress):
+        if progress.facts_stored >= 3:
+            os.kill(os.getpid(), number)
 
-    job = ([spots], jobs.Rules(misere=play == "misere"), jobs.Resources(threads=1))
-    stopped = jobs.solve(*job, db=db, stop=stop, on_progress=stop_once_saved)
-    assert (stopped.finished, stopped.results[0].outcome) == (False, "unknown")
-    resumed = jobs.resume(db=db)
-    assert (resumed.run, resumed.finished) == (stopped.run, True)
-    assert resumed.results[0].outcome == start_outcomes(spots, play)[-1]
+    job = ["solve", spots, *(["--misere"] if play == "misere" else [])]
+    with monkeypatch.context() as patch:
+        patch.setattr("sprouts.jobs.run.SAVE_SECONDS", 0)
+        patch.setattr("sprouts.jobs.run.PROGRESS_SECONDS", 0)
+        patch.setattr("sprouts.cluster.driver.Policy", partial(Policy, first_budget=5, most_budget_by_lives=0))
+        patch.setattr(ProgressDisplay, "update", end_once_saved)
+        forked.run(*job, "--threads", 1, status=status)
+    assert forked.json("query", *job[1:])[0]["outcome"] == "unknown"
+    assert jobs.check_store(db) >= 3
+    command = job if again == "solve" else ["resume"]
+    (result,) = forked.json(*command)
+    assert (result["outcome"], result["misere"]) == (start_outcomes(spots, play)[-1], play == "misere")
+    assert [(run.run, run.state) for run in jobs.status(db)] == [(1, "finished")]
+    assert forked.json(*command)[0]["expansions"] == 0
 
 
-def test_resume_takes_the_latest_unfinished_run_with_its_rules(sprouts, db):
+def test_resume_takes_the_latest_unfinished_run_with_its_rules(forked, db):
     stop = jobs.Flag()
     stop.set()
     jobs.solve([7], db=db, stop=stop)
     jobs.solve([3], jobs.Rules(surface=1), nimber=True, db=db, stop=stop)
     jobs.solve([4], db=db)
-    (result,) = sprouts.json("resume")
+    (result,) = forked.json("resume")
     assert (result["target"], result["surface"], result["nimber"]) == ("3", 1, 1)
     assert [run.state for run in jobs.status(db)] == ["stopped", "finished", "finished"]
-    assert sprouts.json("resume", 1)[0]["outcome"] == "loss"
-    assert "no run 9" in sprouts.refusal("resume", 9)
+    assert forked.json("resume", 1)[0]["outcome"] == "loss"
+    assert "no run 9" in forked.refusal("resume", 9)

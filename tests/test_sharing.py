@@ -32,13 +32,13 @@ def test_a_lagging_worker_misses_only_the_oldest_batches():
 
 def test_the_throttle_keeps_everything_at_first_then_the_costliest_at_its_rate():
     batch = pack_facts([(b"\0\5%d" % n, b"", 1, 2000 // n) for n in range(1, 1001)])
-    throttle = Throttle(now=0, free=2000)
-    kept = [throttle.select(batch, now, rate=50) for now in range(1, 101)]
+    throttle = Throttle(free=2000)
+    kept = [throttle.select(batch, seconds=1, rate=50) for _ in range(100)]
     assert len(kept[0]) == len(kept[1]) == 1000
     assert 0.5 * 50 * 80 <= sum(map(len, kept[20:])) <= 1.1 * 50 * 80
     assert all(facts[0][3] == 2000 for facts in kept)
-    for now in range(101, 200):
-        throttle.select(b"", now, rate=50)
+    for _ in range(100):
+        throttle.select(b"", seconds=1, rate=50)
     assert throttle.min_work == 0
 
 

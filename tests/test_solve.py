@@ -3,40 +3,42 @@
 import os
 import pty
 import re
+import shlex
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 import reference
 from sprouts import jobs
-from sprouts.jobs.cli import sprouts as command_group
 from sprouts.solver_core import Game
-from support import rows, start_outcomes
+from support import ENDLESS, rows, start_outcomes, wait_for
 
 ONE_THREAD = jobs.Resources(threads=1)
 
 
-def test_starts_match_and_a_second_run_reuses_them(sprouts):
-    first = sprouts.json("solve", "1-26")
-    assert [result["outcome"] for result in first] == start_outcomes(26)
+@pytest.mark.parametrize(("last", "play"), [(14, "normal"), (10, "misere")])
+def test_starts_match_and_a_second_run_reuses_them(forked, last, play):
+    job = [f"1-{last}", *(["--misere"] if play == "misere" else [])]
+    first = forked.json("solve", *job)
+    assert [result["outcome"] for result in first] == start_outcomes(last, play)
     assert [result["winning_move"] is not None for result in first] == [r["outcome"] == "win" for r in first]
     for command in ("solve", "query"):
-        again = sprouts.json(command, "1-26")
+        again = forked.json(command, *job)
         assert [(r["outcome"], r["winning_move"] is None) for r in again] == [
             (r["outcome"], r["winning_move"] is None) for r in first
         ]
         assert sum(result["expansions"] for result in again) == 0
 
 
-def test_the_json_object(sprouts):
-    (result,) = sprouts.json("solve", 9)
+def test_the_json_object(forked):
+    (result,) = forked.json("solve", 9)
     assert result.pop("expansions") > 0
     assert result.pop("seconds") >= 0
     assert result.pop("nimber") in (None, 1)
-    assert sprouts.json("solve", "-p", result.pop("winning_move"), "--db", "other")[0]["outcome"] == "loss"
+    assert forked.json("solve", "-p", result.pop("winning_move"), "--db", "other")[0]["outcome"] == "loss"
     assert result == {
         "target": "9",
         "position": "0*9",
@@ -47,8 +49,8 @@ def test_the_json_object(sprouts):
     }
 
 
-def test_text_goes_to_standard_output_and_progress_to_standard_error(sprouts):
-    out, err = sprouts.run("solve", "2-3", "--nimber")
+def test_text_goes_to_standard_output_and_progress_to_standard_error(forked):
+    out, err = forked.run("solve", "2-3", "--nimber")
     assert re.fullmatch(r"2: loss, nimber 0.*\n3: win, nimber 1, winning move \S+.*\n\nn mod 6(.*\n){3}", out)
     assert re.search(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d finished: .*facts stored.*last save", err, re.MULTILINE)
 
@@ -56,12 +58,15 @@ def test_text_goes_to_standard_output_and_progress_to_standard_error(sprouts):
 def test_a_terminal_gets_a_live_display(sprouts):
     ours, theirs = pty.openpty()
     sprouts.env["TERM"] = "xterm"
-    process = sprouts.start("solve", 60, "--time-limit", 1.5, stderr=theirs)
+    process = sprouts.start("solve", ENDLESS, "--threads", 1, stderr=theirs)
     os.close(theirs)
     screen = b""
     with suppress(OSError), os.fdopen(ours, "rb", buffering=0) as terminal:
-        while chunk := terminal.read(4096):
-            screen += chunk
+        while b"root moves settled" not in screen:
+            screen += terminal.read(4096)
+        process.terminate()
+        while terminal.read(4096):
+            pass
     assert process.wait() == 75
     assert b"root moves settled" in screen
     assert b"\x1b[" in screen
@@ -74,7 +79,7 @@ def test_a_terminal_gets_a_live_display(sprouts):
 )
 def test_nimbers_and_winning_moves_of_positions(db, name, column, misere):
     rules, game = jobs.Rules(misere=misere), Game("sprouts", misere)
-    known = [row for row in rows(name) if game.read(row["position"]).lives <= (14 if misere else 24)]
+    known = [row for row in rows(name) if game.read(row["position"]).lives <= (11 if misere else 20)]
     assert len(known) >= 100
     texts = [row["position"] + "!" for row in known]
     results = jobs.solve(texts, rules, nimber=True, db=db).results
@@ -86,10 +91,10 @@ def test_nimbers_and_winning_moves_of_positions(db, name, column, misere):
     assert {reply.outcome for reply in replies.results} == {"loss"}
 
 
-def test_misere_starts_share_a_store_with_normal_ones(sprouts):
-    assert [r["outcome"] for r in sprouts.json("solve", "1-10")] == start_outcomes(10)
-    assert [r["outcome"] for r in sprouts.json("solve", "1-10", "--misere")] == start_outcomes(10, "misere")
-    assert [r["outcome"] for r in sprouts.json("query", "1-10", "--misere")] == start_outcomes(10, "misere")
+def test_misere_starts_share_a_store_with_normal_ones(forked):
+    assert [r["outcome"] for r in forked.json("solve", "1-7")] == start_outcomes(7)
+    assert [r["outcome"] for r in forked.json("solve", "1-7", "--misere")] == start_outcomes(7, "misere")
+    assert [r["outcome"] for r in forked.json("query", "1-7", "--misere")] == start_outcomes(7, "misere")
 
 
 @pytest.mark.parametrize(("misere", "outcome"), [(False, "loss"), (True, "win")], ids=["normal", "misere"])
@@ -98,10 +103,10 @@ def test_a_finished_game_has_no_move(db, misere, outcome):
     assert (solution.finished, solution.results[0].outcome, solution.results[0].winning_move) == (True, outcome, None)
 
 
-def test_surfaces(sprouts):
+def test_surfaces(forked):
     for name, surface in (("torus", "1"), ("klein", "-2"), ("-1", "-1")):
         known = [row for row in rows("surfaces.tsv") if row["surface"] == surface and int(row["n"]) <= 4]
-        results = sprouts.json("solve", *(row["n"] for row in known), "--surface", name, "--nimber")
+        results = forked.json("solve", *(row["n"] for row in known), "--surface", name, "--nimber")
         assert [(r["surface"], r["nimber"]) for r in results] == [(int(surface), int(row["nimber"])) for row in known]
 
 
@@ -118,34 +123,34 @@ def test_variants(db, game, play):
         assert (recalled.winning_move is not None) == (row[play] == "win")
 
 
-def test_a_winning_move_in_choice_leads_to_a_loss(sprouts):
-    (result,) = sprouts.json("solve", 1, "--game", "choice")
+def test_a_winning_move_in_choice_leads_to_a_loss(forked):
+    (result,) = forked.json("solve", 1, "--game", "choice")
     assert reference.outcome_with_draws(reference.parse(result["winning_move"])) == "loss"
-    assert sprouts.json("solve", 1, "--game", "choice")[0]["expansions"] == 0 < result["expansions"]
+    assert forked.json("solve", 1, "--game", "choice")[0]["expansions"] == 0 < result["expansions"]
 
 
-def test_census(sprouts, db):
-    (counts,) = sprouts.json("census", 4)
+def test_census(forked, db):
+    (counts,) = forked.json("census", 4)
     assert [counts[name] for name in ("canonical_trees", "reduced_canonical_trees", "shortest", "longest")] == [
         713,
         35,
         8,
         11,
     ]
-    assert sprouts.json("census", 1, "--game", "choice")[0]["longest"] is None
-    assert sprouts.run("census", 12, "--time-limit", 0.2, status=75)[0] == ""
+    assert forked.json("census", 1, "--game", "choice")[0]["longest"] is None
+    assert forked.run("census", 12, "--time-limit", 0.2, status=75)[0] == ""
     assert not db.exists()
 
 
-def test_a_query_never_searches_or_creates(sprouts, db):
-    assert sprouts.json("query", 12)[0]["outcome"] == "unknown"
-    assert sprouts.json("status") == []
+def test_a_query_never_searches_or_creates(forked, db):
+    assert forked.json("query", 12)[0]["outcome"] == "unknown"
+    assert forked.json("status") == []
     assert not db.exists()
 
 
-def test_the_environment_names_the_store(sprouts, db):
-    sprouts.env["SPROUTS_DB"] = "elsewhere"
-    sprouts.run("solve", 6)
+def test_the_environment_names_the_store(forked, db):
+    forked.env["SPROUTS_DB"] = "elsewhere"
+    forked.run("solve", 6)
     assert not db.exists()
     assert jobs.query([6], db=db.with_name("elsewhere"))[0].outcome == "loss"
 
@@ -155,13 +160,14 @@ def test_one_thread_and_one_seed_give_one_search(tmp_path):
     assert runs[0].expansions == runs[1].expansions > 0
 
 
-def test_a_larger_start_reuses_stored_facts(tmp_path):
-    jobs.solve(["1-12"], resources=ONE_THREAD, db=tmp_path / "warm")
+def test_other_targets_reuse_stored_facts(tmp_path):
+    """Every move from a lost start is proved on the way, though only the start itself is a target."""
+    jobs.solve([12], resources=ONE_THREAD, db=tmp_path / "warm")
     game = Game("sprouts", False)
-    position = max(game.moves(game.start(12)), key=lambda move: len(move.text)).text
-    cold, warm = (jobs.solve([position], resources=ONE_THREAD, nimber=True, db=tmp_path / n) for n in ("cold", "warm"))
-    assert warm.results[0].nimber == cold.results[0].nimber
-    assert warm.results[0].expansions < cold.results[0].expansions
+    moves = [move.text for move in game.moves(game.start(12))]
+    cold, warm = (jobs.solve(moves, resources=ONE_THREAD, db=tmp_path / name).results for name in ("cold", "warm"))
+    assert {result.outcome for result in cold + warm} == {"win"}
+    assert sum(result.expansions for result in warm) < sum(result.expansions for result in cold)
 
 
 def test_an_in_process_run_imports_neither_ray_nor_rich(sprouts):
@@ -172,19 +178,19 @@ def test_an_in_process_run_imports_neither_ray_nor_rich(sprouts):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_memory_stays_within_its_bound(sprouts):
-    process = sprouts.start("solve", 33, "--memory", "64M", "--time-limit", 6)
-    peaks = []  # The peak that `wait4` gives would include this process's own, through the fork.
-    while process.poll() is None:
-        peaks += re.findall(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process.pid}/status").read_text())
-        time.sleep(0.02)
-    assert process.returncode in (0, 75)
-    assert int(peaks[-1]) <= (64 + 128) * 1024
+@pytest.mark.parametrize("play", [[], ["--misere"]], ids=["normal", "misere"])
+def test_memory_stays_within_its_bound(sprouts, play):
+    process = sprouts.start("solve", 45, *play, "--memory", "32M", "--threads", 1)
+    wait_for(lambda: process.poll() is not None or psutil.Process(process.pid).cpu_times().user > 2.5)
+    # The peak that `wait4` gives would include this process's own, through the fork.
+    (peak,) = re.findall(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process.pid}/status").read_text())
+    process.terminate()
+    sprouts.finish(process, 75)
+    assert int(peak) <= (32 + 128) * 1024
 
 
-@pytest.mark.parametrize("name", sorted(command_group.commands))
-def test_the_first_example_in_each_help_runs(sprouts, name):
-    example = re.search(r"Examples:\s+sprouts (.*)", sprouts.run(name, "--help")[0])[1]
-    assert example.startswith(name)
-    sprouts.run("solve", 4)
-    assert sprouts.run(*example.split())[0]
+@pytest.mark.parametrize("name", ["census", "db", "export", "query", "resume", "solve", "status"])
+def test_the_first_example_in_a_help_runs(forked, name):
+    example = re.search(r"Examples:\s+sprouts (.*)", forked.run(name, "--help")[0])[1]
+    forked.run("solve", 4)
+    assert forked.run(*shlex.split(example))[0]

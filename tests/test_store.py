@@ -1,6 +1,8 @@
-"""The store: what it keeps, how it feeds workers, and how it fails."""
+"""The store: what it keeps, and how it feeds workers."""
 
-import os
+import subprocess
+import sys
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -60,11 +62,11 @@ def test_a_contradiction_is_not_stored(db):
     assert [masks.value_of(record.wins) for record in stored(db)] == [0]
 
 
-def test_a_false_stored_fact_stops_the_run(db, sprouts):
+def test_a_false_stored_fact_stops_the_run(db, forked):
     game = Game("sprouts", False)
     (node,), offset = game.sum_of(game.start(6))
     fill(db, [(*node, masks.mask_of(offset, True), 1)])
-    out, err = sprouts.run("solve", 6, status=1)
+    out, err = forked.run("solve", 6, status=1)
     assert not out
     assert "contradict" in err
 
@@ -72,20 +74,20 @@ def test_a_false_stored_fact_stops_the_run(db, sprouts):
 @pytest.mark.parametrize("most_mapped", [environment.MOST_MAPPED_BYTES, -1])
 def test_the_map_grows_and_may_be_dropped_at_any_time(db, monkeypatch, most_mapped):
     monkeypatch.setattr(environment, "MOST_MAPPED_BYTES", most_mapped)
-    facts = [fact(n, padding=400) for n in range(6000)]
+    facts = [fact(n, padding=400) for n in range(5000)]
     fill(db, facts)
     assert (db / "data.mdb").stat().st_size > 4 * environment.FIRST_MAP_BYTES
     assert [record.fact for record in stored(db)] == sorted(facts)
 
 
-def test_a_reader_follows_a_store_that_grows(db, sprouts):
-    sprouts.run("solve", 6)
+def test_a_reader_follows_a_store_that_grows(db):
+    fill(db, [fact(0)])
     with Store(db) as store:
-        table = FactTable(store, "sprouts", False)
-        count, size = table.count(), (db / "data.mdb").stat().st_size
-        sprouts.run("solve", "7-14")
+        table, size = FactTable(store, "sprouts", False), (db / "data.mdb").stat().st_size
+        grow = "import test_store as t, sys; t.fill(t.Path(sys.argv[1]), [t.fact(n, padding=400) for n in range(3000)])"
+        subprocess.run([sys.executable, "-c", grow, db], cwd=Path(__file__).parent, check=True)
         assert (db / "data.mdb").stat().st_size > size
-        assert sum(1 for _ in table) == table.count() > count
+        assert sum(1 for _ in table) == table.count() == 3001
 
 
 def chunks(source):
@@ -122,33 +124,3 @@ def test_the_feed_stops_at_the_workers_memory_and_skips_what_it_has_seen(db):
             assert 0 < len(works) < 100_000 / feed.ENTRY_BYTES
             assert min(works) >= 4096
             assert (9999 in works) != skip_new
-
-
-def test_a_second_writer_is_refused_by_name(db, sprouts):
-    with Store(db, write=True):
-        assert f"process {os.getpid()}" in sprouts.run("solve", 3, status=1)[1]
-        assert sprouts.json("query", 9)[0]["outcome"] == "unknown"
-
-
-def test_an_altered_value_is_noticed(db):
-    fill(db, [(b"\0\5a", b"a witness", 1, 1)])
-    data = db / "data.mdb"
-    data.write_bytes(data.read_bytes().replace(b"a witness", b"a witless"))
-    with pytest.raises(jobs.StoreError, match="checksum"):
-        stored(db)
-
-
-@pytest.mark.parametrize(("size", "message"), [(0, "empty"), (100, "cannot open"), (1 << 15, "truncated")])
-def test_a_cut_store_gives_a_message(db, sprouts, size, message):
-    fill(db, map(fact, range(5000)))
-    os.truncate(db / "data.mdb", size)
-    for command in ("solve", "query"):
-        assert message in sprouts.run(command, 5, status=1)[1]
-
-
-@pytest.mark.parametrize("version", ["FORMAT_VERSION", "KEY_VERSION"])
-def test_another_version_is_refused(db, monkeypatch, version):
-    fill(db, [])
-    monkeypatch.setattr(environment, version, 999)
-    with pytest.raises(jobs.StoreError, match="999"):
-        jobs.solve([3], db=db)

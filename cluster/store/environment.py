@@ -1,10 +1,9 @@
-"""Opening a store: its version, the writer's lock, and transactions that survive the map's growth."""
+"""Opening a store: its version and lineage, and transactions that survive the map's growth."""
 
 from __future__ import annotations
 
-import fcntl
 import os
-import time
+import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,6 +13,8 @@ import lmdb
 import psutil
 
 from sprouts.cluster.errors import InputError, StoreError
+from sprouts.cluster.store import folder
+from sprouts.cluster.store.folder import DATA, NEW_DATA
 from sprouts.cluster.store.records import decode_object, encode_object
 from sprouts.solver_core import KEY_VERSION
 
@@ -22,12 +23,11 @@ if TYPE_CHECKING:
     Database: TypeAlias = lmdb._Database
 
 FORMAT_VERSION = 1
-DATA, NEW_DATA, WRITER_LOCK = "data.mdb", "new.mdb", "writer.lock"
 FIRST_MAP_BYTES = 1 << 20
 # Pages of the map count as this process's memory once touched, until it is mapped afresh.
 MOST_MAPPED_BYTES = 24 << 20
-# A reader holds the lock for an instant, to see whether a run is live.
-LOCK_WAIT_SECONDS = 0.5
+
+_DAMAGE = (lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.InvalidError, lmdb.CursorFullError)
 
 T = TypeVar("T")
 
@@ -35,22 +35,27 @@ T = TypeVar("T")
 class Store:
     """One open store, for one thread. Any number of processes may read while one writes."""
 
-    def __init__(self, path: Path, write: bool = False) -> None:
+    def __init__(self, path: Path, write: bool = False, origin: Path | None = None) -> None:
+        """A writer makes the store if there is none: empty, or as a copy of the one at `origin`."""
         self.path, self.writable, self.epoch = path, write, 0
         self._process = psutil.Process()
         self._databases: dict[str, Database] = {}
-        if not self.exists(path) and not write:
+        if write:
+            self.check_writable(path)
+        elif not self.exists(path):
             raise InputError(f"there is no store at {path}")
         with ExitStack() as resources:
             try:
                 if write:
-                    self._lock(resources)
+                    resources.enter_context(folder.writer_lock(path))
+                    if not (path / DATA).exists():
+                        self._create(origin)
                 self._env = resources.enter_context(self._open())
                 self._check()
                 if write:
                     self._begin_epoch()
             except lmdb.Error as error:
-                raise StoreError(f"cannot open the store {path}: {error}") from error
+                raise self._failure("open", error) from error
             self._resources = resources.pop_all()
 
     def __enter__(self) -> Store:
@@ -62,19 +67,29 @@ class Store:
     @staticmethod
     def exists(path: Path) -> bool:
         """Whether there is a store here. Refuses a path where there could not be one."""
-        for folder in (path, *path.parents):
-            if folder.exists() and not folder.is_dir():
-                raise InputError(f"{path} cannot be a store: {folder} is not a folder")
-        names = {entry.name for entry in path.iterdir()} if path.exists() else set()
-        if DATA not in names and names - {NEW_DATA, WRITER_LOCK}:
-            raise InputError(f"{path} is not a store: it holds other files, and no {DATA}")
-        return DATA in names
+        return folder.holds_store(path)
+
+    @staticmethod
+    def check_writable(path: Path) -> None:
+        folder.holds_store(path)
+        if kind := folder.network_filesystem(path):
+            raise InputError(
+                f"{path} is on a network filesystem ({kind}), where LMDB is not safe: "
+                f"give a --db on a local disk, and --snapshot {path} to keep a copy here"
+            )
 
     def has_writer(self) -> bool:
-        if not (self.path / WRITER_LOCK).exists():
-            return False
-        with (self.path / WRITER_LOCK).open() as file:
-            return not _try_lock(file.fileno(), fcntl.LOCK_SH)
+        return folder.has_writer(self.path)
+
+    def descends_from(self, other: Store) -> bool:
+        """Whether the other store's last writer also wrote this one."""
+        epoch = other._meta(b"epoch")
+        slot = _mark_slot(epoch)
+        return not epoch or (epoch <= self._meta(b"epoch") and self._meta(slot) == other._meta(slot))
+
+    def copy_to(self, target: Path) -> None:
+        """Replace the store in a folder, whose writer's lock must be held, with a compact copy of this one."""
+        self._retry(lambda: folder.replace_data(target, lambda file: self._env.copyfd(file.fileno(), compact=True)))
 
     def database(self, name: str) -> Database | None:
         """A sub-database. A writer creates it; a reader gets None if it is not there."""
@@ -122,7 +137,15 @@ class Store:
                 except lmdb.MapResizedError:
                     self._map((self.path / DATA).stat().st_size)
             except lmdb.Error as error:
-                raise StoreError(f"cannot use the store {self.path}: {error}") from error
+                raise self._failure("use", error) from error
+
+    def _failure(self, verb: str, error: lmdb.Error) -> StoreError:
+        if isinstance(error, _DAMAGE):
+            return StoreError(f"the store {self.path} is damaged: {error}")
+        # LMDB reports a write that fills the disk halfway as an I/O error.
+        if self.writable and shutil.disk_usage(self.path).free < FIRST_MAP_BYTES:
+            return StoreError(f"the disk under {self.path} is full; the store is intact: make room and run again")
+        return StoreError(f"cannot {verb} the store {self.path}: {error}")
 
     def _map(self, size: int) -> None:
         # The file is kept as long as the map, as a hole, so that a file shorter than its pages is surely truncated.
@@ -131,32 +154,23 @@ class Store:
         self._env.set_mapsize(size)
         self._mapped_before = self._mapped_bytes()
 
-    def _lock(self, resources: ExitStack) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
-        file = resources.enter_context((self.path / WRITER_LOCK).open("a+"))
-        deadline = time.monotonic() + LOCK_WAIT_SECONDS
-        while not _try_lock(file.fileno(), fcntl.LOCK_EX):
-            if time.monotonic() > deadline:
-                file.seek(0)
-                raise StoreError(f"the store {self.path} is being written by {file.read() or 'another process'}")
-            time.sleep(0.02)
-        file.truncate(0)
-        file.write(f"process {os.getpid()} on {os.uname().nodename}")
-        file.flush()
-
     def _open(self) -> lmdb.Environment:
-        if not (self.path / DATA).exists():
-            self._create()
         size = (self.path / DATA).stat().st_size
         if not size:  # LMDB would take it for a new store.
             raise StoreError(f"the store {self.path} is damaged: {DATA} is empty")
         self._mapped_before = self._mapped_bytes()
+        # On a network filesystem there are only snapshots, which are replaced whole and so need no table of readers.
+        lock = self.writable or not folder.network_filesystem(self.path)
         return lmdb.open(
-            str(self.path), map_size=size, readonly=not self.writable, readahead=False, max_dbs=64, lib_version=0
+            str(self.path), size, readonly=not self.writable, lock=lock, readahead=False, max_dbs=64, lib_version=0
         )
 
-    def _create(self) -> None:
+    def _create(self, origin: Path | None) -> None:
         """The data file appears whole or not at all."""
+        if origin is not None:
+            with (origin / DATA).open("rb") as source:
+                folder.replace_data(self.path, lambda file: shutil.copyfileobj(source, file))
+            return
         new = self.path / NEW_DATA
         new.unlink(missing_ok=True)
         with lmdb.open(str(new), FIRST_MAP_BYTES, subdir=False, lock=False, max_dbs=1, lib_version=0) as env:
@@ -190,12 +204,14 @@ class Store:
         self._map(self._env.info()["map_size"])
         self.epoch = self._meta(b"epoch") + 1
         meta = self.database("meta")
-        self.write(lambda transaction: transaction.put(b"epoch", encode_object(b"epoch", self.epoch), db=meta))
+
+        def mark(transaction: Transaction) -> None:
+            for slot, content in ((b"epoch", self.epoch), (_mark_slot(self.epoch), os.urandom(8))):
+                transaction.put(slot, encode_object(slot, content), db=meta)
+
+        self.write(mark)
 
 
-def _try_lock(descriptor: int, mode: int) -> bool:
-    try:
-        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+def _mark_slot(epoch: int) -> bytes:
+    """Holds random bytes, which tell apart two copies of a store that were each written further."""
+    return b"epoch/%d" % epoch

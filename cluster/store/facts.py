@@ -34,7 +34,7 @@ class FactTable:
         self.store = store
         self._game = Game(game, misere)
         self._has_draws = game == "choice"
-        rules = f"{game}/{'misere' if misere else 'normal'}"
+        self.rules = rules = f"{game}/{'misere' if misere else 'normal'}"
         self._by_key, self._by_cost = store.database(f"facts/{rules}"), store.database(f"costs/{rules}")
         self._pending: dict[bytes, Record] = {}
 
