@@ -55,7 +55,7 @@ def setting_from(record: Record) -> Setting:
     if record.get("format") != FORMAT:
         raise ValueError("this is not the header of a proof: `export --proof-of` writes one")
     if record.get("version") != VERSION:
-        raise ValueError(f"the proof has version {record.get('version')}, and this program reads version {VERSION}")
+        raise ValueError(f"the proof has version {record.get('version')!r}, and this program reads version {VERSION}")
     if record.get("game") not in PROVABLE_GAMES:
         raise ValueError(f'"game" must be one of {", ".join(PROVABLE_GAMES)}')
     if not isinstance(record.get("misere"), bool):
