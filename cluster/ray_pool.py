@@ -11,9 +11,11 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import ray
 from ray._private import ray_constants
+from ray._private import worker as ray_driver
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -40,6 +42,10 @@ MOST_DEATHS_EACH = 3
 MOST_TMPDIR_LENGTH = 20
 
 log = logging.getLogger(__name__)
+
+
+def _log_notice(data: dict[str, Any], ignore_prefix: bool) -> None:
+    log.debug("Ray: %s", " ".join(data["lines"]))
 
 
 class RemoteWorker(Worker):
@@ -127,7 +133,11 @@ class RayPool:
     def _host_ray(self) -> None:
         """Holds the connection. On a thread of its own, Ray neither takes our signals nor delays a stop."""
         parent = None if len(tempfile.gettempdir()) <= MOST_TMPDIR_LENGTH else "/tmp"
-        with tempfile.TemporaryDirectory(prefix="sprouts-", dir=parent, ignore_cleanup_errors=True) as folder:
+        with (
+            tempfile.TemporaryDirectory(prefix="sprouts-", dir=parent, ignore_cleanup_errors=True) as folder,
+            # Ray has no setting that keeps its notices of lost nodes off standard output, which is for results.
+            patch.object(ray_driver, "print_to_stdstream", _log_notice),
+        ):
             try:
                 self._connect(Path(folder))
             except Exception as error:  # Ray fails to start with errors of many kinds.
