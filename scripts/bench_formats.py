@@ -35,7 +35,8 @@ class Fingerprint:
         self.totals = (0, 0)
 
     def add(self, fact: TextFact) -> TextFact:
-        self.totals = (self.totals[0] + 1, self.totals[1] + hash(fact))
+        position, *known = fact
+        self.totals = (self.totals[0] + 1, self.totals[1] + hash((position.removesuffix("!"), *known)))
         return fact
 
 
