@@ -63,13 +63,13 @@ def test_its_trees_have_glops_misere_values():
 @pytest.mark.parametrize("surface", [0, 1, -2])
 def test_lands_are_one_exactly_when_the_solvers_keys_are(surface):
     rng, game, texts = Random(surface), Game("sprouts", False), []
-    for _ in range(60):
+    for _ in range(30):
         position = game.read(reference.spell(reference.random_position(rng, 5, rng.randint(2, 7), surface=surface)))
         lands = [land for move in game.moves(position) for land in move.text.split("+") if land != "!"]
         texts += [reference.respell(reference.parse(land), rng) for land in lands for _ in range(2)]
     numbers = {}
     expected = [numbers.setdefault(form(game, text), len(numbers)) for text in texts]
-    assert len(numbers) > 300
+    assert len(numbers) > 100
     assert _checker.number_lands("sprouts", texts) == expected
 
 

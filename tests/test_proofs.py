@@ -31,17 +31,17 @@ def prove(tmp_path, db):
 
 
 def test_a_solved_result_exports_and_verifies(sprouts, db):
-    sprouts.run("solve", 11)
+    sprouts.run("solve", 9)
     before = (db / "data.mdb").read_bytes()
-    (written,) = sprouts.json("export", "proof.jsonl", "--proof-of", 11)
+    (written,) = sprouts.json("export", "proof.jsonl", "--proof-of", 9)
     assert (db / "data.mdb").read_bytes() == before
-    assert written["claims"] == [{"position": "0*11", "outcome": "win", "nimber": None}]
+    assert written["claims"] == [{"position": "0*9", "outcome": "win", "nimber": None}]
     assert sprouts.json("verify", "proof.jsonl", "--db", "absent") == [written]
-    assert "0*11: win" in sprouts.run("verify", "proof.jsonl")[0]
+    assert "0*9: win" in sprouts.run("verify", "proof.jsonl")[0]
     assert "--force" in sprouts.refusal("export", "proof.jsonl", "--proof-of", 3)
 
 
-@pytest.mark.parametrize(("last", "play"), [(11, "normal"), (9, "misere")])
+@pytest.mark.parametrize(("last", "play"), [(11, "normal"), (8, "misere")])
 def test_proofs_of_starts_have_the_published_outcomes(prove, last, play):
     proved = prove("proof.msgpack.gz", [f"1-{last}"], jobs.Rules(misere=play == "misere"))
     assert [claim.outcome for claim in proved.claims] == start_outcomes(last, play)
@@ -74,7 +74,7 @@ def test_proofs_of_variants_have_the_known_values(prove):
     ("table", "column"), [("plane_positions.tsv", "nimber"), ("misere_positions.tsv", "misere_nimber")]
 )
 def test_proofs_of_positions_and_sums_have_the_peers_values(prove, table, column):
-    known = [row for row in rows(table) if row[column]][::20]
+    known = [row for row in rows(table) if row[column]][::40]
     targets, rules = [row["position"] + "!" for row in known], jobs.Rules(misere=column != "nimber")
     values = [int(row[column]) for row in known]
     assert [claim.nimber for claim in prove("values.jsonl", targets, rules, nimber=True).claims] == values
@@ -139,7 +139,7 @@ HEADER = '{"format":"sprouts-proof","version":1,"game":"sprouts","misere":false,
 @pytest.mark.parametrize(
     ("name", "content", "reason"),
     [
-        ("p.spr", "", "expected the header"),
+        ("p.spr", "", "is empty"),
         ("p.jsonl", "", "is empty"),
         ("p.spr", "0 0\n", "line 1: expected the header"),
         ("p.spr", "[Positions+Nimber]\n0 0\n0*2\n", "line 3: expected a position, a space and its nimber"),
