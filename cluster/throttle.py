@@ -8,11 +8,11 @@ Its clock is the CPU time of the search, so a machine that is shared or slow sto
 from sprouts.solver_core import Fact, unpack_facts
 
 FREE_FACTS = 50_000
-# Rates for each second of one search thread, which keep the store under 5% of the CPU. A fact takes about 12 µs to
-# store while commits share pages, and 40 µs in a large store, where each has its own.
-FACTS_PER_SECOND = 2_000
-LARGE_STORE_FACTS = 250_000
-LARGE_STORE_FACTS_PER_SECOND = 750
+# Rates for each second of one search thread, which keep the store under 5% of the CPU. A fact takes about 15 µs to
+# store while commits share pages, and 40 µs or more in a large store, where each has its own.
+FACTS_PER_SECOND = 1_000
+LARGE_STORE_FACTS = 100_000
+LARGE_STORE_FACTS_PER_SECOND = 400
 # The coordinator has one core, however many the workers have.
 MOST_THREADS_COUNTED = 4
 # Credit saved up beyond this many seconds' worth lowers the threshold instead.

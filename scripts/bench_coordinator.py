@@ -29,9 +29,17 @@ SHORT_LEASES = Policy(first_budget=10, most_budget_by_lives=0, split_work=100)
 
 def share(db: Path, given: argparse.Namespace) -> None:
     """The worker searches on threads of its own, so the main thread's CPU is the coordinator's and the store's."""
+    with Store(db, write=True) as opened:
+        table, rng = FactTable(opened, "sprouts", given.misere), random.Random(0)
+        # Keys in order are quick to store. These are of no position, but are fed to the worker like any others.
+        table.add((b"\0\1" + n.to_bytes(8, "big") + rng.randbytes(150), b"", 1, 1) for n in range(given.stored))
+        table.commit()
     stop, main, whole = Flag(), time.thread_time(), time.process_time()
 
+    readings: list[tuple[float, float]] = []
+
     def stop_in_time(_: jobs.Progress) -> None:
+        readings.append((time.thread_time(), time.process_time()))
         if time.process_time() - whole >= given.seconds:
             stop.set()
 
@@ -41,7 +49,10 @@ def share(db: Path, given: argparse.Namespace) -> None:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
     print(f"{result.expansions:,} expansions and {jobs.status(db)[-1].facts_stored:,} facts stored")
     print(f"coordinator and store: {main:.2f} s of {whole:.1f} s of CPU, {main / whole:.1%}")
-    print(f"peak resident memory: {peak} MiB, under --memory {given.memory}M")
+    (main_then, whole_then), (main_now, whole_now) = readings[len(readings) // 2], readings[-1]
+    print(f"in the second half: {(main_now - main_then) / (whole_now - whole_then):.1%}")
+    size = (db / "data.mdb").stat().st_blocks >> 11
+    print(f"peak resident memory: {peak} MiB, under --memory {given.memory}M, with a store of {size} MiB")
 
 
 def store(db: Path, given: argparse.Namespace) -> None:
@@ -87,6 +98,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60, help="of CPU")
     parser.add_argument("--memory", type=int, default=1024, help="MiB")
     parser.add_argument("--facts", type=int, default=1 << 20, help="for `store`")
+    parser.add_argument("--stored", type=int, default=0, help="for `share`: facts in the store beforehand")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         {"share": share, "store": store, "leases": leases}[given.measure](Path(folder), given)
