@@ -41,10 +41,21 @@ def unroutable_packets(text):
     return int(values[names.index("OutNoRoutes")]) + sum(int(line[1]) for line in lines if line[0] == "Ip6OutNoRoutes")
 
 
-def test_two_workers_solve_the_starts_and_stay_on_loopback(sprouts, tmp_path):
+def outcomes(process, count):
+    """Of the first targets. Ray's own deadline for starting is fixed, and a badly overloaded machine misses it."""
+    results = json_lines("".join(process.stdout.readline() for _ in range(count)))
+    if not results:
+        error = process.stderr.read()
+        (pytest.skip if "timed out during startup" in error else pytest.fail)(error.splitlines()[-1])
+    return [result["outcome"] for result in results]
+
+
+def test_two_workers_solve_the_starts_and_stay_on_loopback(sprouts, db, tmp_path):
     sprouts.prefix = isolated('"$@" && cat /proc/net/snmp* >counters')
-    results = sprouts.json("solve", "1-14", "--workers", 2)
-    assert [result["outcome"] for result in results] == start_outcomes(14)
+    process = sprouts.start("solve", "1-14", "--workers", 2, "--json")
+    assert outcomes(process, 14) == start_outcomes(14)
+    sprouts.finish(process)
+    assert [worker.expansions > 0 for worker in jobs.status(db)[0].workers] == [True, True]
     assert unroutable_packets((tmp_path / "counters").read_text()) == 0
     assert sum(result["expansions"] for result in sprouts.json("solve", "1-14", "--workers", 2)) == 0
 
@@ -81,7 +92,7 @@ def assert_ends_cleanly(sprouts, process, number, status):
 
 def test_misere_play_on_two_workers_survives_kill_9_and_leaves_nothing_behind(sprouts, db):
     process = sprouts.start("solve", "1-10", 30, "--misere", "--workers", 2, "--json")
-    assert [json_lines(process.stdout.readline())[0]["outcome"] for _ in range(10)] == start_outcomes(10, "misere")
+    assert outcomes(process, 10) == start_outcomes(10, "misere")
     wait_for(lambda: len(working(db)) == 2 and jobs.status(db)[0].targets_done == 10 and saved_outline(db))
     assert_ends_cleanly(sprouts, process, signal.SIGKILL, -signal.SIGKILL)
     assert jobs.check_store(db) > 0
@@ -102,7 +113,7 @@ def saved_outline(db):
 
 def test_a_dead_worker_is_replaced_and_a_signal_to_every_process_saves(sprouts, db):
     process = sprouts.start("solve", 9, ENDLESS, "--workers", 2, "--json")
-    assert json_lines(process.stdout.readline())[0]["outcome"] == "win"
+    assert outcomes(process, 1) == ["win"]
     wait_for(lambda: len(working(db)) == 2)
     actors(process)[0].kill()
     assert "handed on" in next(line for line in process.stderr if "worker on" in line)
