@@ -7,7 +7,6 @@ Needs matplotlib.
 
 import json
 import sys
-from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
@@ -15,17 +14,22 @@ import matplotlib.pyplot as plt
 
 
 def main(source: str, picture: str) -> None:
-    series: dict[str, dict[int, list[dict[str, float]]]] = defaultdict(lambda: defaultdict(list))
-    for row in map(json.loads, Path(source).read_text().splitlines()):
-        series[f"{row['spots']} spots, {row['expansion_seconds'] * 1e6:g} µs an expansion"][row["cores"]].append(row)
+    rows = [json.loads(line) for line in Path(source).read_text().splitlines()]
+
+    def typical(name: str, **wanted: int) -> float:
+        return median(row[name] for row in rows if wanted.items() <= row.items())
+
     plt.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "scaling"}
     figure, (speed, overhead) = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained")
-    for label, runs in series.items():
-        cores = sorted(runs)
-        seconds, work = ([median(row[name] for row in runs[n]) for n in cores] for name in ("seconds", "expansions"))
-        speed.plot(cores, [seconds[0] / each for each in seconds], "o-", label=label)
-        overhead.plot(cores, [each / work[0] for each in work], "o-")
-    cores = sorted({n for runs in series.values() for n in runs})
+    for spots, threads in sorted({(row["spots"], row["threads"]) for row in rows}):
+        cores = sorted({row["cores"] for row in rows if (row["spots"], row["threads"]) == (spots, threads)})
+        seconds, work = (
+            [typical(name, spots=spots, threads=threads, cores=n) / typical(name, spots=spots, cores=1) for n in cores]
+            for name in ("seconds", "expansions")
+        )
+        speed.plot(cores, [1 / each for each in seconds], "o-", label=f"{spots} spots, {threads}-thread workers")
+        overhead.plot(cores, work, "o-")
+    cores = sorted({row["cores"] for row in rows})
     speed.plot(cores, cores, ":", color="grey", label="linear")
     speed.set(title="Simulated speed-up", ylabel="times one core", yscale="log")
     overhead.set(title="Simulated search overhead", ylabel="expansions, over one core's", ylim=(0, None))

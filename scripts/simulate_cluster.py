@@ -6,9 +6,11 @@ Each run prints one JSON object. scripts/plot_scaling.py draws them.
 """
 
 import argparse
+import ctypes
 import heapq
 import json
 import math
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -31,7 +33,7 @@ from sprouts.solver_core import Game
 class Costs:
     """What the virtual clock charges, in seconds."""
 
-    expansion: float = 20e-6
+    expansion: float = 75e-6
     # One way, between the coordinator and a worker.
     message: float = 0.5e-3
     # The coordinator's one thread, for each lease and for each byte of facts that it sends or receives.
@@ -44,6 +46,7 @@ class Costs:
 
 # A virtual worker notices a cancellation between slices of its lease.
 SLICES_PER_LEASE = 8
+PR_SET_THP_DISABLE = 41
 
 
 class VirtualWorker(Worker):
@@ -154,6 +157,8 @@ def main() -> None:
     for name, default in (asdict(Costs()) | asdict(Policy())).items():
         parser.add_argument("--" + name.replace("_", "-"), type=type(default), default=default, help=str(default))
     given = parser.parse_args()
+    if sys.platform == "linux":  # Huge pages would give each of a thousand nearly empty tables several megabytes.
+        ctypes.CDLL(None).prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0)
     costs = Costs(**{field.name: getattr(given, field.name) for field in fields(Costs)})
     policy = Policy(**{field.name: getattr(given, field.name) for field in fields(Policy)})
     for spots in given.spots:

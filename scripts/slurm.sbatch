@@ -37,7 +37,6 @@ scratch=$(mktemp -d "${SPROUTS_SCRATCH:-${TMPDIR:-/tmp}}/sprouts-$SLURM_JOB_ID-X
 ray_folder=$(mktemp -d /tmp/sprouts-XXXXXX)
 
 nodes=() solver='' warned=''
-# shellcheck disable=SC2317
 clear_up() {
     kill "${nodes[@]}" 2>/dev/null || true
     wait
@@ -72,5 +71,8 @@ wait "$solver" || status=$?
 
 # After a failure, the live store may have work that the snapshot lacks.
 if ((status == 0 || status == 2 || status == 75)); then rm -rf "$scratch"; else echo "the live store is kept in $scratch" >&2; fi
-if ((status == 75)) && [[ $warned ]]; then scontrol requeue "$SLURM_JOB_ID"; fi
+if ((status == 75)) && [[ $warned ]]; then
+    clear_up
+    scontrol requeue "$SLURM_JOB_ID"
+fi
 exit "$status"
