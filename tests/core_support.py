@@ -21,9 +21,9 @@ def outcome(value):
 
 
 class Engine:
-    def __init__(self, name="sprouts", misere=False, memory=MEMORY, threads=1, seed=0):
+    def __init__(self, name="sprouts", misere=False, memory=MEMORY, threads=1, seed=0, without=core.Without.nothing):
         self.game = core.Game(name, misere)
-        self.solver = core.Solver(self.game, memory, threads, seed)
+        self.solver = core.Solver(self.game, memory, threads, seed, without)
         self.expansions = 0
 
     def wins(self, node, heap, min_work=2**31):

@@ -139,6 +139,7 @@ Searcher::Outcome Searcher::assess(Frame& frame, Edge edge, Option& option) {
     unsigned heap = frame.couple.heap ^ edge.offset;
     uint32_t largest = kSelf;
     uint32_t largest_wins = 0;
+    float doubt = 1;
     float values = 0;  // the cost of the smaller parts
     for (uint32_t index = edge.first_part + edge.part_count; index-- > edge.first_part;) {
         const Part& part = children.parts[index];
@@ -156,6 +157,7 @@ Searcher::Outcome Searcher::assess(Frame& frame, Edge edge, Option& option) {
             if (tuning::kG != 0) heap ^= option.heap;
             option.target = numbers_of(entry, part.guess, option.heap, wins);
             option.for_value = true;
+            doubt *= 1 + tuning::kP * part.guess.doubt(option.heap);
             values += tuning::kH * (tuning::kI != 0 ? option.target.loss : std::min(option.target.win, option.target.loss));
         }
     }
@@ -165,7 +167,7 @@ Searcher::Outcome Searcher::assess(Frame& frame, Edge edge, Option& option) {
     const Guess& guess = children.parts[largest].guess;
     Numbers own = numbers_of(frame.entries[largest], guess, heap, largest_wins);
     if ((largest_wins & win_at(heap)) != 0) own = {0, 16 * guess.base.loss};
-    option.numbers = {own.win + values, own.loss + values};
+    option.numbers = {own.win + values, own.loss * doubt + values};
     if (!option.for_value) {
         option.part = largest;
         option.heap = heap;

@@ -129,8 +129,11 @@ Numbers Guess::numbers(unsigned heap, uint32_t wins) const {
         for (unsigned value = 0; value + 1 < kGuessedValues; ++value) open += (wins & win_at(value)) != 0 ? 0 : kOdds[scores[value]];
         score = std::clamp(score + static_cast<int>(16 * rough_log2(open)), 0, 255);
     }
-    return {base.win * kFactors[score].win, base.loss * kFactors[score].loss};
+    const float tall = 1 + tuning::kN * static_cast<float>(heap / 2 * heap);
+    return {base.win * (1 + tuning::kO * (tall - 1)), base.loss * kFactors[score].loss * tall};
 }
+
+float Guess::doubt(unsigned heap) const { return kFactors[scores[std::min(heap, kGuessedValues - 1)]].loss; }
 
 void Guesser::prefetch(std::span<const Feature> features) const {
     if (network_ == nullptr) return;
@@ -160,7 +163,7 @@ Guess Guesser::guess(unsigned shift, float moves, std::span<const Feature> featu
         scores[value] = static_cast<int>(std::min((top - outputs[output_for(value, shift)]) * 23.083F, 255.0F));
         total += kOdds[scores[value]];
     }
-    const float size = tuning::kD * rough_log2(1 + moves) + tuning::kF * 1.4427F * std::clamp(outputs[kGuessedValues], 0.0F, 30.0F);
+    const float size = tuning::kD * rough_log2(1 + moves) + tuning::kF * 1.4427F * std::clamp(outputs[kGuessedValues], 0.0F, 30.0F) + tuning::kQ * (static_cast<float>(std::min(scores[0], scores[1])) / 64 + rough_log2(total));
     Guess guess{{rough_exp2(size * tuning::kC) * tuning::kE, rough_exp2(size)}, {}};
     const auto excess = static_cast<int>(16 * rough_log2(total));
     for (unsigned value = 0; value < kGuessedValues; ++value) guess.scores[value] = static_cast<uint8_t>(std::min(scores[value] + excess, 255));

@@ -45,6 +45,7 @@ struct Guess {
 
     // Both take it as given that the values in `wins` are ruled out.
     [[nodiscard]] unsigned likeliest(uint32_t wins) const;
+    [[nodiscard]] float doubt(unsigned heap) const;
     [[nodiscard]] Numbers numbers(unsigned heap, uint32_t wins) const;
 };
 

@@ -1,6 +1,6 @@
 // Plane regions that can stand in for others in any land. Capitals are the spots that lead to the rest of the land.
 //
-// scripts/find_rewrites.py finds the rules, and tests/test_core_rewrites.py proves each of them again.
+// tests/test_core_rewrites.py proves each rule, by the argument in tests/reference/fragments.py.
 #pragma once
 
 #include <array>

@@ -23,18 +23,22 @@ KNOB(kTreeLives, 11);
 KNOB(kSumDepth, 12);
 KNOB(kKeepWon, 1);
 KNOB(kSurfaceTreeLives, 7);
-KNOB(kA, 1);
+KNOB(kA, 0.7F);
 KNOB(kB, 0);
 KNOB(kC, 0.6F);
 KNOB(kD, 2);
-KNOB(kE, 1);
+KNOB(kE, 3);
 KNOB(kF, 0);
 KNOB(kG, 1);
 KNOB(kH, 1);
-KNOB(kI, 0);
+KNOB(kI, 1);
 KNOB(kJ, 160);
 KNOB(kL, 16);
 KNOB(kM, 1);
+KNOB(kN, 0);
+KNOB(kO, 0);
+KNOB(kP, 0);
+KNOB(kQ, 0);
 KNOB(kK, 0.05F);
 
 }  // namespace sprouts::tuning

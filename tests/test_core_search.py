@@ -1,0 +1,89 @@
+"""The search under budgets, threads, little memory and shared facts."""
+
+from threading import Timer
+
+import pytest
+
+from core_support import FOREVER, Engine, core, table
+
+STARTS = {int(row["n"]): row for row in table("starts.tsv")}
+
+
+def root(engine, spots):
+    (node,), heap = engine.game.sum_of(engine.game.start(spots))
+    return node, heap
+
+
+@pytest.mark.parametrize(("misere", "spots"), [(False, 13), (False, 16), (True, 10), (True, 11)])
+def test_threads_agree(misere, spots):
+    assert Engine(misere=misere, threads=4).outcome(f"0*{spots}") == STARTS[spots]["misere" if misere else "normal"]
+
+
+def test_a_seed_fixes_the_search():
+    def facts(seed):
+        engine = Engine(seed=seed)
+        engine.wins(*root(engine, 12), min_work=0)
+        return engine.solver.drain()
+
+    assert facts(1) == facts(1) != facts(2)
+
+
+def test_a_search_keeps_to_its_budget_and_goes_on():
+    engine = Engine()
+    node, heap = root(engine, 12)
+    assert engine.solver.search(node, heap, 100, FOREVER, 0, core.Flag()) == 100
+    wins, to_win, to_lose = engine.solver.state(node, heap)
+    assert (wins, to_win > 0, to_lose > 0) == (0, True, True)
+    assert not engine.wins(node, heap)
+
+
+@pytest.mark.parametrize("misere", [False, True])
+def test_an_endless_search_returns_when_told_to(misere):
+    engine, stop = Engine(misere=misere, threads=2), core.Flag()
+    node, heap = root(engine, 99)
+    Timer(0.2, stop.set).start()
+    engine.solver.search(node, heap, FOREVER, FOREVER, 0, stop)
+    assert stop.is_set()
+    engine.solver.search(node, heap, FOREVER, 0.1, 0, core.Flag())
+    assert engine.solver.state(node, heap)[0] == 0
+
+
+@pytest.mark.parametrize(("misere", "spots"), [(False, 18), (True, 11)])
+def test_the_least_memory_is_enough_and_is_kept_to(misere, spots):
+    engine = Engine(misere=misere, memory=core.MIN_MEMORY)
+    assert engine.outcome(f"0*{spots}") == STARTS[spots]["misere" if misere else "normal"]
+    assert engine.solver.memory_used <= core.MIN_MEMORY
+
+
+def test_a_full_table_keeps_the_costly_facts():
+    engine = Engine(memory=core.MIN_MEMORY)
+    nodes = [(b"\0\x09" + number.to_bytes(40, "little"), b"") for number in range(400_000)]
+    engine.solver.learn(core.pack_facts([(*node, 1, 1000 if i % 100 == 0 else 1) for i, node in enumerate(nodes)]))
+    assert all(engine.solver.state(node, 0)[0] == 1 for node in nodes[::100])
+    assert engine.solver.memory_used <= core.MIN_MEMORY
+
+
+@pytest.mark.parametrize("misere", [False, True])
+def test_facts_carry_over_to_another_solver(misere):
+    first, second = Engine(misere=misere), Engine(misere=misere, seed=5)
+    won = first.wins(*root(first, 10), min_work=0)
+    facts = core.unpack_facts(first.solver.drain())
+    for key, witness, wins, _ in facts[::25]:
+        assert not wins >> second.node_value((key, witness)) & 1
+    second.solver.learn(core.pack_facts(facts))
+    second.expansions = 0
+    assert (second.wins(*root(second, 10)), second.expansions) == (won, 0)
+
+
+def test_a_contradiction_names_the_position():
+    engine = Engine()
+    node, heap = root(engine, 6)
+    assert not engine.wins(node, heap)
+    with pytest.raises(core.ConflictError, match=r"0\*6"):
+        engine.solver.learn(core.pack_facts([(*node, 1 << heap, 1)]))
+
+
+def test_a_cut_off_batch_is_refused():
+    engine = Engine()
+    with pytest.raises(ValueError, match="cut"):
+        engine.solver.learn(core.pack_facts([(*root(engine, 6), 2, 1)])[:-1])
