@@ -1,9 +1,10 @@
 // Trains the network of solver_core/src/network.hpp on rows from `Solver.examples`. scripts/train_guess.py runs it.
 //
-//     train_guess WEIGHTS MILLIONS_OF_SAMPLES ROWS...
+//     train_guess START WEIGHTS MILLIONS_OF_SAMPLES ROWS...
 //
-// The loss is the surprise at the set of values that a fact leaves open, plus a tenth of the squared error in the
-// logarithm of its work. Costly facts are sampled more often. One fact in fifty is held out and reported on.
+// START is a file of weights to go on from, or - for none.
+// The loss is the surprise at the set of values that a fact leaves open.
+// Costly facts are sampled more often. One fact in fifty is held out and reported on.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -49,7 +50,8 @@ std::vector<Example> read_examples(std::span<char*> paths) {
 
 // Adds the gradient of a layer's weights, and returns that of its inputs, which came through a rectifier.
 template <size_t kIn, size_t kOut>
-Units<kIn> backward(const Layer<kIn, kOut>& layer, const Units<kIn>& in, const Units<kOut>& error, Layer<kIn, kOut>& gradient) {
+Units<kIn> backward(const Layer<kIn, kOut>& layer, const Units<kIn>& in, const Units<kOut>& error,
+                    Layer<kIn, kOut>& gradient) {
     Units<kIn> before{};
     for (size_t i = 0; i < kIn; ++i) {
         float sum = 0;
@@ -69,6 +71,16 @@ public:
         std::mt19937 random(1);
         std::normal_distribution<float> normal(0, 0.15F);
         for (float& weight : flat(dense_)) weight = normal(random);
+    }
+
+    void read(const char* path) {
+        const auto network = std::make_unique<Network>();
+        std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(network.get()), sizeof(Network));
+        for (size_t feature = 0; feature < kFeatures; ++feature) {
+            std::ranges::transform(network->vectors[feature], vectors_[feature].begin(),
+                                   [](float weight) { return weight * kScale; });
+        }
+        dense_ = network->dense;
     }
 
     // Returns the surprise, and learns from it if the rate is not zero.
@@ -91,7 +103,6 @@ public:
             open += allowed[output] = (example.open >> output & 1) == 0 ? 0 : error[output];
         }
         for (unsigned i = 0; i < kGuessedValues; ++i) error[i] = error[i] / total - allowed[i] / open;
-        if (std::has_single_bit(example.open)) error[kWorkOutput] = 0.2F * (out[kWorkOutput] - std::log(1.0F + static_cast<float>(example.work)));
         if (rate > 0) {
             const auto at_second = backward(dense_.third, second, error, gradient_.third);
             learn_vectors(features, backward(dense_.second, first, at_second, gradient_.second), rate);
@@ -119,7 +130,9 @@ public:
     }
 
 private:
-    static std::span<float> flat(Dense& dense) { return {reinterpret_cast<float*>(&dense), sizeof dense / sizeof(float)}; }
+    static std::span<float> flat(Dense& dense) {
+        return {reinterpret_cast<float*>(&dense), sizeof dense / sizeof(float)};
+    }
 
     // Adagrad with one slowly fading sum for each vector.
     void learn_vectors(std::span<const Feature> features, const Units<kWidth>& error, float rate) {
@@ -127,8 +140,10 @@ private:
         for (size_t i = 0; i < kWidth; ++i) square += error[i] * error[i];
         for (size_t i = 0; i < kWidth; ++i) gradient_.first_bias[i] += error[i];
         for (const Feature feature : features) {
-            const float step = rate * kVectorRate / std::sqrt(1 + (squares_[feature] = 0.99999F * squares_[feature] + square / kWidth * 8));
-            for (size_t i = 0; i < kWidth; ++i) vectors_[feature][i] = std::clamp(vectors_[feature][i] - step * error[i], -3.9F, 3.9F);
+            const float step = rate * kVectorRate /
+                               std::sqrt(1 + (squares_[feature] = 0.99999F * squares_[feature] + square / kWidth * 8));
+            for (size_t i = 0; i < kWidth; ++i)
+                vectors_[feature][i] = std::clamp(vectors_[feature][i] - step * error[i], -3.9F, 3.9F);
         }
     }
 
@@ -158,18 +173,19 @@ private:
 }  // namespace
 
 int main(int count, char** arguments) {
-    if (count < 4) {
-        std::cerr << "usage: train_guess WEIGHTS MILLIONS_OF_SAMPLES ROWS...\n";
+    if (count < 5) {
+        std::cerr << "usage: train_guess START WEIGHTS MILLIONS_OF_SAMPLES ROWS...\n";
         return 2;
     }
-    const std::vector<Example> examples = read_examples({arguments + 3, arguments + count});
+    const std::vector<Example> examples = read_examples({arguments + 4, arguments + count});
     std::array<std::vector<uint32_t>, 2> tickets;  // for training, and held out
     for (uint32_t i = 0; i < examples.size(); ++i) {
         auto& own = tickets[static_cast<size_t>(examples[i].hash % 50 == 0)];
         own.insert(own.end(), 1 + std::bit_width(examples[i].work) / 2, i);
     }
     const auto trainer = std::make_unique<Trainer>();
-    const auto samples = static_cast<size_t>(std::stod(arguments[2]) * 1e6);
+    if (std::string(arguments[1]) != "-") trainer->read(arguments[1]);
+    const auto samples = static_cast<size_t>(std::stod(arguments[3]) * 1e6);
     std::mt19937_64 random(2);
     std::array<const Example*, 8> queue{};
     queue.fill(&examples[tickets[0][0]]);
@@ -184,7 +200,8 @@ int main(int count, char** arguments) {
         trainer->prefetch(*queue[(sample + 2) % queue.size()]);
     }
     double held_out = 0;
-    for (const uint32_t i : tickets[1]) held_out += trainer->step(examples[i], 0) / static_cast<double>(tickets[1].size());
+    for (const uint32_t i : tickets[1])
+        held_out += trainer->step(examples[i], 0) / static_cast<double>(tickets[1].size());
     std::cout << examples.size() << " nodes; surprise " << surprise << " in training, " << held_out << " held out\n";
-    trainer->write(arguments[1]);
+    trainer->write(arguments[2]);
 }

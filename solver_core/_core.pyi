@@ -81,7 +81,7 @@ class Game:
         """A real position with the node's value. In normal play, its sum is this very node with offset 0."""
 
 class Without(Enum):
-    """A technique to leave out, for benchmarks. `estimates` takes the network with it."""
+    """A technique to leave out, for benchmarks. `estimates` takes `network` with it, which takes `analogy`."""
 
     nothing = 0
     analogy = 1
@@ -119,7 +119,9 @@ def pack_facts(facts: list[Fact]) -> bytes:
     """Packed batches may be concatenated."""
 
 def unpack_facts(packed: bytes, min_work: int = 0) -> list[Fact]: ...
-def census(game: Game, position: Position, memory: int, stop: Flag) -> tuple[int, int | None, int | None, int, int | None] | None:
+def census(
+    game: Game, position: Position, memory: int, stop: Flag
+) -> tuple[int, int | None, int | None, int, int | None] | None:
     """Positions, canonical trees, reduced trees, shortest and longest game; None where play can be endless.
 
     Returns None if stopped.

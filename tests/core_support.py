@@ -1,11 +1,17 @@
 """Drives the compiled core directly, with no coordinator and no store."""
 
 import csv
+import os
+import sys
 from functools import cache, reduce
 from operator import xor
 from pathlib import Path
 
-from sprouts.solver_core import _core as core
+if "SPROUTS_TEST_CORE" in os.environ:  # the folder of another build, such as one with sanitizers
+    sys.path.insert(0, os.environ["SPROUTS_TEST_CORE"])
+    import _core as core
+else:
+    from sprouts.solver_core import _core as core
 
 MEMORY = 256 << 20
 FOREVER = 10**12

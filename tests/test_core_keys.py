@@ -99,7 +99,20 @@ def test_other_spellings(text, same):
 
 
 LIKE_THE_TABLE = ["0.", ".0", "0..0", "0|", "0+", "0!0", "1*2", "0*0", "0*2*2", "4", "m1", "1m(0)1m(0)", "Z(1", "a1.a1"]
-LIKE_THE_TABLE += ["z1|z1", "0@1.0", "0@1@1", "0@--1", "0.}", "0.}]+0", "0*251", "0*250+0", "1" * 501, "é", "0\0", "\udcff"]
+LIKE_THE_TABLE += [
+    "z1|z1",
+    "0@1.0",
+    "0@1@1",
+    "0@--1",
+    "0.}",
+    "0.}]+0",
+    "0*251",
+    "0*250+0",
+    "1" * 501,
+    "é",
+    "0\0",
+    "\udcff",
+]
 
 
 @pytest.mark.parametrize("text", [row["text"] for row in table("bad_positions.tsv")] + LIKE_THE_TABLE, ids=ascii)

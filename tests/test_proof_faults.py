@@ -6,8 +6,8 @@ from functools import cache
 from random import Random
 
 import pytest
-from core_support import shared_engine
 
+from core_support import shared_engine
 from sprouts import jobs
 from sprouts.cluster import masks
 from sprouts.cluster.store import FactTable, Store

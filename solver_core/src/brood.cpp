@@ -28,10 +28,14 @@ std::shared_ptr<const Children> Brood::expand(Play& play, std::string_view key, 
 }
 
 void Brood::add_part(std::string_view key, const Looks& looks) {
-    const Part part{hash_bytes(key), static_cast<uint32_t>(children_.keys.size()), static_cast<uint16_t>(key.size()),
-                    static_cast<uint16_t>(looks.lives), {}};
+    const Part part{hash_bytes(key),
+                    static_cast<uint32_t>(children_.keys.size()),
+                    static_cast<uint16_t>(key.size()),
+                    static_cast<uint16_t>(looks.lives),
+                    {}};
     if (without_ != Without::prefetch) table_.prefetch_slot(part.hash);
-    const Sight sight{static_cast<uint32_t>(features_.size()), static_cast<uint16_t>(looks.features.size()), static_cast<uint16_t>(looks.shift), looks.moves};
+    const Sight sight{static_cast<uint32_t>(features_.size()), static_cast<uint16_t>(looks.features.size()),
+                      static_cast<uint16_t>(looks.shift), looks.moves};
     pending_[generated_ % pending_.size()].items.push_back({part, sight});
     children_.keys += key;
     features_.insert(features_.end(), looks.features.begin(), looks.features.end());
@@ -40,7 +44,8 @@ void Brood::add_part(std::string_view key, const Looks& looks) {
 bool Brood::end_child(unsigned offset) {
     pending_[generated_ % pending_.size()].offset = offset;
     if (generated_ > 0 && without_ != Without::prefetch) {
-        for (const auto& item : pending_[(generated_ - 1) % pending_.size()].items) table_.prefetch_entry(item.part.hash);
+        for (const auto& item : pending_[(generated_ - 1) % pending_.size()].items)
+            table_.prefetch_entry(item.part.hash);
     }
     pending_[++generated_ % pending_.size()].items.clear();
     if (generated_ % 256 == 0) check_limits();
@@ -50,7 +55,8 @@ bool Brood::end_child(unsigned offset) {
 void Brood::check_limits() {
     if (stop_ != nullptr && stop_->load(std::memory_order_relaxed)) throw Interrupted{};
     if (children_.bytes() + features_.size() * sizeof(Feature) > most_bytes_) {
-        throw LimitError("a position has too many moves for this much memory (over " + std::to_string(generated_) + ")");
+        throw LimitError("a position has too many moves for this much memory (over " + std::to_string(generated_) +
+                         ")");
     }
 }
 
@@ -127,11 +133,14 @@ uint32_t Brood::wins_of_analogue(std::string_view key) {
 }
 
 std::shared_ptr<const Children> Brood::finish(std::string_view key) {
-    auto kept = std::make_shared<Children>(Children{std::string(key), children_.wins, children_.edges, children_.parts, {}});
+    auto kept =
+        std::make_shared<Children>(Children{std::string(key), children_.wins, children_.edges, children_.parts, {}});
     size_t key_bytes = 0;
     for (const Part& part : kept->parts) key_bytes += part.key_size;
     kept->keys.reserve(key_bytes);
-    const auto features_of = [&](Sight sight) { return std::span(features_).subspan(sight.first_feature, sight.feature_count); };
+    const auto features_of = [&](Sight sight) {
+        return std::span(features_).subspan(sight.first_feature, sight.feature_count);
+    };
     for (size_t i = 0; i < kept->parts.size(); ++i) {
         Part& part = kept->parts[i];
         const std::string_view part_key = children_.key(part);
@@ -139,7 +148,7 @@ std::shared_ptr<const Children> Brood::finish(std::string_view key) {
         kept->keys += part_key;
         if (i + 2 < sights_.size() && without_ != Without::prefetch) guesser_.prefetch(features_of(sights_[i + 2]));
         part.guess = guesser_.guess(sights_[i].shift, sights_[i].moves, features_of(sights_[i]));
-        if (part.lives > 3 * kPeriod && without_ != Without::analogy) part.guess.lean(wins_of_analogue(part_key));
+        if (part.lives > 3 * kPeriod && guesser_.leans()) part.guess.lean(wins_of_analogue(part_key));
     }
     return kept;
 }

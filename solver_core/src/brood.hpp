@@ -1,7 +1,8 @@
 // Turns the stream of a node's moves into its list of children.
 //
 // Each child is looked up in the table two moves after it is generated, by when its slot and its entry have been
-// prefetched. Known parts fold into the offset, repeats are dropped, and a child that wins the couple ends the expansion.
+// prefetched. Known parts fold into the offset, repeats are dropped, and a child that wins the couple ends the
+// expansion.
 #pragma once
 
 #include <array>

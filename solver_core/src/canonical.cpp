@@ -131,13 +131,15 @@ int Canonizer::choose(int of) {
 // Picks among the readings that tie with the first. Trying every order of boundaries that differ only far away would
 // take factorial time, so in a land that has shown such ties, colours refined to the end thin them out first.
 int Canonizer::choose_boundary(std::span<const Reading> readings) {
-    const std::vector<uint64_t> colours = stubborn_ ? stable_colours(*position_, numbers(), land_regions_) : std::vector<uint64_t>{};
+    const std::vector<uint64_t> colours =
+        stubborn_ ? stable_colours(*position_, numbers(), land_regions_) : std::vector<uint64_t>{};
     uint64_t best = 0;
     tied_.clear();
     for (size_t i = 0; i < readings.size(); ++i) {
         if (readings[i].hash != readings[0].hash) continue;
         const Boundary boundary = readings[i].boundary;
-        const uint64_t colour = stubborn_ ? *std::max_element(&colours[boundary.begin], colours.data() + boundary.end) : 0;
+        const uint64_t colour =
+            stubborn_ ? *std::max_element(&colours[boundary.begin], colours.data() + boundary.end) : 0;
         if (colour > best) tied_.clear();
         best = std::max(best, colour);
         if (colour == best) tied_.push_back(static_cast<int>(i));
@@ -173,8 +175,12 @@ Land Canonizer::write_land(int root) {
         index = position_->places[opened_[followed++]].home;
     }
     bytes_[last_token_] |= token::kEndLand;
-    for (unsigned letter = 0; letter < letters_; ++letter) lives -= static_cast<int>(!position_->is_inner(opened_[letter]));
-    return {{reinterpret_cast<const char*>(&bytes_[begin]), size_ - begin}, {&order_[first], written_ - first}, lives, moves};
+    for (unsigned letter = 0; letter < letters_; ++letter)
+        lives -= static_cast<int>(!position_->is_inner(opened_[letter]));
+    return {{reinterpret_cast<const char*>(&bytes_[begin]), size_ - begin},
+            {&order_[first], written_ - first},
+            lives,
+            moves};
 }
 
 template <bool kExact>
@@ -224,7 +230,8 @@ void Canonizer::write_boundaries(const Region& region) {
         forwards[i] = best_reading(boundary, 1);
         backwards[i] = boundary.size() > 2 ? best_reading(boundary, -1) : forwards[i];
         if (region.surface < 0 && boundary.size() > 2) {
-            const bool tied = kExact && forwards[i].hash == backwards[i].hash && has_letters(boundary.begin, boundary.end);
+            const bool tied =
+                kExact && forwards[i].hash == backwards[i].hash && has_letters(boundary.begin, boundary.end);
             if (tied ? choose(2) == 1 : forwards[i].hash < backwards[i].hash) forwards[i] = backwards[i];
         }
         totals[0] += forwards[i].hash;
@@ -250,7 +257,8 @@ template <bool kExact>
 void Canonizer::write_boundary(const Reading& reading) {
     const Boundary boundary = reading.boundary;
     int corner = reading.start;
-    if (kExact && has_letters(boundary.begin, boundary.end)) corner += choose(reading.ties) * boundary.size() / reading.ties;
+    if (kExact && has_letters(boundary.begin, boundary.end))
+        corner += choose(reading.ties) * boundary.size() / reading.ties;
     for (int left = boundary.size(); left > 0; --left) {
         write_corner(position_->corners[corner]);
         corner = step_from(boundary, corner, reading.step);

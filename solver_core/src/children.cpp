@@ -4,7 +4,8 @@ namespace sprouts {
 
 size_t Children::bytes() const {
     constexpr size_t kBookkeeping = 208;  // the cache's nodes and the allocator's headers
-    return sizeof(Children) + kBookkeeping + parent.size() + edges.size() * sizeof(Edge) + parts.size() * sizeof(Part) + keys.size();
+    return sizeof(Children) + kBookkeeping + parent.size() + edges.size() * sizeof(Edge) + parts.size() * sizeof(Part) +
+           keys.size();
 }
 
 std::shared_ptr<const Children> ChildrenCache::find(std::string_view key, uint64_t hash) {

@@ -39,7 +39,9 @@ struct Children {
     std::string keys;
 
     [[nodiscard]] std::string_view key(const Part& part) const { return {keys.data() + part.key_begin, part.key_size}; }
-    [[nodiscard]] std::span<const Part> parts_of(Edge edge) const { return {parts.data() + edge.first_part, edge.part_count}; }
+    [[nodiscard]] std::span<const Part> parts_of(Edge edge) const {
+        return {parts.data() + edge.first_part, edge.part_count};
+    }
     [[nodiscard]] size_t bytes() const;
 };
 

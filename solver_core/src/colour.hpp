@@ -64,7 +64,8 @@ inline void paint(Position& position, int index) {
     }
     region.lives = static_cast<uint16_t>(3 * region.zeros + half_lives / 2);
     region.shape = shape;
-    region.colour = mix32(shape + region.zeros % kPeriod * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U);
+    region.colour =
+        mix32(shape + region.zeros % kPeriod * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U);
 
     const int few_zeros = region.zeros < 4 ? region.zeros : 4 + (region.zeros - 4) % kPeriod;
     region.kin = shape + few_zeros * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U;
@@ -76,6 +77,7 @@ inline void paint(Position& position, int index) {
 
 // The colours of the corners of one land after as many rounds as tell anything, which is far too slow for the search.
 // The land is given by its `regions`, and `marks` sets some symbols apart.
-std::vector<uint64_t> stable_colours(const Position& position, std::span<const uint32_t> marks, std::span<const uint16_t> regions);
+std::vector<uint64_t> stable_colours(const Position& position, std::span<const uint32_t> marks,
+                                     std::span<const uint16_t> regions);
 
 }  // namespace sprouts

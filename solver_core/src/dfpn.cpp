@@ -27,7 +27,8 @@ Numbers numbers_of(const Entry* entry, Guess guess, unsigned heap, uint32_t wins
 
 }  // namespace
 
-Searcher::Searcher(std::unique_ptr<Play> play, const Table& table, const Guesser& guesser, size_t most_bytes, uint64_t seed, Without without)
+Searcher::Searcher(std::unique_ptr<Play> play, const Table& table, const Guesser& guesser, size_t most_bytes,
+                   uint64_t seed, Without without)
     : play_(std::move(play)), brood_(table, guesser, most_bytes, without), seed_(seed) {}
 
 void Searcher::run(Shift& shift, std::string_view key, unsigned heap, Guess guess) {
@@ -80,7 +81,7 @@ void Searcher::visit(const Couple& couple, Numbers limits) {
     if (outcome == Outcome::open) return;
     last_progress_ = steps_;
     note(entry, outcome == Outcome::win ? win_at(couple.heap) : loss_at(couple.heap));
-    if (outcome == Outcome::loss || tuning::kKeepWon == 0) shift_->cache.erase(couple.hash);
+    if (outcome == Outcome::loss) shift_->cache.erase(couple.hash);
     const uint32_t work = entry.work.load(kRelaxed);
     if (work >= shift_->min_work) pack({play_->name(entry.key()), wins_of(&entry), work}, facts);
 }
@@ -154,11 +155,11 @@ Searcher::Outcome Searcher::assess(Frame& frame, Edge edge, Option& option) {
         } else {
             option.part = index;
             option.heap = part.guess.likeliest(wins);
-            if (tuning::kG != 0) heap ^= option.heap;
+            heap ^= option.heap;
             option.target = numbers_of(entry, part.guess, option.heap, wins);
             option.for_value = true;
-            doubt *= 1 + tuning::kP * part.guess.doubt(option.heap);
-            values += tuning::kH * (tuning::kI != 0 ? option.target.loss : std::min(option.target.win, option.target.loss));
+            doubt *= tuning::kPartCost + part.guess.doubt(option.heap);
+            values += option.target.loss;
         }
     }
     if (largest == kSelf) return heap == 0 ? Outcome::loss : Outcome::win;
@@ -198,12 +199,8 @@ void Searcher::descend(Frame& frame, const Survey& survey, Numbers limits) {
     const float loss_room = std::min(limits.win, survey.second_bid * tuning::kOvershoot) - best.numbers.loss;
     const auto raised = [](float number, float room) { return std::max(number + room, number * kMargin); };
     Numbers inner{raised(best.target.win, win_room), raised(best.target.loss, loss_room)};
-    if (best.for_value) {
-        // Either answer is a step towards the value, so only the smaller number counts.
-        const float room = std::min(win_room, loss_room) / tuning::kH;
-        inner = tuning::kI == 0 && best.target.win <= best.target.loss ? Numbers{raised(best.target.win, room), kUnlimited}
-                                                    : Numbers{kUnlimited, raised(best.target.loss, room)};
-    }
+    // A smaller part counts for what it takes to show it lost beside its likeliest heap.
+    if (best.for_value) inner = {kUnlimited, raised(best.target.loss, std::min(win_room, loss_room))};
     if (best.part == kSelf) {
         visit({frame.couple.entry, frame.couple.hash, best.heap, frame.couple.guess}, inner);
         return;

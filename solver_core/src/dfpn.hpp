@@ -37,7 +37,8 @@ struct Shift {
 
 class Searcher {
 public:
-    Searcher(std::unique_ptr<Play> play, const Table& table, const Guesser& guesser, size_t most_bytes, uint64_t seed, Without without);
+    Searcher(std::unique_ptr<Play> play, const Table& table, const Guesser& guesser, size_t most_bytes, uint64_t seed,
+             Without without);
 
     // Returns when the couple is settled or the shift is over, which it makes it if the table needs room.
     void run(Shift& shift, std::string_view key, unsigned heap, Guess guess);

@@ -1,6 +1,7 @@
 // What is proved about a node, and the form in which that travels.
 //
-// The value of a node is the k for which it is lost beside a nim heap of k. Bit k of `wins` says that k is not its value.
+// The value of a node is the k for which it is lost beside a nim heap of k. Bit k of `wins` says that k is not its
+// value.
 #pragma once
 
 #include <bit>

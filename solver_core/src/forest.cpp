@@ -100,7 +100,8 @@ void Forest::require_room(size_t bytes) const {
 
 // The options of E + *1 are E, and each option of E plus *1.
 bool Forest::has_option(Tree tree, Tree option) const {
-    return (tree % 2 == 1 && option == even_part(tree)) || std::ranges::binary_search(even_options(tree), option ^ (tree & 1));
+    return (tree % 2 == 1 && option == even_part(tree)) ||
+           std::ranges::binary_search(even_options(tree), option ^ (tree & 1));
 }
 
 bool Forest::reduces_to(std::span<const Tree> options, Tree simpler) const {

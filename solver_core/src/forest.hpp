@@ -2,8 +2,8 @@
 //
 // A tree is the set of its options' trees. G is replaced by H if H's options are among G's and each other option of G
 // has H as an option; for the empty H, G must also be a win. Since *1 + *1 = 0, every tree is either "even" or an even
-// one plus *1, and only even ones are kept. A tree's number is local to its forest; elsewhere it is known by a digest of
-// its options' digests, and can be rebuilt from the lands that first gave it.
+// one plus *1, and only even ones are kept. A tree's number is local to its forest; elsewhere it is known by a digest
+// of its options' digests, and can be rebuilt from the lands that first gave it.
 #pragma once
 
 #include <array>
@@ -36,7 +36,7 @@ public:
         uint32_t option_count;          // the options follow, sorted
         uint16_t depth;
         uint8_t value;
-        uint8_t nimber;  // in normal play, for the guess
+        uint8_t nimber;             // in normal play, for the guess
         std::array<Tree, 2> terms;  // if it first came as a sum
         const std::string* land;    // if it first came as a land
     };
@@ -45,7 +45,9 @@ public:
     void clear();
 
     // A tree never changes, so these need no lock.
-    [[nodiscard]] const Record& record(Tree tree) const { return *reinterpret_cast<const Record*>(arena_.data() + size_t{tree / 2} * 8); }
+    [[nodiscard]] const Record& record(Tree tree) const {
+        return *reinterpret_cast<const Record*>(arena_.data() + size_t{tree / 2} * 8);
+    }
     [[nodiscard]] std::span<const Tree> even_options(Tree tree) const {
         return {reinterpret_cast<const Tree*>(&record(tree) + 1), record(tree).option_count};
     }

@@ -45,7 +45,8 @@ Game::Game(std::string_view name, bool misere)
 }
 
 RealPosition Game::read(std::string_view text, int surface) {
-    if (std::abs(int64_t{surface}) > kMaxGenus) throw NotationError("the genus is over the limit of " + std::to_string(kMaxGenus));
+    if (std::abs(int64_t{surface}) > kMaxGenus)
+        throw NotationError("the genus is over the limit of " + std::to_string(kMaxGenus));
     const std::scoped_lock lock(mutex_);
     const bool drawable = parse(text, surface, variant_, *board_.position);
     board_.reducer.reduce(*board_.position);
@@ -55,11 +56,13 @@ RealPosition Game::read(std::string_view text, int surface) {
 }
 
 RealPosition Game::start(int spots, int surface, int crossbars) {
-    if (spots < 0 || spots > kMaxSpots) throw NotationError("a start has from 0 to " + std::to_string(kMaxSpots) + " spots");
+    if (spots < 0 || spots > kMaxSpots)
+        throw NotationError("a start has from 0 to " + std::to_string(kMaxSpots) + " spots");
     if (spots == 0) return read("!", 0);
     if (variant_ != Variant::brussels) return read("0*" + std::to_string(spots), surface);
     if (crossbars < 1) throw NotationError("a star has at least one crossbar");
-    if (int64_t{2} * crossbars * spots > kMaxLives) throw NotationError("the start is over the limit of " + std::to_string(kMaxLives) + " lives");
+    if (int64_t{2} * crossbars * spots > kMaxLives)
+        throw NotationError("the start is over the limit of " + std::to_string(kMaxLives) + " lives");
     std::string text;
     for (int i = 0; i < spots; ++i) text += std::string(2 * static_cast<size_t>(crossbars), '2') + '.';
     text.pop_back();

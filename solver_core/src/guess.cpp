@@ -1,13 +1,14 @@
 #include "guess.hpp"
 
 #include <algorithm>
-#include <cstdio>
+#include <numbers>
 
 #include "facts.hpp"
 #include "hash.hpp"
 
-namespace sprouts {
+extern "C" const sprouts::Network kNormalNetwork, kMisereNetwork;
 
+namespace sprouts {
 namespace {
 
 const auto kOdds = [] {
@@ -16,18 +17,28 @@ const auto kOdds = [] {
     return odds;
 }();
 
-// By score: a couple that is unlikely to be lost is dearer to show lost, and one that is likely to be, to show won.
-const auto kFactors = [] {
-    std::array<Numbers, 256> factors{};
-    for (size_t score = 0; score < factors.size(); ++score) {
-        factors[score] = {std::pow(1.02F - kOdds[score], -tuning::kB), std::pow(kOdds[score], -tuning::kA)};
-    }
-    return factors;
+// By score: a couple that is unlikely to be lost is dearer to show lost.
+const auto kDoubts = [] {
+    std::array<float, 256> doubts{};
+    for (size_t score = 0; score < doubts.size(); ++score)
+        doubts[score] = std::pow(kOdds[score] + tuning::kLeastOdds, -tuning::kTrust);
+    return doubts;
 }();
 
 // A float's bits are a piecewise linear logarithm of it.
 float rough_log2(float x) { return static_cast<float>(std::bit_cast<int32_t>(x)) / (1 << 23) - 127; }
 float rough_exp2(float x) { return std::bit_cast<float>(static_cast<int32_t>((std::min(x, 90.0F) + 127) * (1 << 23))); }
+
+// Turns scores on any scale into ones whose odds add up to one.
+Guess::Scores normalised(const std::array<int, kGuessedValues>& raw) {
+    float total = 0;
+    for (const int score : raw) total += kOdds[score];
+    const auto excess = static_cast<int>(16 * rough_log2(total));
+    Guess::Scores scores{};
+    std::ranges::transform(raw, scores.begin(),
+                           [&](int score) { return static_cast<uint8_t>(std::clamp(score + excess, 0, 255)); });
+    return scores;
+}
 
 template <size_t kLanes>
 [[gnu::always_inline]] inline Units<kOutputs> evaluate(const Network& network, std::span<const Feature> features) {
@@ -72,9 +83,11 @@ void Looks::add_land(const Land& land, const Position& position) {
         for (int i = region.begin; i < region.end; ++i) {
             const Symbol symbol = position.corners[i];
             const Place there = position.places[partner(symbol)];
-            const uint32_t link = mix32(3 * position.colours[i] + there.colour + position.regions[is_letter(symbol) ? there.home : index].kin);
+            const uint32_t link = mix32(3 * position.colours[i] + there.colour +
+                                        position.regions[is_letter(symbol) ? there.home : index].kin);
             context += is_letter(symbol) ? link : 0;
         }
+        if (region.surface != 0) features.push_back(kOffPlane);
         add_feature(1, region.kin);
         add_feature(2, context);
         if (region.zeros > 0) add_feature(3, region.zeros);
@@ -99,18 +112,16 @@ void add_example(const Fact& fact, const Looks& looks, std::string& rows) {
 }
 
 void Guess::lean(uint32_t wins) {
-    if (wins == 0) return;
+    if (wins == 0 || scores == Scores{}) return;
+    // No value starts so low that the analogue could not raise it.
+    constexpr int kLowest = tuning::kAnalogyPenalty + 16;
     std::array<int, kGuessedValues> leaning{};
-    float total = 0;
     for (unsigned value = 0; value < kGuessedValues; ++value) {
-        const int penalty = (wins & win_at(value)) != 0 ? static_cast<int>(tuning::kJ) : 0;
-        leaning[value] = std::min(scores[value], uint8_t{96}) * static_cast<int>(tuning::kL) / 16 + penalty;
-        total += kOdds[leaning[value]];
+        leaning[value] =
+            std::min<int>(scores[value], kLowest) + ((wins & win_at(value)) != 0 ? tuning::kAnalogyPenalty : 0);
     }
-    const auto excess = static_cast<int>(16 * rough_log2(total));
-    for (unsigned value = 0; value < kGuessedValues; ++value) scores[value] = static_cast<uint8_t>(std::clamp(leaning[value] + excess, 0, 255));
-    if (has_value(wins)) base.loss *= tuning::kK;
-    base.win *= tuning::kM;
+    scores = normalised(leaning);
+    if (has_value(wins)) base.loss *= tuning::kAnalogyDiscount;
 }
 
 unsigned Guess::likeliest(uint32_t wins) const {
@@ -122,52 +133,45 @@ unsigned Guess::likeliest(uint32_t wins) const {
 }
 
 Numbers Guess::numbers(unsigned heap, uint32_t wins) const {
-    if (scores == decltype(scores){}) return base;
+    if (scores == Scores{}) return base;
     int score = scores[std::min(heap, kGuessedValues - 1)];
     if (wins != 0) {
         float open = kOdds[scores.back()];
-        for (unsigned value = 0; value + 1 < kGuessedValues; ++value) open += (wins & win_at(value)) != 0 ? 0 : kOdds[scores[value]];
+        for (unsigned value = 0; value + 1 < kGuessedValues; ++value)
+            open += (wins & win_at(value)) != 0 ? 0 : kOdds[scores[value]];
         score = std::clamp(score + static_cast<int>(16 * rough_log2(open)), 0, 255);
     }
-    const float tall = 1 + tuning::kN * static_cast<float>(heap / 2 * heap);
-    return {base.win * (1 + tuning::kO * (tall - 1)), base.loss * kFactors[score].loss * tall};
+    const unsigned height = heap / 2 * heap;
+    return {base.win, base.loss * kDoubts[score] * (1 + tuning::kHeapCost * static_cast<float>(height))};
 }
 
-float Guess::doubt(unsigned heap) const { return kFactors[scores[std::min(heap, kGuessedValues - 1)]].loss; }
+float Guess::doubt(unsigned value) const { return kDoubts[scores[std::min(value, kGuessedValues - 1)]]; }
+
+Guesser::Guesser(Variant variant, bool misere, Without without)
+    : evaluate_(without == Without::vectors ? evaluate<4> : evaluator_for_this_processor()),
+      informed_(without != Without::estimates) {
+    if (variant == Variant::sprouts && informed_ && without != Without::network)
+        network_ = misere ? &kMisereNetwork : &kNormalNetwork;
+    leans_ = network_ != nullptr && !misere && without != Without::analogy;
+}
 
 void Guesser::prefetch(std::span<const Feature> features) const {
     if (network_ == nullptr) return;
     for (const Feature feature : features) __builtin_prefetch(&network_->vectors[feature]);
 }
 
-Guesser::Guesser(Variant, bool, Without without)
-    : evaluate_(without == Without::vectors ? evaluate<4> : evaluator_for_this_processor()), informed_(without != Without::estimates) {
-    if (without == Without::network || without == Without::estimates) return;
-    if (const char* path = std::getenv("NET")) {
-        alignas(64) static Network network;
-        FILE* file = std::fopen(path, "rb");
-        if (std::fread(&network, sizeof network, 1, file) != 1) throw std::logic_error("net");
-        std::fclose(file);
-        network_ = &network;
-    }
-}
-
 Guess Guesser::guess(unsigned shift, float moves, std::span<const Feature> features) const {
     if (!informed_) return {{1, 1}, {}};
-    if (network_ == nullptr) return {{1 + moves, (1 + moves) * (1 + moves)}, {}};
+    const float size = 1 + moves;
+    if (network_ == nullptr || std::ranges::count(features, kOffPlane) > 0) return {{size, size * size}, {}};
     const auto outputs = evaluate_(*network_, features);
     const float top = *std::max_element(outputs.begin(), outputs.begin() + kGuessedValues);
     std::array<int, kGuessedValues> scores{};
-    float total = 0;
     for (unsigned value = 0; value < kGuessedValues; ++value) {
-        scores[value] = static_cast<int>(std::min((top - outputs[output_for(value, shift)]) * 23.083F, 255.0F));
-        total += kOdds[scores[value]];
+        constexpr float kPerOutput = 16 * std::numbers::log2e_v<float>;
+        scores[value] = static_cast<int>(std::min((top - outputs[output_for(value, shift)]) * kPerOutput, 255.0F));
     }
-    const float size = tuning::kD * rough_log2(1 + moves) + tuning::kF * 1.4427F * std::clamp(outputs[kGuessedValues], 0.0F, 30.0F) + tuning::kQ * (static_cast<float>(std::min(scores[0], scores[1])) / 64 + rough_log2(total));
-    Guess guess{{rough_exp2(size * tuning::kC) * tuning::kE, rough_exp2(size)}, {}};
-    const auto excess = static_cast<int>(16 * rough_log2(total));
-    for (unsigned value = 0; value < kGuessedValues; ++value) guess.scores[value] = static_cast<uint8_t>(std::min(scores[value] + excess, 255));
-    return guess;
+    return {{tuning::kWinScale * rough_exp2(tuning::kWinPower * rough_log2(size)), size * size}, normalised(scores)};
 }
 
 }  // namespace sprouts

@@ -1,8 +1,8 @@
 // What a node looks like before it is searched. A guess only orders the search.
 //
 // A node is seen as a bag of hashed features: its regions, how they meet, and its trees. A small network sums a vector
-// for each, and gives the odds of each value and the cost of proving one. scripts/train_guess.py trains it on the
-// solver's own facts. Games with no network go by the number of moves alone.
+// for each, and gives the odds of each value. scripts/train_guess.py trains it on the solver's own facts about plane
+// Sprouts. Other games and surfaces go by the number of moves alone.
 #pragma once
 
 #include <array>
@@ -33,20 +33,27 @@ struct Looks {
         features.clear();
     }
     void add_land(const Land& land, const Position& position);
-    void add_feature(uint32_t kind, uint32_t hash) { features.push_back(static_cast<Feature>((hash + kind * 0x3c6ef372U) * 0x9e3779b1U >> (32 - kFeatureBits))); }
+    void add_feature(uint32_t kind, uint32_t hash) {
+        const auto feature = static_cast<Feature>((hash + kind * 0x3c6ef372U) * 0x9e3779b1U >> (32 - kFeatureBits));
+        features.push_back(std::max<Feature>(feature, kOffPlane + 1));
+    }
 };
 
 struct Guess {
-    Numbers base;  // before the odds
-    std::array<uint8_t, kGuessedValues> scores;  // how unlikely each value is, in sixteenths of a bit
+    using Scores = std::array<uint8_t, kGuessedValues>;
+
+    Numbers base;   // before the odds
+    Scores scores;  // how unlikely each value is, in sixteenths of a bit; all zero for no opinion
 
     // Shifts the odds towards what is known of a similar node.
     void lean(uint32_t wins);
 
     // Both take it as given that the values in `wins` are ruled out.
     [[nodiscard]] unsigned likeliest(uint32_t wins) const;
-    [[nodiscard]] float doubt(unsigned heap) const;
     [[nodiscard]] Numbers numbers(unsigned heap, uint32_t wins) const;
+
+    // The factor on the cost of a proof that needs the node to have this value.
+    [[nodiscard]] float doubt(unsigned value) const;
 };
 
 // Appends the bytes of an Example.
@@ -57,6 +64,8 @@ public:
     using Evaluator = Units<kOutputs> (*)(const Network&, std::span<const Feature>);
 
     Guesser(Variant variant, bool misere, Without without);
+    // Whether its guesses should lean on the six-spot analogy, which is reliable in normal play only.
+    [[nodiscard]] bool leans() const { return leans_; }
     void prefetch(std::span<const Feature> features) const;
     [[nodiscard]] Guess guess(unsigned shift, float moves, std::span<const Feature> features) const;
 
@@ -64,6 +73,7 @@ private:
     const Network* network_ = nullptr;
     Evaluator evaluate_;
     bool informed_;
+    bool leans_ = false;
 };
 
 }  // namespace sprouts

@@ -41,7 +41,6 @@ size_t write_analogue(std::string_view keys, size_t from, std::string& analogue)
             if (next.argument == kPeriod) analogue.erase(at - 2, 2);
             return at;
         }
-        if (next.end == token::kEndLand && at < keys.size() && keys[at] == kNoLand) break;
     }
     return 0;
 }
@@ -69,7 +68,8 @@ int decode(std::string_view keys, Position& position) {
     unsigned first_letter = kFirstLetter;
     unsigned end = token::kEndLand;
     for (size_t at = 0; at < keys.size();) {
-        Region& region = end >= token::kEndRegion ? position.open_region(0, 0) : position.regions[position.size.regions];
+        Region& region =
+            end >= token::kEndRegion ? position.open_region(0, 0) : position.regions[position.size.regions];
         const Token next = next_token(keys, at);
         if (next.code == token::kClose) {
             const unsigned symbol = first_letter + 2 * next.argument + 1;

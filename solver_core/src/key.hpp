@@ -39,7 +39,8 @@ constexpr size_t kMaxKeyBytes = 8 * size_t{kMaxLives} + 64;
 constexpr char kNoLand = '\xff';
 
 // Writes `keys` with kPeriod fewer isolated spots in the first region from byte `from` on that has as many. Colours do
-// not see that change, so the result is usually the key of that smaller land. Returns where to go on from, or 0 if none.
+// not see that change, so the result is usually the key of that smaller land. Returns where to go on from, or 0 if
+// none.
 size_t write_analogue(std::string_view keys, size_t from, std::string& analogue);
 
 // The first land of a row of keys.

@@ -12,10 +12,15 @@
 #include "board.hpp"
 #include "grower.hpp"
 #include "play.hpp"
-#include "tuning.hpp"
 
 namespace sprouts {
 namespace {
+
+// These decide what the nodes are, so they are part of the key's version. Larger trees merge more nodes, but there are
+// many more of them to grow, and more again on a surface.
+constexpr int kTreeLives = 11;
+constexpr int kSurfaceTreeLives = 7;
+constexpr int kSumDepth = 12;  // two trees are added if their depths come to no more
 
 constexpr char kTreeMark = kNoLand;
 constexpr size_t kTreeBytes = 1 + sizeof(Digest);
@@ -56,7 +61,9 @@ public:
         features_.insert(features_.end(), looks.features.begin(), looks.features.end());
     }
     void add_tree(Tree tree) { trees_.push_back(tree); }
-    void end_position() { ends_.push_back({static_cast<uint32_t>(lands_.size()), static_cast<uint32_t>(trees_.size())}); }
+    void end_position() {
+        ends_.push_back({static_cast<uint32_t>(lands_.size()), static_cast<uint32_t>(trees_.size())});
+    }
 
     [[nodiscard]] size_t size() const { return ends_.size() - 1; }
 
@@ -208,7 +215,8 @@ public:
         std::string lands;
         std::string_view key = node.body();
         for (const std::string_view land : take_lands(key)) lands += land;
-        for (std::string_view witness = node.witness; !witness.empty(); witness.remove_prefix(std::min<size_t>(1, witness.size()))) {
+        for (std::string_view witness = node.witness; !witness.empty();
+             witness.remove_prefix(std::min<size_t>(1, witness.size()))) {
             for (const std::string_view land : take_lands(witness)) lands += land;
         }
         return lands;
@@ -258,8 +266,9 @@ private:
 
     void add_position(const Position& position) {
         for (const Land& land : board_.canonizer->split(position)) {
-            const bool plane = std::ranges::all_of(land.regions, [&](int at) { return position.regions[at].surface == 0; });
-            if (land.lives <= (plane ? tuning::kTreeLives : tuning::kSurfaceTreeLives)) {
+            const bool plane =
+                std::ranges::all_of(land.regions, [&](int at) { return position.regions[at].surface == 0; });
+            if (land.lives <= (plane ? kTreeLives : kSurfaceTreeLives)) {
                 found_.add_tree(grower_.tree_of(land.key));
             } else {
                 add_large(land, position);
@@ -288,7 +297,7 @@ private:
             std::ranges::sort(trees_, std::greater{}, order);
             const Tree last = trees_.back();
             Tree& before = trees_[trees_.size() - 2];
-            if (forest_.depth(last) + forest_.depth(before) > static_cast<int>(tuning::kSumDepth)) return odd;
+            if (forest_.depth(last) + forest_.depth(before) > kSumDepth) return odd;
             before = grower_.add(before, last);
             trees_.pop_back();
         }
@@ -317,7 +326,8 @@ private:
 
     bool offer(ChildSink& sink) {
         const unsigned odd = assemble();
-        if (lands_.empty() && trees_.size() <= 1) return sink.end_child(forest_.value(trees_.empty() ? kEmptyTree : trees_[0]) ^ odd);
+        if (lands_.empty() && trees_.size() <= 1)
+            return sink.end_child(forest_.value(trees_.empty() ? kEmptyTree : trees_[0]) ^ odd);
         sink.add_part(key_, looks_);
         return sink.end_child(odd);
     }

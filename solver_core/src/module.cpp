@@ -77,7 +77,9 @@ void bind_game(nb::module_& module) {
         .def("moves", &Game::moves, "position"_a, nb::call_guard<nb::gil_scoped_release>())
         .def(
             "sum_of",
-            [](Game& game, const RealPosition& position) { return from_sum(without_gil([&] { return game.sum_of(position); })); },
+            [](Game& game, const RealPosition& position) {
+                return from_sum(without_gil([&] { return game.sum_of(position); }));
+            },
             "position"_a)
         .def("spell", [](Game& game, nb::handle node) { return game.spell(to_node(node)); }, "node"_a);
 }
@@ -95,12 +97,15 @@ void bind_solver(nb::module_& module) {
         .value("vectors", Without::vectors);
 
     nb::class_<Solver>(module, "Solver")
-        .def(nb::init<Game&, size_t, int, uint64_t, Without>(), "game"_a, "memory"_a, "threads"_a, "seed"_a, "without"_a = Without::nothing, nb::keep_alive<1, 2>())
+        .def(nb::init<Game&, size_t, int, uint64_t, Without>(), "game"_a, "memory"_a, "threads"_a, "seed"_a,
+             "without"_a = Without::nothing, nb::keep_alive<1, 2>())
         .def(
             "search",
-            [](Solver& solver, nb::handle node, unsigned heap, uint64_t budget, double seconds, uint32_t min_work, const Flag& stop) {
+            [](Solver& solver, nb::handle node, unsigned heap, uint64_t budget, double seconds, uint32_t min_work,
+               const Flag& stop) {
                 const Node root = to_node(node);
-                return without_gil([&] { return solver.search(root, checked(heap), {budget, seconds, min_work}, stop); });
+                return without_gil(
+                    [&] { return solver.search(root, checked(heap), {budget, seconds, min_work}, stop); });
             },
             "node"_a, "heap"_a, "budget"_a, "seconds"_a, "min_work"_a, "stop"_a)
         .def(
@@ -162,7 +167,8 @@ void bind_facts(nb::module_& module) {
             for (std::string_view rest = view(packed); !rest.empty();) {
                 unpack(rest, fact);
                 if (fact.work < min_work) continue;
-                facts.append(nb::make_tuple(to_bytes(fact.node.key), to_bytes(fact.node.witness), fact.wins, fact.work));
+                facts.append(
+                    nb::make_tuple(to_bytes(fact.node.key), to_bytes(fact.node.witness), fact.wins, fact.work));
             }
             return facts;
         },
@@ -175,7 +181,8 @@ void bind_graphs(nb::module_& module) {
         [](const Game& game, const RealPosition& position, size_t memory, const Flag& stop) -> nb::object {
             try {
                 const Census found = without_gil([&] { return take_census(game.variant(), position, memory, stop); });
-                return nb::make_tuple(found.positions, found.canonical_trees, found.reduced_trees, found.shortest, found.longest);
+                return nb::make_tuple(found.positions, found.canonical_trees, found.reduced_trees, found.shortest,
+                                      found.longest);
             } catch (const Interrupted&) {
                 return nb::none();
             }

@@ -231,7 +231,8 @@ bool MoveGenerator::share(const Outcome& outcome, size_t next) {
     for (; way < (outcome.separating ? 4 : 2); ++way) {
         bystander.side = static_cast<uint8_t>(way / 2);
         bystander.reversed = way % 2 == 1;
-        const bool turns = region_.surface < 0 && outcome.surfaces[bystander.side] >= 0 && bystander.boundary.size() > 2;
+        const bool turns =
+            region_.surface < 0 && outcome.surfaces[bystander.side] >= 0 && bystander.boundary.size() > 2;
         if ((turns || !bystander.reversed) && !share(outcome, next + 1)) return false;
     }
     return true;

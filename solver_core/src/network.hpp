@@ -12,13 +12,13 @@ namespace sprouts {
 using Feature = uint16_t;
 constexpr int kFeatureBits = 15;
 constexpr size_t kFeatures = size_t{1} << kFeatureBits;
+constexpr Feature kOffPlane = 0;  // marks a node of a kind that the network has never seen
 
 constexpr size_t kWidth = 64;
 constexpr size_t kHidden = 32;
-constexpr size_t kOutputs = 16;
+constexpr size_t kOutputs = 16;  // fills the widest vector; only the first kGuessedValues mean anything
 
 constexpr unsigned kGuessedValues = 8;  // the last stands for all higher ones too
-constexpr size_t kWorkOutput = kGuessedValues;
 
 // A sum of vectors is poor at xor, so the outputs stand for values with what is known to be xored in taken out.
 constexpr unsigned output_for(unsigned value, unsigned shift) { return std::min(value ^ shift, kGuessedValues - 1); }

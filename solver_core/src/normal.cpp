@@ -19,7 +19,8 @@ public:
 
     Sum sum_of(std::string_view lands) override {
         Sum sum{{}, board_.load_reduced(lands)};
-        for (const Land& land : board_.canonizer->split_exactly(*board_.position)) sum.parts.emplace_back(land.lives, land.key);
+        for (const Land& land : board_.canonizer->split_exactly(*board_.position))
+            sum.parts.emplace_back(land.lives, land.key);
         std::ranges::sort(sum.parts, {}, &Node::key);
         return sum;
     }

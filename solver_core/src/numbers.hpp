@@ -17,7 +17,9 @@ struct Numbers {
     // Sixteen bits each, rounded up so that a number that has passed a threshold is still past it when read back.
     [[nodiscard]] uint32_t packed() const {
         constexpr float kLargest = 1e30F;  // sums over transpositions grow without meaning
-        const auto half = [&](float number) { return (std::bit_cast<uint32_t>(std::min(number, kLargest)) + 0xffff) >> 16; };
+        const auto half = [&](float number) {
+            return (std::bit_cast<uint32_t>(std::min(number, kLargest)) + 0xffff) >> 16;
+        };
         return half(win) << 16 | half(loss);
     }
 

@@ -13,8 +13,10 @@ namespace sprouts {
 class Pages {
 public:
     explicit Pages(size_t size)
-        : size_(size), data_(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
-        if (data_ == MAP_FAILED) throw LimitError("the system refused " + std::to_string(size >> 20) + " MiB of memory");
+        : size_(size),
+          data_(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
+        if (data_ == MAP_FAILED)
+            throw LimitError("the system refused " + std::to_string(size >> 20) + " MiB of memory");
 #ifdef MADV_HUGEPAGE
         // Huge pages make a large table much quicker to probe, and a small one much slower to start.
         constexpr size_t kSmall = size_t{1} << 19;

@@ -18,16 +18,21 @@ bool is_digit(char symbol) { return symbol >= '0' && symbol <= '9'; }
 class Parser {
 public:
     Parser(std::string_view text, Variant variant, Position& position)
-        : text_(text), variant_(variant), position_(position), terminated_(text.find_first_of("}]") != std::string_view::npos) {}
+        : text_(text),
+          variant_(variant),
+          position_(position),
+          terminated_(text.find_first_of("}]") != std::string_view::npos) {}
 
     bool run(int surface) {
         position_.clear();
         if (peek() == kEndOfText) fail(at_, "the position is empty; write ! for the position with no spots");
         if (peek() != '!') {
             if (terminated_) {
-                do land(); while (peek() != '!' && peek() != kEndOfText);
+                do land();
+                while (peek() != '!' && peek() != kEndOfText);
             } else {
-                do land(); while (accept('+'));
+                do land();
+                while (accept('+'));
             }
         }
         if (accept('!') && peek() != kEndOfText) fail(at_, "nothing may follow !");
@@ -85,7 +90,8 @@ private:
         peek();
         const size_t begin = at_;
         int value = 0;
-        for (; at_ < text_.size() && is_digit(text_[at_]); ++at_) value = std::min(10 * value + (text_[at_] - '0'), most + 1);
+        for (; at_ < text_.size() && is_digit(text_[at_]); ++at_)
+            value = std::min(10 * value + (text_[at_] - '0'), most + 1);
         if (at_ == begin || value < least) fail(begin, "expected " + what + ", from " + std::to_string(least) + " up");
         if (value > most) fail(begin, what + " is over the limit of " + std::to_string(most));
         return value;
@@ -93,7 +99,8 @@ private:
 
     // GLOP 1 ends each boundary, region and land with a mark of its own, where GLOP 2 only separates them.
     void land() {
-        do region(); while (terminated_ ? peek() != ']' && peek() != '!' && peek() != kEndOfText : accept('|'));
+        do region();
+        while (terminated_ ? peek() != ']' && peek() != '!' && peek() != kEndOfText : accept('|'));
         if (terminated_) expect(']', "to end the land");
         close(kLand);
     }
@@ -102,9 +109,11 @@ private:
         if (++regions_ == 2 && !has_surface_) misfit_ = at_;
         Region& region = position_.open_region(0, 0);
         if (terminated_) {
-            do boundary(region); while (accept('.') && peek() != '}' && peek() != '{');
+            do boundary(region);
+            while (accept('.') && peek() != '}' && peek() != '{');
         } else {
-            do boundary(region); while (accept('.'));
+            do boundary(region);
+            while (accept('.'));
         }
         if (accept(terminated_ ? '{' : '@')) {
             if (regions_ == 1) misfit_ = at_ - 1;
@@ -124,7 +133,8 @@ private:
             const size_t at = at_++;
             const int count = accept('*') ? number("the count of spots", 1, kMaxSpots) : 1;
             require_sprouts(at);
-            if ((zeros_ += count) > kMaxSpots) fail(at, "over the limit of " + std::to_string(kMaxSpots) + " isolated spots");
+            if ((zeros_ += count) > kMaxSpots)
+                fail(at, "over the limit of " + std::to_string(kMaxSpots) + " isolated spots");
             add_lives(at, 3 * count);
             region.zeros = static_cast<uint8_t>(region.zeros + count);
             if (is_spot(peek())) fail(at, "an isolated spot 0 is a boundary of its own; separate it with '.'");
@@ -181,9 +191,8 @@ private:
 
     void close(Scope scope) {
         auto& letters = letters_[scope];
-        const auto first = std::ranges::min_element(letters, {}, [](const auto& each) {
-            return std::pair{each.second.paired, each.second.at};
-        });
+        const auto first = std::ranges::min_element(
+            letters, {}, [](const auto& each) { return std::pair{each.second.paired, each.second.at}; });
         if (first != letters.end() && !first->second.paired) {
             fail(first->second.at, first->first + " shows only once " + kScopeNames[scope] + "; a letter shows twice");
         }

@@ -16,8 +16,8 @@ namespace {
 constexpr unsigned kTwoNibble = 1;
 constexpr unsigned kOneNibble = 2;
 constexpr unsigned kIsolated = 3;
-constexpr unsigned kEnd = 4;    // of a boundary
-constexpr unsigned kPort = 5;   // an inner letter is this plus the distance to its partner, going forwards
+constexpr unsigned kEnd = 4;   // of a boundary
+constexpr unsigned kPort = 5;  // an inner letter is this plus the distance to its partner, going forwards
 constexpr int kNibbles = 16;
 // A replacement starts with a nibble for the nimber. In it, port i is kPort + i and inner letter i is kInner + i.
 constexpr unsigned kInner = 13;
@@ -100,7 +100,10 @@ Nibbles code_of_text(std::string_view text, Nibbles code, Letter letter) {
         text.remove_prefix(std::min(text.size(), boundary.size() + 1));
         for (size_t at = 0; at < boundary.size(); ++at) {
             const char symbol = boundary[at];
-            code.push(symbol == '0' ? kIsolated : symbol == '1' ? kOneNibble : symbol == '2' ? kTwoNibble : letter(boundary, at));
+            code.push(symbol == '0'   ? kIsolated
+                      : symbol == '1' ? kOneNibble
+                      : symbol == '2' ? kTwoNibble
+                                      : letter(boundary, at));
         }
         if (boundary != "0") code.push(kEnd);
     }

@@ -55,7 +55,8 @@ Solver::Solver(Game& game, size_t memory, int threads, uint64_t seed, Without wi
       guesser_(game.variant(), game.misere(), without),
       table_(share(memory_, tuning::kTableShare)),
       cache_(without == Without::kept_children ? 0 : share(memory_, tuning::kChildrenShare)) {
-    if (game.variant() == Variant::choice) throw std::invalid_argument("endless games are solved by retrograde analysis");
+    if (game.variant() == Variant::choice)
+        throw std::invalid_argument("endless games are solved by retrograde analysis");
     if (game.misere()) forest_ = std::make_unique<Forest>(tree_memory_ / 2);
     hire();
 }
@@ -66,7 +67,8 @@ void Solver::hire() {
     for (auto& searcher : searchers_) facts_ += searcher->facts;
     searchers_.clear();
     for (size_t thread = 0; thread < threads_; ++thread) {
-        auto play = forest_ ? misere_play(game_.variant(), *forest_, tree_memory_ / 2 / threads_) : normal_play(game_.variant(), without_ != Without::rewrites);
+        auto play = forest_ ? misere_play(game_.variant(), *forest_, tree_memory_ / 2 / threads_)
+                            : normal_play(game_.variant(), without_ != Without::rewrites);
         const size_t room = std::clamp(memory_ / 64 / threads_, kLeastRoom, size_t{1} << 30);
         searchers_.push_back(std::make_unique<Searcher>(std::move(play), table_, guesser_, room, seed_, without_));
     }
@@ -162,7 +164,8 @@ Looks Solver::look(const Node& node) {
 Solver::State Solver::state(const Node& node, unsigned heap) {
     const Entry* entry = table_.find(node.body(), hash_bytes(node.body()));
     const uint32_t wins = entry != nullptr ? entry->wins.load() : 0;
-    if (is_settled(wins, heap)) return {wins, (wins & win_at(heap)) != 0 ? Numbers{0, kUnlimited} : Numbers{kUnlimited, 0}};
+    if (is_settled(wins, heap))
+        return {wins, (wins & win_at(heap)) != 0 ? Numbers{0, kUnlimited} : Numbers{kUnlimited, 0}};
     if (entry != nullptr && entry->numbers[heap % 4] != 0) return {wins, Numbers::unpacked(entry->numbers[heap % 4])};
     return {wins, with_room_for_trees([&] { return guess(node); }).numbers(heap, wins)};
 }
@@ -206,8 +209,12 @@ void Solver::learn(std::string_view packed) {
     }
 }
 
-size_t Solver::memory_used() const { return table_.bytes_used() + cache_.bytes_used() + (forest_ ? forest_->bytes_used() : 0); }
+size_t Solver::memory_used() const {
+    return table_.bytes_used() + cache_.bytes_used() + (forest_ ? forest_->bytes_used() : 0);
+}
 
-void Solver::contradict(const Node& node) { throw ConflictError("facts about " + game_.spell(node) + " contradict each other"); }
+void Solver::contradict(const Node& node) {
+    throw ConflictError("facts about " + game_.spell(node) + " contradict each other");
+}
 
 }  // namespace sprouts

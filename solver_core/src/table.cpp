@@ -37,7 +37,10 @@ size_t Table::bytes_used() const {
 }
 
 Table::Shard::Shard(size_t bytes)
-    : index_(bytes / 8), arena_(bytes - bytes / 8), slots_(reinterpret_cast<Slot*>(index_.data())), slot_count_(kFirstSlots) {}
+    : index_(bytes / 8),
+      arena_(bytes - bytes / 8),
+      slots_(reinterpret_cast<Slot*>(index_.data())),
+      slot_count_(kFirstSlots) {}
 
 Entry* Table::Shard::insert(std::string_view key, uint64_t hash) {
     const std::scoped_lock lock(inserting_);

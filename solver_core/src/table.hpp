@@ -1,8 +1,8 @@
 // What the threads of one worker know about the nodes that they have entered or been told of.
 //
-// The table is split into shards, each an arena of entries and an open-addressed index into it. Lookups take no lock and
-// match whole keys. Entries move only in `make_room`, while no thread searches; a shard is small enough for that to be
-// quick, so a search can stop between two of them.
+// The table is split into shards, each an arena of entries and an open-addressed index into it. Lookups take no lock
+// and match whole keys. Entries move only in `make_room`, while no thread searches; a shard is small enough for that to
+// be quick, so a search can stop between two of them.
 #pragma once
 
 #include <array>
@@ -45,7 +45,8 @@ public:
     void prefetch_slot(uint64_t hash) const { __builtin_prefetch(shard_of(hash).home(hash)); }
     void prefetch_entry(uint64_t hash) const { shard_of(hash).prefetch_entry(hash); }
 
-    // Grows one crowded shard, or else drops the entries in it that were cheapest to work out. False if none is crowded.
+    // Grows one crowded shard, or else drops the entries in it that were cheapest to work out. False if none is
+    // crowded.
     bool make_room();
 
     [[nodiscard]] size_t bytes_used() const;
@@ -59,7 +60,9 @@ private:
     public:
         explicit Shard(size_t bytes);
 
-        [[nodiscard]] Slot* home(uint64_t hash) const { return slots_ + (((hash >> 8) & 0xffffffffU) * slot_count_ >> 32); }
+        [[nodiscard]] Slot* home(uint64_t hash) const {
+            return slots_ + (((hash >> 8) & 0xffffffffU) * slot_count_ >> 32);
+        }
 
         [[nodiscard]] Entry* find(std::string_view key, uint64_t hash) const {
             for (const Slot* slot = home(hash);; slot = next(slot)) {
