@@ -13,8 +13,8 @@ KEY_VERSION: int
 MAX_HEAP: int
 MIN_MEMORY: int
 
-# (key, witness). The key is the node's identity; its first two bytes are its lives, big-endian. The witness lets another
-# process rebuild a misère node's trees. It is empty in normal play, and any witness of a key is as good as any other.
+# (key, witness). The key is the node's identity; its first two bytes are its lives, big-endian. The witness lets
+# another process rebuild a misère node's trees. It is empty in normal play, and any witness of a key will do.
 Node: TypeAlias = tuple[bytes, bytes]
 # (parts, offset), smallest part first. Its value is the xor of the offset and the parts' values, in either play.
 Sum: TypeAlias = tuple[list[Node], int]

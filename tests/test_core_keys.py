@@ -1,5 +1,6 @@
 """Notation, canonical form and move generation."""
 
+from hashlib import sha256
 from random import Random
 
 import pytest
@@ -73,13 +74,21 @@ def test_ties_that_colours_leave_are_settled(sizes):
     assert SPROUTS.read(ring_of_regions((sum(sizes) - 2, 2))).text not in texts or sizes[0] == 2
 
 
-def test_keys_of_version_1_do_not_change():
+@pytest.mark.parametrize(
+    ("name", "misere", "digest"),
+    [
+        ("sprouts", False, "3fa1b3868dcc77f8"),
+        ("sprouts", True, "e94e7e013d156408"),
+        ("arrows", False, "0654ed072dff5eed"),
+    ],
+)
+def test_keys_of_version_1_do_not_change(name, misere, digest):
     """Stores hold these bytes. If this fails, the key needs a new version and the stores a migration."""
-    texts = ["0*9", "0*2.1a1a.A|BCDE.A|BCDE", "0*3.AB|abab.AB@-1", "0.12zA.1z@2|0*2.2A"]
-    keys = [SPROUTS.sum_of(SPROUTS.read(text))[0][0][0].hex() for text in texts]
-    misere = core.Game("sprouts", True)
-    keys.append(misere.sum_of(misere.read("0*5+0*3+0*2.12"))[0][0][0].hex())
-    assert (core.KEY_VERSION, keys) == (1, PINNED)
+    game, seen = core.Game(name, misere), sha256()
+    for row in table("plane_positions.tsv")[::4] + table("surface_positions.tsv")[::4]:
+        nodes, offset = game.sum_of(game.read(row["position"]))
+        seen.update(b"".join(key for key, _ in nodes) + bytes([offset]))
+    assert (core.KEY_VERSION, seen.hexdigest()[:16]) == (1, digest)
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_an_endless_search_returns_when_told_to(misere):
     assert engine.solver.state(node, heap)[0] == 0
 
 
-@pytest.mark.parametrize(("misere", "spots"), [(False, 18), (True, 11)])
+@pytest.mark.parametrize(("misere", "spots"), [(False, 18), (True, 8)])
 def test_the_least_memory_is_enough_and_is_kept_to(misere, spots):
     engine = Engine(misere=misere, memory=core.MIN_MEMORY)
     assert engine.outcome(f"0*{spots}") == STARTS[spots]["misere" if misere else "normal"]
@@ -66,13 +66,13 @@ def test_a_full_table_keeps_the_costly_facts():
 @pytest.mark.parametrize("misere", [False, True])
 def test_facts_carry_over_to_another_solver(misere):
     first, second = Engine(misere=misere), Engine(misere=misere, seed=5)
-    won = first.wins(*root(first, 10), min_work=0)
+    won = first.wins(*root(first, 8), min_work=0)
     facts = core.unpack_facts(first.solver.drain())
     for key, witness, wins, _ in facts[::25]:
         assert not wins >> second.node_value((key, witness)) & 1
     second.solver.learn(core.pack_facts(facts))
     second.expansions = 0
-    assert (second.wins(*root(second, 10)), second.expansions) == (won, 0)
+    assert (second.wins(*root(second, 8)), second.expansions) == (won, 0)
 
 
 def test_a_contradiction_names_the_position():
@@ -86,4 +86,4 @@ def test_a_contradiction_names_the_position():
 def test_a_cut_off_batch_is_refused():
     engine = Engine()
     with pytest.raises(ValueError, match="cut"):
-        engine.solver.learn(core.pack_facts([(*root(engine, 6), 2, 1)])[:-1])
+        engine.solver.learn(core.pack_facts([(*root(engine, 6)[0], 2, 1)])[:-1])

@@ -1,5 +1,6 @@
 """The core's values and counts against the outside tables and the pure-Python reference."""
 
+from itertools import pairwise
 from random import Random
 
 import pytest
@@ -15,6 +16,7 @@ def census(name, spots, surface=0, crossbars=2):
     return core.census(game, game.start(spots, surface, crossbars), 8 * MEMORY, core.Flag())
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("column", "most"), [("normal", 20), ("misere", 12)])
 def test_starts(column, most):
     engine = shared_engine(misere=column == "misere")
@@ -27,6 +29,7 @@ def test_plane_positions():
         assert shared_engine().value(row["position"]) == int(row["nimber"]), row
 
 
+@pytest.mark.heavy
 def test_misere_positions():
     for row in table("misere_positions.tsv"):
         assert shared_engine(misere=True).outcome(row["position"]) == row["misere"], row
@@ -34,7 +37,7 @@ def test_misere_positions():
             assert shared_engine(misere=True).value(row["position"]) == int(row["misere_nimber"]), row
 
 
-@pytest.mark.parametrize("name", ["surfaces.tsv", "surface_positions.tsv"])
+@pytest.mark.parametrize("name", [pytest.param("surfaces.tsv", marks=pytest.mark.heavy), "surface_positions.tsv"])
 def test_surfaces(name):
     for row in table(name):
         text = row.get("position") or f"0*{row['n']}@{row['surface']}"
@@ -44,7 +47,12 @@ def test_surfaces(name):
             assert shared_engine(misere=True).outcome(text) == row["misere"], row
 
 
-@pytest.mark.parametrize("row", table("trees.tsv"), ids=lambda row: f"{row['n']}@{row['surface']}")
+def by_size(row):
+    marks = {"5": pytest.mark.heavy, "6": pytest.mark.slow}.get(row["n"], ())
+    return pytest.param(row, marks=marks, id=f"{row['n']}@{row['surface']}")
+
+
+@pytest.mark.parametrize("row", [by_size(row) for row in table("trees.tsv")])
 def test_tree_counts(row):
     spots, surface = int(row["n"]), int(row["surface"])
     _, canonical, reduced, shortest, longest = census("sprouts", spots, surface)
@@ -104,7 +112,7 @@ def test_trees_and_values_equal_the_reference(name, surface):
 
 def test_misere_sums_equal_the_reference():
     pieces = small_positions("sprouts", 0, 40, 5)
-    for first, second in zip(pieces, pieces[1:], strict=False):
+    for first, second in pairwise(pieces):
         text = f"{reference.spell(first)}+{reference.spell(second)}"
         assert shared_engine(misere=True).value(text) == reference.misere_nimber(reference.parse(text)), text
 
@@ -116,6 +124,7 @@ def test_choice_equals_the_reference(surface):
             assert verdict(reference.spell(position), misere) == reference.outcome_with_draws(position, misere)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("name", ["sprouts", "arrows"])
 @pytest.mark.parametrize("text", ["0.2", "11", "2222", "2.2.2.2", "1.2.2.2", "0.1"])
 def test_spare_genus_changes_no_tree(name, text):

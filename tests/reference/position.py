@@ -98,10 +98,8 @@ def _sorted_region(region: Region) -> tuple[tuple, Region]:
     """The region turned, mirrored and sorted by shape, after that shape."""
     forwards = [_least_rotation(boundary) for boundary in region.boundaries]
     backwards = [_least_rotation(boundary[::-1]) for boundary in region.boundaries]
-    if region.surface >= 0:
-        images = [sorted(forwards), sorted(backwards)]
-    else:
-        images = [sorted(map(min, forwards, backwards))]
+    orientable = region.surface >= 0
+    images = [sorted(forwards), sorted(backwards)] if orientable else [sorted(map(min, forwards, backwards))]
     shapes, boundaries = min(tuple(zip(*image, strict=True)) for image in images)
     return (region.surface, shapes), Region(region.surface, boundaries)
 
