@@ -49,7 +49,8 @@ bool Brood::end_child(unsigned offset) {
     }
     pending_[++generated_ % pending_.size()].items.clear();
     if (generated_ % 256 == 0) check_limits();
-    return generated_ - resolved_ <= 2 || resolve(pending_[resolved_++ % pending_.size()]);
+    if (generated_ - resolved_ <= 2) return true;
+    return resolve(pending_[resolved_++ % pending_.size()]);
 }
 
 void Brood::check_limits() {

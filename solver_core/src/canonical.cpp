@@ -119,7 +119,7 @@ void Canonizer::try_every_tie(Land& land) {
     const std::string& least = seen.begin()->first;
     std::ranges::copy(least, bytes_.begin() + static_cast<ptrdiff_t>(begin));
     size_ = begin + least.size();
-    land.key = {land.key.data(), least.size()};
+    land.key = {reinterpret_cast<const char*>(&bytes_[begin]), least.size()};
 }
 
 int Canonizer::choose(int of) {

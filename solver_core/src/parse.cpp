@@ -133,8 +133,8 @@ private:
             const size_t at = at_++;
             const int count = accept('*') ? number("the count of spots", 1, kMaxSpots) : 1;
             require_sprouts(at);
-            if ((zeros_ += count) > kMaxSpots)
-                fail(at, "over the limit of " + std::to_string(kMaxSpots) + " isolated spots");
+            zeros_ += count;
+            if (zeros_ > kMaxSpots) fail(at, "over the limit of " + std::to_string(kMaxSpots) + " isolated spots");
             add_lives(at, 3 * count);
             region.zeros = static_cast<uint8_t>(region.zeros + count);
             if (is_spot(peek())) fail(at, "an isolated spot 0 is a boundary of its own; separate it with '.'");
@@ -186,7 +186,8 @@ private:
     }
 
     void add_lives(size_t at, int lives) {
-        if ((lives_ += lives) > kMaxLives) fail(at, "over the limit of " + std::to_string(kMaxLives) + " lives");
+        lives_ += lives;
+        if (lives_ > kMaxLives) fail(at, "over the limit of " + std::to_string(kMaxLives) + " lives");
     }
 
     void close(Scope scope) {
