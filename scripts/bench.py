@@ -23,7 +23,7 @@ import click
 from bench_support import FOREVER, print_header, print_row, spots_in
 from sprouts.solver_core import _core as core
 
-PEER_REPORT = re.compile(r"is (Win|Loss).*Iterations: (\d+).*Time: ([\d.]+) s", re.DOTALL)
+PEER_REPORT = re.compile(r"is (Win|Loss).*Iterations:\s+(\d+).*Time:\s+([\d.]+) s", re.DOTALL)
 
 
 def solve(*arguments: object) -> tuple[list[dict[str, Any]], int]:
