@@ -20,6 +20,8 @@ _ALWAYS = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     # Ray's crash handler would take SIGTERM from us.
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
+    # Ray would run workers at a priority so low that any other job on the host starves them.
+    "RAY_worker_niceness": "0",
 }
 # Despite its name, this keeps Ray on loopback on every system.
 _ONE_HOST = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
