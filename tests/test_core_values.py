@@ -37,7 +37,8 @@ def test_misere_positions():
             assert shared_engine(misere=True).value(row["position"]) == int(row["misere_nimber"]), row
 
 
-@pytest.mark.parametrize("name", [pytest.param("surfaces.tsv", marks=pytest.mark.heavy), "surface_positions.tsv"])
+@pytest.mark.heavy
+@pytest.mark.parametrize("name", ["surfaces.tsv", "surface_positions.tsv"])
 def test_surfaces(name):
     for row in table(name):
         text = row.get("position") or f"0*{row['n']}@{row['surface']}"
