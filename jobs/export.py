@@ -9,7 +9,7 @@ from sprouts.cluster.errors import InputError
 from sprouts.cluster.store import FactTable, Store
 from sprouts.cluster.store.sources import SourceTable
 from sprouts.jobs.formats import FORMATS, format_of
-from sprouts.jobs.output_file import binary_output
+from sprouts.jobs.output_file import binary_output, require_outside
 from sprouts.jobs.settings import Rules, StorePath, store_path
 from sprouts.jobs.text_facts import Speller, TextFact
 
@@ -36,8 +36,7 @@ def export(
             f"a .spr file cannot hold {rules.game}, since GLOP and SPOTS would read its positions as Sprouts: "
             "use .csv, .jsonl or .msgpack"
         )
-    if path.resolve().parent == folder.resolve():
-        raise InputError(f"{path} is inside the store: export to another folder")
+    require_outside(path, folder)
     speller, offered = Speller(rules), 0
 
     def facts(table: FactTable) -> Iterator[TextFact]:

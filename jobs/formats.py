@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 from sprouts.cluster.errors import InputError
 from sprouts.jobs import fact_csv, fact_records, spr
 from sprouts.jobs.fact_records import Reading
-from sprouts.jobs.input_file import InputFile
+from sprouts.jobs.input_file import InputFile, extension_of
 from sprouts.jobs.settings import Rules
 from sprouts.jobs.text_facts import TextFact
 
@@ -29,7 +29,7 @@ FORMATS = {
 
 
 def format_of(path: Path, given: str | None) -> str:
-    name = given or Path(path.name.lower().removesuffix(".gz")).suffix[1:]
+    name = given or extension_of(path)
     if name not in FORMATS:
         endings = ", ".join(f".{name}" for name in FORMATS)
         raise InputError(f"cannot tell the format of {path}: end its name in one of {endings}, or give --format")

@@ -11,6 +11,11 @@ from typing import BinaryIO, cast
 from sprouts.cluster.errors import InputError
 
 
+def require_outside(path: Path, store: Path, remedy: str = "export to another folder") -> None:
+    if path.resolve().parent == store.resolve():
+        raise InputError(f"{path} is inside the store: {remedy}")
+
+
 @contextmanager
 def binary_output(path: Path, overwrite: bool) -> Iterator[BinaryIO]:
     """Compressed if the name ends in `.gz`."""

@@ -11,7 +11,7 @@ import msgpack
 from sprouts.cluster.errors import InputError
 from sprouts.cluster.masks import first_open
 from sprouts.jobs import proof_records, spr
-from sprouts.jobs.input_file import InputFile
+from sprouts.jobs.input_file import InputFile, extension_of
 from sprouts.jobs.proof import TOO_LARGE, Claim, Proof, ProofError, Setting, Watch
 from sprouts.jobs.proof_records import Record, Tally
 from sprouts.solver_core import LimitError
@@ -22,7 +22,7 @@ _START = re.compile(r"0(\*[0-9]+)?(@-?[0-9]+)?")
 
 
 def proof_format(path: Path, given: str | None) -> str:
-    format = given or Path(path.name.lower().removesuffix(".gz")).suffix[1:]
+    format = given or extension_of(path)
     if format not in PROOF_FORMATS:
         raise InputError(f"{path}: a proof is .jsonl, .msgpack or .spr, each with or without .gz; or give --format")
     return format

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sprouts.cluster.errors import InputError
 from sprouts.cluster.oracle import Oracle
 from sprouts.cluster.store import FactTable, Store
-from sprouts.jobs.output_file import binary_output
+from sprouts.jobs.output_file import binary_output, require_outside
 from sprouts.jobs.proof import (
     PROVABLE_GAMES,
     Claim,
@@ -68,8 +68,7 @@ def export_proof(
             what = "misère nim values" if rules.game == "sprouts" else rules.game
             raise InputError(f"a .spr file cannot hold {what}: write the proof as .jsonl or .msgpack")
         setting = Setting(rules.game, rules.misere)
-    if path.resolve().parent == source.resolve():
-        raise InputError(f"{path} is inside the store: export to another folder")
+    require_outside(path, source)
     positions = [target.position for target in read_targets(targets, rules)]
     try:
         with binary_output(path, overwrite) as output:

@@ -11,7 +11,7 @@ from sprouts.cluster.errors import InputError
 from sprouts.cluster.store.sources import Source
 from sprouts.jobs import conjectures, plots
 from sprouts.jobs.history import Sample
-from sprouts.jobs.output_file import binary_output
+from sprouts.jobs.output_file import binary_output, require_outside
 from sprouts.jobs.results import Progress, Result
 from sprouts.jobs.settings import Rules, StorePath, store_path
 from sprouts.jobs.survey import Survey, survey
@@ -32,8 +32,7 @@ def report(file: str | os.PathLike[str], *, db: StorePath = None, overwrite: boo
     kind = path.suffix.lower()
     if kind not in (".html", ".htm", ".svg"):
         raise InputError(f"cannot tell the format of {path}: end its name in .html, or in .svg for the plot of costs")
-    if path.resolve().parent == folder.resolve():
-        raise InputError(f"{path} is inside the store: write the report to another folder")
+    require_outside(path, folder, "write the report to another folder")
     with binary_output(path, overwrite) as output:
         found = survey(folder)
         if kind != ".svg":

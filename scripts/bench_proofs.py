@@ -17,6 +17,8 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bench_support import print_header, print_row
+
 COLUMNS = (
     "target",
     "outcome",
@@ -76,13 +78,13 @@ def main() -> None:
     given = parser.parse_args()
     resources = ["--threads", given.threads, "--memory", given.memory]
     idle = min(measure("verify", "--help").seconds for _ in range(IDLE_RUNS))
-    print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
+    print_header(*COLUMNS)
     with tempfile.TemporaryDirectory(dir=".") as scratch:
         folder = given.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         for target in given.targets:
             cells = row(target, given.rules, resources, folder / f"{target}.{given.format}", idle)
-            print(f"| {' | '.join(map(str, cells))} |", flush=True)
+            print_row(*cells)
 
 
 if __name__ == "__main__":
