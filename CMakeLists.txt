@@ -47,9 +47,9 @@ set_source_files_properties(solver_core/src/module.cpp PROPERTIES COMPILE_DEFINI
 nanobind_add_module(_core NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${core_sources})
 set_target_properties(_core PROPERTIES UNITY_BUILD ${SPROUTS_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(solver_core/src/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-file(GLOB weights solver_core/src/*.weights)
-set_source_files_properties(solver_core/src/weights.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-                            OBJECT_DEPENDS "${weights}" COMPILE_OPTIONS "-Wa,-I${CMAKE_SOURCE_DIR}/solver_core/src")
+file(GLOB embedded solver_core/src/*.weights solver_core/src/*.rules)
+set_source_files_properties(solver_core/src/embedded.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            OBJECT_DEPENDS "${embedded}" COMPILE_OPTIONS "-Wa,-I${CMAKE_SOURCE_DIR}/solver_core/src")
 sprouts_options(_core)
 install(TARGETS _core LIBRARY DESTINATION sprouts/solver_core)
 

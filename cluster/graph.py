@@ -55,6 +55,8 @@ class Couple:
     heap: int
     win: float
     loss: float
+    # That it is lost.
+    odds: float = 0.2
     options: list[Edge] | None = None
     # The children and their states, from the last lease that this couple outlasted.
     offer: tuple[Sequence[Sum], Sequence[State]] | None = None
@@ -125,7 +127,7 @@ class Graph:
 
     def observe(self, states: Iterable[State], worker: int | None) -> None:
         """Take a worker's view. Its numbers count unless another worker knows the couple better."""
-        for key, heap, wins, win, loss in states:
+        for key, heap, wins, win, loss, odds in states:
             vertex = self._vertices.get(key)
             if vertex is None:
                 continue
@@ -133,6 +135,7 @@ class Graph:
             couple = vertex.couple(heap)
             if not couple.solved and couple.options is None and couple.holder in (None, worker):
                 couple.win, couple.loss = (min(max(1.0, cost), MAX_COST) for cost in (win, loss))
+                couple.odds = odds
                 if couple.holder is None:
                     vertex.guess = (couple.win, couple.loss)
                 self._refresh_edges(vertex)

@@ -116,7 +116,7 @@ class Oracle:
         won, couples = masks.fold([self._state(node, 0)[0] for node in nodes], heap)
         return won, [(nodes[index], needed) for index, needed in couples]
 
-    def _state(self, node: Node, heap: int) -> tuple[int, float, float]:
+    def _state(self, node: Node, heap: int) -> tuple[int, float, float, float]:
         with self._turn:
             return self._solver.state(node, heap)
 

@@ -8,10 +8,10 @@ import msgpack
 from sprouts.cluster.errors import ClusterError
 from sprouts.solver_core import KEY_VERSION, ConflictError, LimitError, Node, Sum, version
 
-PROTOCOL_VERSION = 2
+PROTOCOL_VERSION = 3
 
-# (key, heap, wins, cost of proving a win, cost of proving a loss), as one worker's table has it.
-State: TypeAlias = tuple[bytes, int, int, float, float]
+# (key, heap, wins, cost of proving a win, cost of proving a loss, odds of a loss), as one worker's table has it.
+State: TypeAlias = tuple[bytes, int, int, float, float, float]
 
 
 def build_id() -> str:

@@ -1,13 +1,15 @@
 """Chooses which facts are worth storing.
 
 Workers prove facts far faster than Python can store them, and most are quicker to prove again than to look up. So a run
-stores everything at first, and after that only facts above a threshold of work, which moves to hold the rate.
+stores every value at first, and after that only facts above a threshold of work, which moves to hold the rate.
 Its clock is the CPU time of the search, so a machine that is shared or slow stores less.
 """
 
 from sprouts.solver_core import Fact, unpack_facts
 
 FREE_FACTS = 50_000
+# Below this are only the wins that one expansion shows again. Every known value counts for at least this.
+LEAST_WORK = 1
 # Rates for each second of one search thread, which keep the store under 5% of the CPU. A fact takes about 15 µs to
 # store while commits share pages, and 40 µs or more in a large store, where each has its own.
 FACTS_PER_SECOND = 1_000
@@ -26,7 +28,7 @@ def affordable_rate(threads: int, stored: int) -> int:
 
 class Throttle:
     def __init__(self, free: int = FREE_FACTS) -> None:
-        self.min_work = 0
+        self.min_work = LEAST_WORK
         self._credit = float(free)
 
     def select(self, packed: bytes, seconds: float, rate: int) -> list[Fact]:
@@ -38,7 +40,7 @@ class Throttle:
             self.min_work += 1 + self.min_work // 2
             facts = [fact for fact in facts if fact[3] >= self.min_work]
         self._credit -= len(facts)
-        if self.min_work and self._credit > SAVED_SECONDS * rate:
-            self.min_work = self.min_work * 2 // 3
+        if self.min_work > LEAST_WORK and self._credit > SAVED_SECONDS * rate:
+            self.min_work = max(LEAST_WORK, self.min_work * 2 // 3)
             self._credit = float(rate)
         return facts

@@ -45,14 +45,13 @@ def gather(rows: Path, starts: tuple[str, ...], budget: int, misere: bool, no_ne
 @click.argument("weights", type=Path)
 @click.argument("rows", nargs=-1, required=True, type=click.Path(exists=True))
 @click.option("--millions", default=5.0, help="Samples to learn from.")
-@click.option("--start", type=click.Path(exists=True), help="Weights to go on from.")
-def train(weights: Path, rows: tuple[str, ...], millions: float, start: str | None) -> None:
+def train(weights: Path, rows: tuple[str, ...], millions: float) -> None:
     """Writes WEIGHTS. The next build links them in."""
     with tempfile.TemporaryDirectory() as scratch:
         trainer = Path(scratch, "train_guess")
         source = Path(__file__).with_suffix(".cpp")
         subprocess.run(["c++", "-std=c++20", "-O3", "-march=native", "-ffast-math", source, "-o", trainer], check=True)
-        subprocess.run([trainer, start or "-", weights, str(millions), *rows], check=True)
+        subprocess.run([trainer, weights, str(millions), *rows], check=True)
 
 
 if __name__ == "__main__":

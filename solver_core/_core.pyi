@@ -102,8 +102,8 @@ class Solver:
 
         Facts that cost at least `min_work`, and the couple's own, are kept for `drain`.
         """
-    def state(self, node: Node, heap: int) -> tuple[int, float, float]:
-        """The node's `wins`, and the estimated cost of proving the couple a win and a loss."""
+    def state(self, node: Node, heap: int) -> tuple[int, float, float, float]:
+        """The node's `wins`, the estimated cost of proving the couple a win and a loss, and the odds of a loss."""
     def children(self, node: Node) -> list[Sum]:
         """The distinct sums one move away, for this node and no heap."""
     def drain(self) -> bytes:

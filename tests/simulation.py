@@ -42,7 +42,7 @@ class ModelSolver:
         return 1
 
     def state(self, node, heap):
-        return self.wins.get(node[0], 0), *self.rng.choices([0.0, 1.0, 7.0, 1e6, float("inf")], k=2)
+        return self.wins.get(node[0], 0), *self.rng.choices([0.0, 1.0, 7.0, 1e6, float("inf")], k=2), self.rng.random()
 
     def drain(self):
         facts, self.facts = self.facts, []

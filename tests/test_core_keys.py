@@ -77,8 +77,8 @@ def test_ties_that_colours_leave_are_settled(sizes):
 @pytest.mark.parametrize(
     ("name", "misere", "digest"),
     [
-        ("sprouts", False, "3fa1b3868dcc77f8"),
-        ("sprouts", True, "e94e7e013d156408"),
+        ("sprouts", False, "d706771922c25dd2"),
+        ("sprouts", True, "f0cfac47da221d2b"),
         ("arrows", False, "0654ed072dff5eed"),
     ],
 )

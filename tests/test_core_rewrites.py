@@ -1,5 +1,6 @@
-"""Proves every region rewrite that the core uses, with the reference's prover."""
+"""Proves every rewrite that the core uses, with the reference's prover, and checks how the core applies them."""
 
+import random
 import re
 from pathlib import Path
 
@@ -8,25 +9,44 @@ import pytest
 import reference
 from core_support import Engine, core, table
 
-SOURCE = (Path(__file__).parents[1] / "solver_core" / "src" / "rewrite_rules.hpp").read_text(encoding="utf-8")
-TREE_RULES, NIMBER_RULES = (
-    re.findall(r'\{"([^"]+)", "([^"]+)", (\d)\}', part) for part in SOURCE.split("kTreeRules")[1].split("kNimberRules")
-)
+
+def rules(name):
+    text = (Path(__file__).parents[1] / "solver_core" / "src" / f"{name}.rules").read_text(encoding="utf-8")
+    assert re.fullmatch(r"(([012A-Za-z.|]+ ){2}[0-7]\n)+", text)
+    return [(left, right, int(heap)) for left, right, heap in map(str.split, text.splitlines())]
 
 
-def test_no_rule_is_overlooked():
-    assert len(TREE_RULES) + len(NIMBER_RULES) == SOURCE.count('"') / 4 > 0
+def ports(fragment):
+    return "".join(sorted(symbol for symbol in fragment if symbol.isupper() and fragment.count(symbol) == 1))
 
 
-@pytest.mark.parametrize(("left", "right", "offset"), TREE_RULES)
-def test_tree_rules_keep_the_tree(left, right, offset):
-    assert offset == "0"
-    assert reference.same_tree(left, right)
+def test_rules_for_either_play_hold_in_any_sum():
+    assert [rule for rule in rules("either_play") if not reference.same_in_misere(*rule)] == []
 
 
-@pytest.mark.parametrize(("left", "right", "offset"), NIMBER_RULES)
-def test_nimber_rules_keep_the_nimber(left, right, offset):
-    assert reference.same_nimber(left, right, int(offset))
+def test_rules_for_normal_play_keep_the_nimber():
+    assert [rule for rule in rules("normal_play") if not reference.same_nimber(*rule)] == []
+
+
+def test_rules_name_their_ports_as_the_core_reads_them():
+    for left, right, _ in rules("either_play") + rules("normal_play"):
+        assert ports(left) == ports(right) == "ABCD"[: len(ports(left))] != ""
+        for side in (left, right):
+            assert all(side.count(symbol) <= 2 for symbol in side if symbol.isalpha())
+
+
+def lands_with_each_rule():
+    """Each port leads somewhere else, so that a mix-up of ports changes the land."""
+    rng = random.Random(1)
+    for left, _, _ in rules("either_play") + rules("normal_play"):
+        outsides = rng.sample(["2{}", "12{}", "1.2.{}", "{}", "0.1{}"][: len(ports(left)) + 1], len(ports(left)))
+        yield "|".join([left, *map(str.format, outsides, ports(left))])
+
+
+def test_the_core_keeps_the_nimber_of_a_land_with_each_rule():
+    rewriting, plain = Engine(), Engine(without=core.Without.rewrites)
+    for land in lands_with_each_rule():
+        assert rewriting.value(land) == plain.value(land), land
 
 
 @pytest.mark.parametrize("without", list(core.Without), ids=lambda without: without.name)

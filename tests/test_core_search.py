@@ -32,7 +32,7 @@ def test_a_search_keeps_to_its_budget_and_goes_on():
     engine = Engine()
     node, heap = root(engine, 12)
     assert engine.solver.search(node, heap, 100, FOREVER, 0, core.Flag()) == 100
-    wins, to_win, to_lose = engine.solver.state(node, heap)
+    wins, to_win, to_lose, _ = engine.solver.state(node, heap)
     assert (wins, to_win > 0, to_lose > 0) == (0, True, True)
     assert not engine.wins(node, heap)
 

@@ -125,18 +125,25 @@ def test_rewrites_that_keep_the_nimber(left, right, xor):
     assert reference.same_nimber(left, right, xor)
     assert reference.same_nimber(right, left, xor)
     assert not reference.same_nimber(left, right, xor ^ 1)
-    assert not reference.same_tree(left, right)
+    assert reference.same_in_misere(left, right, xor)
+    assert not reference.same_in_misere(left, right, xor ^ 1)
+
+
+def test_a_rewrite_may_hold_in_normal_play_only():
+    two_heaps_of_two = "2A+1a1a+1a1a"
+    assert reference.same_nimber(two_heaps_of_two, "2A")
+    assert not reference.same_in_misere(two_heaps_of_two, "2A")
 
 
 @pytest.mark.parametrize(
     ("left", "right"), [("A.B.C", "ABC"), ("22.AB", "1.AB"), ("1aaAB", "12AB"), ("AB.CD", "A.B.C.D")]
 )
 def test_rewrites_that_keep_the_tree(left, right):
-    assert reference.same_tree(left, right)
+    assert reference.same_in_misere(left, right)
     assert reference.same_nimber(left, right, 0)
 
 
 @pytest.mark.parametrize(("left", "right"), [("12.A", "2A"), ("2A", "2B"), ("ABCD", "ACBD")])
 def test_false_rewrites_are_refused(left, right):
     assert not any(reference.same_nimber(left, right, xor) for xor in range(4))
-    assert not reference.same_tree(left, right)
+    assert not any(reference.same_in_misere(left, right, xor) for xor in range(2))

@@ -5,7 +5,7 @@ import pytest
 from sprouts.cluster import masks
 from sprouts.cluster.fact_log import ENTRY_BYTES, FactLog
 from sprouts.cluster.protocol import Lease, Setup, decode, encode
-from sprouts.cluster.throttle import Throttle
+from sprouts.cluster.throttle import LEAST_WORK, Throttle
 from sprouts.cluster.worker import Worker
 from sprouts.solver_core import MIN_MEMORY, ConflictError, Game, pack_facts
 
@@ -39,7 +39,7 @@ def test_the_throttle_keeps_everything_at_first_then_the_costliest_at_its_rate()
     assert all(facts[0][3] == 2000 for facts in kept)
     for _ in range(100):
         throttle.select(b"", seconds=1, rate=50)
-    assert throttle.min_work == 0
+    assert throttle.min_work == LEAST_WORK
 
 
 @pytest.fixture

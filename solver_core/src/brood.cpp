@@ -34,8 +34,8 @@ void Brood::add_part(std::string_view key, const Looks& looks) {
                     static_cast<uint16_t>(looks.lives),
                     {}};
     if (without_ != Without::prefetch) table_.prefetch_slot(part.hash);
-    const Sight sight{static_cast<uint32_t>(features_.size()), static_cast<uint16_t>(looks.features.size()),
-                      static_cast<uint16_t>(looks.shift), looks.moves};
+    const Sight sight{static_cast<uint32_t>(features_.size()), static_cast<uint32_t>(looks.features.size()),
+                      static_cast<const Measures&>(looks)};
     pending_[generated_ % pending_.size()].items.push_back({part, sight});
     children_.keys += key;
     features_.insert(features_.end(), looks.features.begin(), looks.features.end());
@@ -148,7 +148,7 @@ std::shared_ptr<const Children> Brood::finish(std::string_view key) {
         part.key_begin = static_cast<uint32_t>(kept->keys.size());
         kept->keys += part_key;
         if (i + 2 < sights_.size() && without_ != Without::prefetch) guesser_.prefetch(features_of(sights_[i + 2]));
-        part.guess = guesser_.guess(sights_[i].shift, sights_[i].moves, features_of(sights_[i]));
+        part.guess = guesser_.guess(sights_[i].measures, features_of(sights_[i]));
         if (part.lives > 3 * kPeriod && guesser_.leans()) part.guess.lean(wins_of_analogue(part_key));
     }
     return kept;

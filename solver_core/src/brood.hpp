@@ -29,9 +29,8 @@ public:
 private:
     struct Sight {
         uint32_t first_feature;
-        uint16_t feature_count;
-        uint16_t shift;
-        float moves;
+        uint32_t feature_count;
+        Measures measures;
     };
 
     // A child that is waiting for its lookups.

@@ -20,9 +20,16 @@ constexpr uint64_t kPatience = 256;
 
 uint32_t wins_of(const Entry* entry) { return entry != nullptr ? entry->wins.load(kRelaxed) : 0; }
 
-Numbers numbers_of(const Entry* entry, Guess guess, unsigned heap, uint32_t wins) {
-    const uint32_t packed = entry != nullptr ? entry->numbers[heap % 4].load(kRelaxed) : 0;
-    return packed != 0 ? Numbers::unpacked(packed) : guess.numbers(heap, wins);
+struct View {
+    Numbers numbers;
+    float odds;
+    float doubt;
+};
+
+View view_of(const Entry* entry, const Guess& guess, unsigned heap, uint32_t wins) {
+    const uint32_t packed = entry != nullptr ? entry->standings[heap % 4].load(kRelaxed) : 0;
+    const auto [numbers, score] = packed != 0 ? Standing::unpacked(packed) : guess.standing(heap, wins);
+    return {numbers, kOdds[score], packed != 0 ? kDoubts[score] : 1};
 }
 
 }  // namespace
@@ -72,7 +79,8 @@ void Searcher::visit(const Couple& couple, Numbers limits) {
             const Survey seen = survey(frame);
             outcome = seen.outcome;
             if (outcome != Outcome::open) break;
-            entry.numbers[couple.heap % 4].store(seen.numbers.packed(), kRelaxed);
+            const Score score = couple.guess.revised_score(couple.heap, wins_of(&entry), seen.odds);
+            entry.standings[couple.heap % 4].store(Standing{seen.numbers, score}.packed(), kRelaxed);
             const bool past_limits = seen.numbers.win >= limits.win || seen.numbers.loss >= limits.loss;
             if ((past_limits && steps_ - last_progress_ < kPatience) || must_return()) break;
             descend(frame, seen, limits);
@@ -82,7 +90,7 @@ void Searcher::visit(const Couple& couple, Numbers limits) {
     last_progress_ = steps_;
     note(entry, outcome == Outcome::win ? win_at(couple.heap) : loss_at(couple.heap));
     if (outcome == Outcome::loss) shift_->cache.erase(couple.hash);
-    const uint32_t work = entry.work.load(kRelaxed);
+    const uint32_t work = entry.worth();
     if (work >= shift_->min_work) pack({play_->name(entry.key()), wins_of(&entry), work}, facts);
 }
 
@@ -112,6 +120,10 @@ bool Searcher::prepare(Frame& frame) {
 Searcher::Survey Searcher::survey(Frame& frame) {
     const Couple& couple = frame.couple;
     Survey seen;
+    if (!shift_->alone) {
+        const float odds = view_of(couple.entry, couple.guess, couple.heap, wins_of(couple.entry)).odds;
+        seen.crowding = tuning::kCrowding + tuning::kLostCrowding * odds;
+    }
     size_t kept = 0;
     for (const Edge edge : frame.open) {
         Option option{};
@@ -127,8 +139,8 @@ Searcher::Survey Searcher::survey(Frame& frame) {
     for (unsigned heap = 0; heap < couple.heap; ++heap) {
         if ((wins & win_at(heap)) != 0) continue;
         if (has_value(wins)) return {Outcome::win};
-        const Numbers numbers = numbers_of(couple.entry, couple.guess, heap, wins);
-        consider(seen, {numbers, numbers, kSelf, heap, 0, false}, heap);
+        const View own = view_of(couple.entry, couple.guess, heap, wins);
+        consider(seen, {own.numbers, own.numbers, kSelf, heap, 0, own.odds, own.doubt, false}, heap);
     }
     if (seen.options == 0) seen.outcome = Outcome::loss;
     return seen;
@@ -138,10 +150,7 @@ Searcher::Survey Searcher::survey(Frame& frame) {
 Searcher::Outcome Searcher::assess(Frame& frame, Edge edge, Option& option) {
     const Children& children = *frame.children;
     unsigned heap = frame.couple.heap ^ edge.offset;
-    uint32_t largest = kSelf;
-    uint32_t largest_wins = 0;
-    float doubt = 1;
-    float values = 0;  // the cost of the smaller parts
+    unknown_.clear();
     for (uint32_t index = edge.first_part + edge.part_count; index-- > edge.first_part;) {
         const Part& part = children.parts[index];
         Entry*& entry = frame.entries[index];
@@ -149,46 +158,67 @@ Searcher::Outcome Searcher::assess(Frame& frame, Edge edge, Option& option) {
         const uint32_t wins = wins_of(entry);
         if (has_value(wins)) {
             heap ^= least_open(wins);
-        } else if (largest == kSelf) {
-            largest = index;
-            largest_wins = wins;
         } else {
-            option.part = index;
-            option.heap = part.guess.likeliest(wins);
-            heap ^= option.heap;
-            option.target = numbers_of(entry, part.guess, option.heap, wins);
-            option.for_value = true;
-            doubt *= tuning::kPartCost + part.guess.doubt(option.heap);
-            values += option.target.loss;
+            unknown_.push_back({index, wins});
         }
     }
-    if (largest == kSelf) return heap == 0 ? Outcome::loss : Outcome::win;
-    if (!option.for_value && (largest_wins & win_at(heap)) != 0) return Outcome::win;
-
-    const Guess& guess = children.parts[largest].guess;
-    Numbers own = numbers_of(frame.entries[largest], guess, heap, largest_wins);
-    if ((largest_wins & win_at(heap)) != 0) own = {0, 16 * guess.base.loss};
-    option.numbers = {own.win + values, own.loss * doubt + values};
-    if (!option.for_value) {
-        option.part = largest;
-        option.heap = heap;
-        option.target = own;
+    if (unknown_.empty()) return heap == 0 ? Outcome::loss : Outcome::win;
+    if (unknown_.size() > 1) {
+        assess_sum(frame, heap, option);
+    } else {
+        const auto [index, wins] = unknown_.front();
+        if ((wins & win_at(heap)) != 0) return Outcome::win;
+        const View own = view_of(frame.entries[index], children.parts[index].guess, heap, wins);
+        option = {own.numbers, own.numbers, index, heap, 0, own.odds, own.doubt, false};
     }
     const Entry* target = frame.entries[option.part];
     option.busy = target != nullptr ? target->busy.load(kRelaxed) : 0;
     return Outcome::open;
 }
 
+// Of several unknown parts, all but the one whose value looks dearest are solved for their values, the smallest first.
+void Searcher::assess_sum(const Frame& frame, unsigned heap, Option& option) {
+    const auto guess_of = [&](Unknown part) -> const Guess& { return frame.children->parts[part.index].guess; };
+    const auto view_at = [&](Unknown part, unsigned value) {
+        return view_of(frame.entries[part.index], guess_of(part), value, part.wins);
+    };
+    const auto cost_of_value = [&](Unknown part) {
+        const unsigned value = guess_of(part).likeliest(part.wins);
+        const View view = view_at(part, value);
+        return view.numbers.loss * view.doubt * rough_exp2(static_cast<float>(value));
+    };
+    const Unknown dearest = std::ranges::max(unknown_, {}, cost_of_value);
+    float doubt = 1;
+    float values = 0;
+    for (const Unknown part : unknown_) {
+        if (part.index == dearest.index) continue;
+        option.part = part.index;
+        option.heap = guess_of(part).likeliest(part.wins);
+        option.target = view_at(part, option.heap).numbers;
+        heap ^= option.heap;
+        doubt *= tuning::kPartCost + guess_of(part).doubt(option.heap);
+        values += tuning::kValueCost * option.target.loss;
+    }
+    const bool won = (dearest.wins & win_at(heap)) != 0;
+    const View own = won ? View{{0, 16 * guess_of(dearest).base.loss}, 0, 1} : view_at(dearest, heap);
+    option.numbers = {own.numbers.win + values, own.numbers.loss * doubt + values};
+    option.odds = own.odds;
+    option.doubt = own.doubt;
+    option.for_value = true;
+}
+
 void Searcher::consider(Survey& survey, const Option& option, uint64_t hash) const {
     // The seed breaks near-ties.
     const auto jitter = static_cast<float>((hash * seed_) >> 56) * (1.0F / 8192);
-    const float bid = option.numbers.loss * (1 + jitter + tuning::kCrowding * static_cast<float>(option.busy));
-    survey.numbers.win = std::min(survey.numbers.win, option.numbers.loss);
+    const float bid =
+        option.numbers.loss * option.doubt * (1 + jitter + survey.crowding * static_cast<float>(option.busy));
+    survey.odds *= 1 - option.odds;
     survey.numbers.loss += option.numbers.win;
     survey.second_bid = std::min(survey.second_bid, std::max(bid, survey.best_bid));
     if (survey.options++ == 0 || bid < survey.best_bid) {
         survey.best_bid = bid;
         survey.best = option;
+        survey.numbers.win = option.numbers.loss;
     }
 }
 
@@ -196,7 +226,8 @@ void Searcher::descend(Frame& frame, const Survey& survey, Numbers limits) {
     const Option& best = survey.best;
     // How far each of the option's numbers may rise.
     const float win_room = limits.loss - survey.numbers.loss;
-    const float loss_room = std::min(limits.win, survey.second_bid * tuning::kOvershoot) - best.numbers.loss;
+    const float loss_room =
+        std::min(limits.win, survey.second_bid * tuning::kOvershoot / best.doubt) - best.numbers.loss;
     const auto raised = [](float number, float room) { return std::max(number + room, number * kMargin); };
     Numbers inner{raised(best.target.win, win_room), raised(best.target.loss, loss_room)};
     // A smaller part counts for what it takes to show it lost beside its likeliest heap.

@@ -2,6 +2,7 @@
 //
 // A couple is a win if a move in the node or in the heap leads to a lost one. The search always follows the option that
 // looks cheapest to show lost, and stays below it until its numbers pass thresholds at which another would look better.
+// How cheap an option looks also depends on the odds that it is lost, which are guessed and then revised from below.
 // Where a child is a sum, its smaller parts are solved for their values, and only the largest is searched as a couple.
 // Threads run this same search on one table, and an option that another thread is below looks dearer.
 #pragma once
@@ -64,12 +65,21 @@ private:
         uint32_t part;   // kSelf for a move in the heap
         uint32_t heap;
         uint32_t busy;
+        float odds;      // that it is lost
+        float doubt;     // a factor on its bid, for those odds, unless its number has that already
         bool for_value;  // the couple is a step towards the value of a smaller part
+    };
+
+    struct Unknown {
+        uint32_t index;  // of a part
+        uint32_t wins;
     };
 
     struct Survey {
         Outcome outcome = Outcome::open;
         Numbers numbers{kUnlimited, 0};
+        float odds = 1;  // that no option is lost
+        float crowding = 0;
         int options = 0;
         Option best{};
         float best_bid = kUnlimited;
@@ -88,6 +98,7 @@ private:
     bool prepare(Frame& frame);
     Survey survey(Frame& frame);
     Outcome assess(Frame& frame, Edge edge, Option& option);
+    void assess_sum(const Frame& frame, unsigned heap, Option& option);
     void consider(Survey& survey, const Option& option, uint64_t hash) const;
     void descend(Frame& frame, const Survey& survey, Numbers limits);
     bool must_return();
@@ -99,6 +110,7 @@ private:
     uint64_t seed_;
     Shift* shift_ = nullptr;
     std::vector<std::unique_ptr<Frame>> frames_;
+    std::vector<Unknown> unknown_;  // the parts of one child, the largest first
     size_t depth_ = 0;
     size_t useful_depth_ = 0;  // another thread has settled the couple at this depth, if the path is that long
     uint64_t expansions_ = 0;

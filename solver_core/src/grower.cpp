@@ -22,13 +22,13 @@ Tree Grower::tree_of(std::string_view land) {
     ++owner_.side_expansions;
     children_.clear();
     generator_.generate(land, *this);
-    std::vector<std::string> children = std::exchange(children_, {});
+    auto children = std::exchange(children_, {});
     std::ranges::sort(children);
     children.erase(std::unique(children.begin(), children.end()), children.end());
 
     std::vector<Tree> options;
-    for (const std::string& child : children) {
-        Tree option = kEmptyTree;
+    for (const auto& [child, odd] : children) {
+        Tree option = kEmptyTree ^ odd;
         for (const std::string_view part : lands_of(child)) option = add(option, tree_of(part));
         options.push_back(option);
     }
@@ -48,8 +48,8 @@ Tree Grower::add(Tree a, Tree b) {
     return known.sum ^ ((a ^ b) & 1);
 }
 
-bool Grower::take(const Position& child, unsigned /*offset*/) {
-    std::string& keys = children_.emplace_back();
+bool Grower::take(const Position& child, unsigned offset) {
+    std::string& keys = children_.emplace_back("", offset).first;
     for (const Land& land : canonizer_->split(child)) keys += land.key;
     return true;
 }

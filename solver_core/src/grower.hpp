@@ -31,8 +31,8 @@ private:
     Play& owner_;
     MoveGenerator generator_;
     std::unique_ptr<Canonizer> canonizer_ = std::make_unique<Canonizer>();
-    std::vector<std::string> children_;
-    std::vector<KnownSum> sums_;  // a cache that spares the forest's lock
+    std::vector<std::pair<std::string, unsigned>> children_;  // rows of lands, and whether a *1 is beside each
+    std::vector<KnownSum> sums_;                              // a cache that spares the forest's lock
 };
 
 }  // namespace sprouts

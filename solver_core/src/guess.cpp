@@ -11,32 +11,15 @@ extern "C" const sprouts::Network kNormalNetwork, kMisereNetwork;
 namespace sprouts {
 namespace {
 
-const auto kOdds = [] {
-    std::array<float, 256> odds{};
-    for (size_t score = 0; score < odds.size(); ++score) odds[score] = std::exp2(static_cast<float>(score) / -16);
-    return odds;
-}();
-
-// By score: a couple that is unlikely to be lost is dearer to show lost.
-const auto kDoubts = [] {
-    std::array<float, 256> doubts{};
-    for (size_t score = 0; score < doubts.size(); ++score)
-        doubts[score] = std::pow(kOdds[score] + tuning::kLeastOdds, -tuning::kTrust);
-    return doubts;
-}();
-
-// A float's bits are a piecewise linear logarithm of it.
-float rough_log2(float x) { return static_cast<float>(std::bit_cast<int32_t>(x)) / (1 << 23) - 127; }
-float rough_exp2(float x) { return std::bit_cast<float>(static_cast<int32_t>((std::min(x, 90.0F) + 127) * (1 << 23))); }
+constexpr Score kNoOpinion = 48;
 
 // Turns scores on any scale into ones whose odds add up to one.
 Guess::Scores normalised(const std::array<int, kGuessedValues>& raw) {
     float total = 0;
     for (const int score : raw) total += kOdds[score];
-    const auto excess = static_cast<int>(16 * rough_log2(total));
+    const int excess = score_of(total);
     Guess::Scores scores{};
-    std::ranges::transform(raw, scores.begin(),
-                           [&](int score) { return static_cast<uint8_t>(std::clamp(score + excess, 0, 255)); });
+    std::ranges::transform(raw, scores.begin(), [&](int score) { return clamped_score(score - excess); });
     return scores;
 }
 
@@ -44,11 +27,13 @@ template <size_t kLanes>
 [[gnu::always_inline]] inline Units<kOutputs> evaluate(const Network& network, std::span<const Feature> features) {
     std::array<int16_t, kWidth> total{};
     for (const Feature feature : features) {
-        for (size_t i = 0; i < kWidth; ++i) total[i] = static_cast<int16_t>(total[i] + network.vectors[feature][i]);
+        const auto& vector = network.vectors[network.row_of(feature)];
+        for (size_t i = 0; i < kWidth; ++i) total[i] = static_cast<int16_t>(total[i] + vector[i]);
     }
-    Units<kWidth> first = network.dense.first_bias;
-    for (size_t i = 0; i < kWidth; ++i) first[i] += network.scale * static_cast<float>(total[i]);
-    return network.dense.third.apply<kLanes>(rectified(network.dense.second.apply<kLanes>(rectified(first))));
+    Units<kWidth> first;
+    for (size_t i = 0; i < kWaves; ++i) first[i] = wave(phase_of(total[i]));
+    for (size_t i = kWaves; i < kWidth; ++i) first[i] = kWeightScale * static_cast<float>(std::max<int>(total[i], 0));
+    return network.dense.third.apply<kLanes>(rectified(network.dense.second.apply<kLanes>(first)));
 }
 
 #ifdef __x86_64__
@@ -79,6 +64,7 @@ void Looks::add_land(const Land& land, const Position& position) {
     add_feature(0, static_cast<uint32_t>(land.lives));
     for (const int index : land.regions) {
         const Region& region = position.regions[index];
+        lumps += region.lives * region.lives;
         uint32_t context = region.kin;
         for (int i = region.begin; i < region.end; ++i) {
             const Symbol symbol = position.corners[i];
@@ -102,19 +88,18 @@ void Looks::add_land(const Land& land, const Position& position) {
 }
 
 void add_example(const Fact& fact, const Looks& looks, std::string& rows) {
-    Example row{hash_bytes(fact.node.key), fact.work, 0, 0, {}};
+    Example row{mix64(hash_bytes(fact.node.key)), fact.work, static_cast<uint16_t>(looks.features.size()), 0};
     for (unsigned value = 0; value <= kMaxHeap; ++value) {
-        if ((fact.wins & win_at(value)) == 0) row.open |= static_cast<uint8_t>(1U << output_for(value, looks.shift));
+        if ((fact.wins & win_at(value)) == 0) row.open |= static_cast<uint16_t>(1U << output_for(value, looks.shift));
     }
-    row.feature_count = static_cast<uint8_t>(std::min(looks.features.size(), row.features.size()));
-    std::copy_n(looks.features.begin(), row.feature_count, row.features.begin());
     rows.append(reinterpret_cast<const char*>(&row), sizeof row);
+    rows.append(reinterpret_cast<const char*>(looks.features.data()), row.feature_count * sizeof(Feature));
 }
 
 void Guess::lean(uint32_t wins) {
     if (wins == 0 || scores == Scores{}) return;
     // No value starts so low that the analogue could not raise it.
-    constexpr int kLowest = tuning::kAnalogyPenalty + 16;
+    const int kLowest = tuning::kAnalogyPenalty + 16;
     std::array<int, kGuessedValues> leaning{};
     for (unsigned value = 0; value < kGuessedValues; ++value) {
         leaning[value] =
@@ -132,23 +117,36 @@ unsigned Guess::likeliest(uint32_t wins) const {
     return best;
 }
 
-Numbers Guess::numbers(unsigned heap, uint32_t wins) const {
-    if (scores == Scores{}) return base;
-    int score = scores[std::min(heap, kGuessedValues - 1)];
-    if (wins != 0) {
-        float open = kOdds[scores.back()];
-        for (unsigned value = 0; value + 1 < kGuessedValues; ++value)
-            open += (wins & win_at(value)) != 0 ? 0 : kOdds[scores[value]];
-        score = std::clamp(score + static_cast<int>(16 * rough_log2(open)), 0, 255);
-    }
+Score Guess::score(unsigned heap, uint32_t wins) const {
+    if (scores == Scores{}) return kNoOpinion;
+    const Score alone = scores[std::min(heap, kGuessedValues - 1)];
+    if (wins == 0) return alone;
+    float open = kOdds[scores.back()];
+    for (unsigned value = 0; value + 1 < kGuessedValues; ++value)
+        open += (wins & win_at(value)) != 0 ? 0 : kOdds[scores[value]];
+    return clamped_score(alone - score_of(open));
+}
+
+Standing Guess::standing(unsigned heap, uint32_t wins) const {
+    if (scores == Scores{}) return {base, kNoOpinion};
+    const Score own = score(heap, wins);
     const unsigned height = heap / 2 * heap;
-    return {base.win, base.loss * kDoubts[score] * (1 + tuning::kHeapCost * static_cast<float>(height))};
+    return {{base.win, base.loss * kDoubts[own] * (1 + tuning::kHeapCost * static_cast<float>(height))}, own};
+}
+
+Score Guess::revised_score(unsigned heap, uint32_t wins, float odds) const {
+    if (scores == Scores{}) return 0;
+    const auto log_ratio = [](float chance) { return rough_log2(chance / (1 - chance)); };
+    const float ratio = rough_exp2(tuning::kGuessWeight * log_ratio(std::max(kOdds[score(heap, wins)], 1e-4F)) +
+                                   tuning::kOptionsWeight * log_ratio(std::clamp(odds, 1e-6F, 0.999F)));
+    return clamped_score(score_of(ratio / (1 + ratio)));
 }
 
 float Guess::doubt(unsigned value) const { return kDoubts[scores[std::min(value, kGuessedValues - 1)]]; }
 
 Guesser::Guesser(Variant variant, bool misere, Without without)
     : evaluate_(without == Without::vectors ? evaluate<4> : evaluator_for_this_processor()),
+      misere_(misere),
       informed_(without != Without::estimates) {
     if (variant == Variant::sprouts && informed_ && without != Without::network)
         network_ = misere ? &kMisereNetwork : &kNormalNetwork;
@@ -157,21 +155,28 @@ Guesser::Guesser(Variant variant, bool misere, Without without)
 
 void Guesser::prefetch(std::span<const Feature> features) const {
     if (network_ == nullptr) return;
-    for (const Feature feature : features) __builtin_prefetch(&network_->vectors[feature]);
+    for (const Feature feature : features) __builtin_prefetch(&network_->vectors[network_->row_of(feature)]);
 }
 
-Guess Guesser::guess(unsigned shift, float moves, std::span<const Feature> features) const {
+Guess Guesser::guess(const Measures& measures, std::span<const Feature> features) const {
     if (!informed_) return {{1, 1}, {}};
-    const float size = 1 + moves;
-    if (network_ == nullptr || std::ranges::count(features, kOffPlane) > 0) return {{size, size * size}, {}};
+    const float size = 1 + measures.moves;
+    const bool plain = network_ == nullptr || std::ranges::count(features, kOffPlane) > 0;
+    const float bulk = (misere_ ? tuning::kMisereLifeCost : tuning::kLifeCost) * static_cast<float>(measures.lives) +
+                       (misere_ ? 0 : tuning::kLumpCost * std::sqrt(static_cast<float>(measures.lumps))) +
+                       tuning::kFeatureCost * static_cast<float>(features.size());
+    const float growth = rough_exp2(std::min(plain ? bulk * tuning::kPlainBulk : bulk, tuning::kMostBulk));
+    if (plain) return {{growth * size, growth * size * size}, {}};
     const auto outputs = evaluate_(*network_, features);
     const float top = *std::max_element(outputs.begin(), outputs.begin() + kGuessedValues);
     std::array<int, kGuessedValues> scores{};
     for (unsigned value = 0; value < kGuessedValues; ++value) {
         constexpr float kPerOutput = 16 * std::numbers::log2e_v<float>;
-        scores[value] = static_cast<int>(std::min((top - outputs[output_for(value, shift)]) * kPerOutput, 255.0F));
+        scores[value] =
+            static_cast<int>(std::min((top - outputs[output_for(value, measures.shift)]) * kPerOutput, 255.0F));
     }
-    return {{tuning::kWinScale * rough_exp2(tuning::kWinPower * rough_log2(size)), size * size}, normalised(scores)};
+    const float win = tuning::kWinScale * rough_exp2(tuning::kWinPower * rough_log2(size));
+    return {{growth * win, growth * size * size}, normalised(scores)};
 }
 
 }  // namespace sprouts

@@ -2,7 +2,7 @@
 //
 // A node is seen as a bag of hashed features: its regions, how they meet, and its trees. A small network sums a vector
 // for each, and gives the odds of each value. scripts/train_guess.py trains it on the solver's own facts about plane
-// Sprouts. Other games and surfaces go by the number of moves alone.
+// Sprouts. Other games and surfaces go by size and the number of moves alone.
 #pragma once
 
 #include <array>
@@ -19,38 +19,43 @@
 
 namespace sprouts {
 
-// What is seen of a node without generating its moves.
-struct Looks {
+struct Measures {
     int lives = 0;
     unsigned shift = 0;  // the parity of the lands' lives, since every move costs one, xor the trees' nimbers
     float moves = 0;
+    int lumps = 0;  // the sum of the squares of the regions' lives; for normal play only
+};
+
+// What is seen of a node without generating its moves.
+struct Looks : Measures {
     std::vector<Feature> features;
 
     void clear() {
-        lives = 0;
-        shift = 0;
-        moves = 0;
+        static_cast<Measures&>(*this) = {};
         features.clear();
     }
     void add_land(const Land& land, const Position& position);
     void add_feature(uint32_t kind, uint32_t hash) {
-        const auto feature = static_cast<Feature>((hash + kind * 0x3c6ef372U) * 0x9e3779b1U >> (32 - kFeatureBits));
-        features.push_back(std::max<Feature>(feature, kOffPlane + 1));
+        features.push_back(std::max<Feature>((hash + kind * 0x3c6ef372U) * 0x9e3779b1U, kOffPlane + 1));
     }
 };
 
 struct Guess {
-    using Scores = std::array<uint8_t, kGuessedValues>;
+    using Scores = std::array<Score, kGuessedValues>;
 
     Numbers base;   // before the odds
-    Scores scores;  // how unlikely each value is, in sixteenths of a bit; all zero for no opinion
+    Scores scores;  // of each value; all zero for no opinion
 
     // Shifts the odds towards what is known of a similar node.
     void lean(uint32_t wins);
 
-    // Both take it as given that the values in `wins` are ruled out.
+    // These take it as given that the values in `wins` are ruled out.
     [[nodiscard]] unsigned likeliest(uint32_t wins) const;
-    [[nodiscard]] Numbers numbers(unsigned heap, uint32_t wins) const;
+    [[nodiscard]] Score score(unsigned heap, uint32_t wins) const;
+    // Of a couple that has not been searched. Its doubt is in its number.
+    [[nodiscard]] Standing standing(unsigned heap, uint32_t wins) const;
+    // Of a couple whose options give these odds that none of them is lost.
+    [[nodiscard]] Score revised_score(unsigned heap, uint32_t wins, float odds) const;
 
     // The factor on the cost of a proof that needs the node to have this value.
     [[nodiscard]] float doubt(unsigned value) const;
@@ -67,11 +72,12 @@ public:
     // Whether its guesses should lean on the six-spot analogy, which is reliable in normal play only.
     [[nodiscard]] bool leans() const { return leans_; }
     void prefetch(std::span<const Feature> features) const;
-    [[nodiscard]] Guess guess(unsigned shift, float moves, std::span<const Feature> features) const;
+    [[nodiscard]] Guess guess(const Measures& measures, std::span<const Feature> features) const;
 
 private:
     const Network* network_ = nullptr;
     Evaluator evaluate_;
+    bool misere_;
     bool informed_;
     bool leans_ = false;
 };

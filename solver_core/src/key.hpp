@@ -35,9 +35,6 @@ constexpr unsigned kEndLand = 3;
 
 constexpr size_t kMaxKeyBytes = 8 * size_t{kMaxLives} + 64;
 
-// No land starts with this byte, so it can end a row of them.
-constexpr char kNoLand = '\xff';
-
 // Writes `keys` with kPeriod fewer isolated spots in the first region from byte `from` on that has as many. Colours do
 // not see that change, so the result is usually the key of that smaller land. Returns where to go on from, or 0 if
 // none.

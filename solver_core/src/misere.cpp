@@ -22,7 +22,7 @@ constexpr int kTreeLives = 11;
 constexpr int kSurfaceTreeLives = 7;
 constexpr int kSumDepth = 12;  // two trees are added if their depths come to no more
 
-constexpr char kTreeMark = kNoLand;
+constexpr char kTreeMark = '\xff';  // no land starts with this byte
 constexpr size_t kTreeBytes = 1 + sizeof(Digest);
 
 // Takes lands off the front of `bytes`, up to a mark or the end.
@@ -156,9 +156,9 @@ public:
     }
 
     Sum sum_of(std::string_view lands) override {
-        board_.load_reduced(lands);
+        const unsigned odd = board_.load_reduced(lands);
         found_.clear();
-        add_position(*board_.position);
+        add_position(*board_.position, odd);
         lands_.clear();
         trees_.clear();
         found_.append(0, lands_, trees_);
@@ -257,14 +257,15 @@ private:
         return cached_.emplace(land, found_).first->second;
     }
 
-    bool take(const Position& child, unsigned /*offset*/) override {
+    bool take(const Position& child, unsigned offset) override {
         if (stop != nullptr && stop->load(std::memory_order_relaxed)) throw Interrupted{};
         if (found_.bytes() > cache_bytes_) throw LimitError("a position has too many moves for this much memory");
-        add_position(child);
+        add_position(child, offset);
         return true;
     }
 
-    void add_position(const Position& position) {
+    void add_position(const Position& position, unsigned odd) {
+        if (odd != 0) found_.add_tree(kEmptyTree ^ odd);
         for (const Land& land : board_.canonizer->split(position)) {
             const bool plane =
                 std::ranges::all_of(land.regions, [&](int at) { return position.regions[at].surface == 0; });

@@ -111,8 +111,8 @@ void bind_solver(nb::module_& module) {
         .def(
             "state",
             [](Solver& solver, nb::handle node, unsigned heap) {
-                const auto [wins, numbers] = solver.state(to_node(node), checked(heap));
-                return nb::make_tuple(wins, numbers.win, numbers.loss);
+                const auto [wins, numbers, odds] = solver.state(to_node(node), checked(heap));
+                return nb::make_tuple(wins, numbers.win, numbers.loss, odds);
             },
             "node"_a, "heap"_a)
         .def(
@@ -133,16 +133,7 @@ void bind_solver(nb::module_& module) {
             },
             "facts"_a)
         .def(
-            "examples",
-            [](Solver& solver, const nb::bytes& packed) {
-                std::string rows;
-                Fact fact;
-                for (std::string_view rest = view(packed); !rest.empty();) {
-                    unpack(rest, fact);
-                    add_example(fact, solver.look(fact.node), rows);
-                }
-                return to_bytes(rows);
-            },
+            "examples", [](Solver& solver, const nb::bytes& facts) { return to_bytes(solver.examples(view(facts))); },
             "facts"_a)
         .def_prop_ro("memory_used", &Solver::memory_used);
 }

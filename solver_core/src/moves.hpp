@@ -18,7 +18,8 @@ namespace sprouts {
 class MoveSink {
 public:
     virtual ~MoveSink() = default;
-    // `child` is reduced, and valid during the call. Its nimber xor `offset` is the move's. False ends the generation.
+    // `child` is reduced, and valid during the call. The move leaves it and a heap of `offset`. False ends the
+    // generation.
     virtual bool take(const Position& child, unsigned offset) = 0;
 };
 

@@ -3,24 +3,28 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 
 namespace sprouts {
 
-using Feature = uint16_t;
-constexpr int kFeatureBits = 15;
-constexpr size_t kFeatures = size_t{1} << kFeatureBits;
+// A hash, whose high half is its slot in the network. Each slot knows one feature, and ignores all others.
+using Feature = uint32_t;
+constexpr size_t kSlots = size_t{1} << 16;
+constexpr size_t slot_of(Feature feature) { return feature >> 16; }
+constexpr uint16_t tag_of(Feature feature) { return static_cast<uint16_t>(feature); }
 constexpr Feature kOffPlane = 0;  // marks a node of a kind that the network has never seen
 
 constexpr size_t kWidth = 64;
+constexpr size_t kWaves = 32;  // of those units; the others are rectified
 constexpr size_t kHidden = 32;
 constexpr size_t kOutputs = 16;  // fills the widest vector; only the first kGuessedValues mean anything
 
 constexpr unsigned kGuessedValues = 8;  // the last stands for all higher ones too
 
-// A sum of vectors is poor at xor, so the outputs stand for values with what is known to be xored in taken out.
+// The outputs stand for values with what is known to be xored in taken out.
 constexpr unsigned output_for(unsigned value, unsigned shift) { return std::min(value ^ shift, kGuessedValues - 1); }
 
 template <size_t kCount>
@@ -31,6 +35,18 @@ template <size_t kCount>
     for (float& unit : units) unit = unit > 0 ? unit : 0;
     return units;
 }
+
+// The values of parts combine much as by xor, which a periodic function of a sum can express and a rectifier hardly.
+constexpr float kWeightScale = 1.0F / 32;
+constexpr int kWavePeriod = 128;  // in units of that scale
+
+// From -2 to 2 over one period.
+[[gnu::always_inline]] inline float phase_of(int total) {
+    return static_cast<float>((total & (kWavePeriod - 1)) - kWavePeriod / 2) * kWeightScale;
+}
+
+// Two parabolas, close to a sine.
+[[gnu::always_inline]] inline float wave(float phase) { return phase * (2 - std::fabs(phase)); }
 
 template <size_t kIn, size_t kOut>
 struct Layer {
@@ -66,25 +82,27 @@ struct Layer {
 };
 
 struct Dense {
-    Units<kWidth> first_bias;
     Layer<kWidth, kHidden> second;
     Layer<kHidden, kOutputs> third;
 };
 
 struct Network {
-    std::array<std::array<int8_t, kWidth>, kFeatures> vectors;  // times `scale`
+    std::array<std::array<int8_t, kWidth>, kSlots> vectors;  // times kWeightScale; the first is all zeros
+    std::array<uint16_t, kSlots> tags;
     Dense dense;
-    float scale;
+
+    [[nodiscard]] size_t row_of(Feature feature) const {
+        return tags[slot_of(feature)] == tag_of(feature) ? slot_of(feature) : 0;
+    }
 };
 
-// A fact, as a row of training data.
+// A fact, as a row of training data. Its features follow it.
 struct Example {
     uint64_t hash;  // of the key
     uint32_t work;
-    uint8_t open;  // a bit for each output that the fact allows
-    uint8_t feature_count;
-    std::array<Feature, 57> features;
+    uint16_t feature_count;
+    uint16_t open;  // a bit for each output that the fact allows
 };
-static_assert(sizeof(Example) == 128);
+static_assert(sizeof(Example) == 16);
 
 }  // namespace sprouts

@@ -88,17 +88,17 @@ unsigned Reducer::reduce(Position& position) {
         lives_[i] = static_cast<uint16_t>(lives_after_fates(position, position.dirty[i]));
         if (lives_[i] < 2) drop(position, position.dirty[i]);
     }
-    unsigned offset = 0;
+    const int first = position.size.regions;
     for (int i = 0; i < position.dirty_count; ++i) {
         const int index = position.dirty[i];
         if (position.status[index] == Status::gone) continue;
-        offset ^= rebuild(position, index, i < touched ? lives_[i] : position.regions[index].lives);
+        rebuild(position, index, i < touched ? lives_[i] : position.regions[index].lives);
     }
     position.dirty_count = 0;
-    return offset;
+    return rewriter_ ? rewriter_->rewrite(position, first) : 0;
 }
 
-unsigned Reducer::rebuild(Position& position, int index, int lives) {
+void Reducer::rebuild(Position& position, int index, int lives) {
     position.status[index] = Status::gone;
     const Region& old = position.regions[index];
     Region& region = position.open_region(old.surface, old.zeros);
@@ -116,12 +116,10 @@ unsigned Reducer::rebuild(Position& position, int index, int lives) {
             region.surface = static_cast<int8_t>(useful_surface(position, region, lives, rules_.variant));
         }
     }
-    const unsigned offset = rewriter_ && region.surface == 0 ? rewriter_->rewrite(position, lives) : 0;
     for (int i = region.begin; i < position.size.corners; ++i) {
         position.places[position.corners[i]].home = static_cast<uint16_t>(position.size.regions);
     }
     paint(position, position.close_region());
-    return offset;
 }
 
 }  // namespace sprouts

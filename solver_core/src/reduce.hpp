@@ -13,11 +13,11 @@ class Reducer {
 public:
     explicit Reducer(Rules rules);
 
-    // Replaces each dirty region by a clean one, or drops it. The nimber before is the nimber after xor the result.
+    // Replaces each dirty region by a clean one, or drops it. What was there plays as that beside the returned heap.
     unsigned reduce(Position& position);
 
 private:
-    unsigned rebuild(Position& position, int index, int lives);
+    void rebuild(Position& position, int index, int lives);
 
     Rules rules_;
     int shapeless_lives_;

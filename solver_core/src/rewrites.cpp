@@ -1,231 +1,243 @@
 #include "rewrites.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <stdexcept>
-#include <string_view>
+#include <utility>
 
+#include "colour.hpp"
 #include "hash.hpp"
-#include "rewrite_rules.hpp"
+
+extern "C" const char kEitherPlayRules[], kNormalPlayRules[];  // NOLINT(*-avoid-c-arrays): see embedded.cpp
 
 namespace sprouts {
 namespace {
 
-// The nibbles of a code, which is read from its low end. None is zero.
-constexpr unsigned kTwoNibble = 1;
-constexpr unsigned kOneNibble = 2;
-constexpr unsigned kIsolated = 3;
-constexpr unsigned kEnd = 4;   // of a boundary
-constexpr unsigned kPort = 5;  // an inner letter is this plus the distance to its partner, going forwards
-constexpr int kNibbles = 16;
-// A replacement starts with a nibble for the nimber. In it, port i is kPort + i and inner letter i is kInner + i.
-constexpr unsigned kInner = 13;
-constexpr int kMaxPorts = kInner - kPort;
+constexpr int kMatchBits = 12;
 
-constexpr int kAnswerBits = 13;
-
-struct Nibbles {
-    uint64_t bits = 0;
-    int count = 0;
-
-    void push(uint64_t nibble) { bits |= nibble << (4 * (count++ % kNibbles)); }
-    [[nodiscard]] unsigned at(int i) const { return bits >> (4 * i) & 15; }
-};
-
-// A code, and for each of its ports in turn, which one that was in the first spelling.
-struct Spelling {
-    Nibbles code;
-    Nibbles ports;
-};
-
-// The boundary of `size` nibbles from `begin`, turned so that its code is least.
-Spelling least_turn(Nibbles code, int begin, int size, int first_port, bool mirrored) {
-    Spelling least;
-    for (int start = 0; start < size; ++start) {
-        Spelling turn;
-        for (int step = 0; step < size; ++step) {
-            const int at = begin + (mirrored ? start + size - step : start + step) % size;
-            const unsigned nibble = code.at(at);
-            turn.code.push(mirrored && nibble > kPort ? 2 * kPort + size - nibble : nibble);
-            if (nibble != kPort) continue;
-            int port = first_port;
-            for (int before = begin; before < at; ++before) port += static_cast<int>(code.at(before) == kPort);
-            turn.ports.push(port);
-        }
-        if (start == 0 || turn.code.bits < least.code.bits) least = turn;
-    }
-    return least;
-}
-
-Spelling least_in_direction(Nibbles code, bool mirrored) {
-    Spelling whole;
-    std::array<Spelling, kNibbles> boundaries;
-    int count = 0;
-    int ports = 0;
-    for (int begin = 0, at = 0; at < code.count; ++at) {
-        if (code.at(at) == kIsolated) {
-            whole.code.push(kIsolated);
-            begin = at + 1;
-        } else if (code.at(at) == kEnd) {
-            boundaries[count] = least_turn(code, begin, at - begin, ports, mirrored);
-            ports += boundaries[count++].ports.count;
-            begin = at + 1;
-        }
-    }
-    const auto found = std::span(boundaries).first(count);
-    std::ranges::sort(found, {}, [](const Spelling& each) { return std::pair{each.code.bits, each.ports.bits}; });
-    for (const Spelling& boundary : found) {
-        for (int i = 0; i < boundary.code.count; ++i) whole.code.push(boundary.code.at(i));
-        for (int i = 0; i < boundary.ports.count; ++i) whole.ports.push(boundary.ports.at(i));
-        whole.code.push(kEnd);
-    }
-    return whole;
-}
-
-Spelling least_spelling(uint64_t bits) {
-    const Nibbles code{bits, static_cast<int>(std::bit_width(bits) + 3) / 4};
-    const Spelling forwards = least_in_direction(code, false);
-    const Spelling backwards = least_in_direction(code, true);
-    return backwards.code.bits < forwards.code.bits ? backwards : forwards;
-}
-
-bool is_port(char symbol) { return symbol >= 'A' && symbol <= 'Z'; }
-
-// The code of one side of a rule. `letter` gives the nibble of a letter from its boundary and its place there.
-template <class Letter>
-Nibbles code_of_text(std::string_view text, Nibbles code, Letter letter) {
-    while (!text.empty()) {
-        const std::string_view boundary = text.substr(0, text.find('.'));
-        text.remove_prefix(std::min(text.size(), boundary.size() + 1));
-        for (size_t at = 0; at < boundary.size(); ++at) {
-            const char symbol = boundary[at];
-            code.push(symbol == '0'   ? kIsolated
-                      : symbol == '1' ? kOneNibble
-                      : symbol == '2' ? kTwoNibble
-                                      : letter(boundary, at));
-        }
-        if (boundary != "0") code.push(kEnd);
-    }
-    if (code.count > kNibbles) throw std::logic_error("a rewrite rule is too long");
-    return code;
-}
-
-void add_rule(Rewriter::Table& table, const RewriteRule& rule) {
-    std::string ports;
-    const Nibbles left = code_of_text(rule.left, {}, [&](std::string_view boundary, size_t at) {
-        if (is_port(boundary[at])) ports += boundary[at];
-        const size_t later = boundary.find(boundary[at], at + 1);
-        const size_t other = later != std::string_view::npos ? later : boundary.find(boundary[at]);
-        return static_cast<unsigned>(kPort + (other + boundary.size() - at) % boundary.size());
-    });
-    const Spelling least = least_spelling(left.bits);
-    const Nibbles right = code_of_text(rule.right, {rule.offset, 1}, [&](std::string_view boundary, size_t at) {
-        if (!is_port(boundary[at])) return kInner + static_cast<unsigned>(boundary[at] - 'a');
-        unsigned place = 0;
-        while (ports.at(least.ports.at(static_cast<int>(place))) != boundary[at]) ++place;
-        return kPort + place;
-    });
-    table.replacements.emplace(least.code.bits, right.bits);
-    int half_lives = 0;
-    for (const char symbol : rule.left) {
-        half_lives += symbol == '.' ? 0 : symbol >= 'a' ? 1 : is_port(symbol) ? 2 : 2 * ('3' - symbol);
-    }
-    table.most_lives = std::max(table.most_lives, half_lives / 2);
-}
-
-const Rewriter::Table& table_for(Reduction reduction) {
-    const auto build = [](std::span<const RewriteRule> rules) {
-        Rewriter::Table table;
-        for (const RewriteRule& rule : rules) add_rule(table, rule);
-        return table;
-    };
-    if (reduction == Reduction::tree) {
-        static const Rewriter::Table for_trees = build(kTreeRules);
-        return for_trees;
-    }
-    static const Rewriter::Table for_nimbers = build(kNimberRules);
-    return for_nimbers;
-}
-
-using Ports = std::array<Symbol, kNibbles>;
-
-// The code of the region being written, or 0 if it has none.
-uint64_t code_of_region(const Position& position, Ports& ports) {
-    const Region& region = position.regions[position.size.regions];
-    const int boundaries = position.size.boundaries - region.first;
-    if (region.zeros + position.size.corners - region.begin + boundaries > kNibbles) return 0;
-    Nibbles code;
-    for (int i = 0; i < region.zeros; ++i) code.push(kIsolated);
-    int port_count = 0;
-    for (int boundary = region.first; boundary < position.size.boundaries; ++boundary) {
-        const auto symbols = position.symbols(position.boundaries[boundary]);
-        for (size_t at = 0; at < symbols.size(); ++at) {
-            const Symbol symbol = symbols[at];
-            unsigned nibble = is_letter(symbol) ? kPort : symbol + kTwoNibble;
-            if (position.is_inner(symbol)) {
-                const auto other = static_cast<size_t>(std::ranges::find(symbols, partner(symbol)) - symbols.begin());
-                nibble += static_cast<unsigned>((other + symbols.size() - at) % symbols.size());
-                if (other == symbols.size() || symbols.size() + kPort > 16) return 0;
-            }
-            ports[port_count] = symbol;
-            port_count += static_cast<int>(nibble == kPort);
-            code.push(nibble);
-        }
-        code.push(kEnd);
-    }
-    return port_count <= kMaxPorts ? code.bits : 0;
-}
-
-void replace_region(Position& position, uint64_t replacement, const Ports& ports) {
-    const Region& old = position.regions[position.size.regions];
-    position.size.corners = old.begin;
-    position.size.boundaries = old.first;
-    Region& region = position.open_region(0, 0);
-    std::array<Symbol, 16 - kInner> open{};
-    for (; replacement != 0; replacement >>= 4) {
-        const unsigned nibble = replacement & 15;
-        if (nibble == kIsolated) {
-            ++region.zeros;
-        } else if (nibble == kEnd) {
+// Appends the regions of a fragment, and paints them. Its ports are the first capitals.
+void write_fragment(Position& position, std::string_view text, std::span<const Symbol> ports) {
+    std::array<Symbol, 'z' - 'A' + 1> unclosed{};
+    std::ranges::copy(ports, unclosed.begin());
+    const int first = position.size.regions;
+    Region* region = &position.open_region(0, 0);
+    for (const char symbol : text) {
+        if (symbol == '0') {
+            ++region->zeros;
+        } else if (symbol == '1' || symbol == '2') {
+            position.push(symbol == '1' ? kOne : kTwo);
+        } else if (symbol == '.') {
             position.close_boundary();
-            open = {};
-        } else if (nibble >= kInner) {
-            Symbol& letter = open[nibble - kInner];
-            position.push(letter = is_letter(letter) ? partner(letter) : position.new_letter());
+        } else if (symbol == '|') {
+            position.close_boundary();
+            position.close_region();
+            region = &position.open_region(0, 0);
         } else {
-            position.push(nibble >= kPort ? ports[nibble - kPort] : static_cast<Symbol>(nibble - kTwoNibble));
+            Symbol& letter = unclosed[symbol - 'A'];
+            if (!is_letter(letter)) letter = position.new_letter();
+            position.push(letter);
+            letter = partner(letter);
         }
     }
+    position.close_boundary();
+    for (int index = position.close_region(); index >= first; --index) paint(position, index);
+}
+
+// What a letter between two of its regions adds to the hash of a fragment.
+uint32_t link_hash(const Position& position, Symbol letter) {
+    return mix32(position.places[letter].colour + position.places[partner(letter)].colour);
+}
+
+std::string_view take_word(std::string_view& text) {
+    const size_t size = text.find_first_of(" \n");
+    const std::string_view word = text.substr(0, size);
+    text.remove_prefix(size + 1);
+    return word;
+}
+
+// A replacement only ever appends, and a very large position may have no room for it.
+bool has_room(const Position& position) {
+    constexpr int kSpare = 32;
+    return position.size.regions + kSpare < Position::kMaxRegions &&
+           position.size.corners + kSpare < Position::kMaxCorners &&
+           position.size.symbols + kSpare < Position::kMaxSymbols;
 }
 
 }  // namespace
 
-Rewriter::Rewriter(Reduction reduction) : table_(table_for(reduction)), answers_(size_t{1} << kAnswerBits) {}
-
-unsigned Rewriter::rewrite(Position& position, int lives) {
-    if (lives > table_.most_lives) return 0;
-    Ports ports{};
-    const uint64_t code = code_of_region(position, ports);
-    if (code == 0) return 0;
-    Answer& answer = answers_[mix64(code) >> (64 - kAnswerBits)];
-    if (answer.code != code) answer = {code, replacement_for(code)};
-    if (answer.replacement == 0) return 0;
-    replace_region(position, answer.replacement >> 4, ports);
-    return answer.replacement & 15;
+const Rewriter::Book& Rewriter::book_for(Reduction reduction) {
+    const auto read = [](std::initializer_list<std::string_view> files) {
+        Book book;
+        const auto position = std::make_unique<Position>();
+        for (std::string_view text : files) {
+            while (!text.empty()) {
+                const Rule rule{take_word(text), take_word(text), static_cast<unsigned>(take_word(text)[0] - '0')};
+                position->clear();
+                write_fragment(*position, rule.left, {});
+                std::vector<uint32_t> sums{0};
+                for (const Region& region : std::span(position->regions).first(position->size.regions)) {
+                    for (size_t i = 0, before = sums.size(); i < before; ++i) sums.push_back(sums[i] + region.kin);
+                }
+                for (const uint32_t sum : sums) book.pieces.set(sum % kFilterBits);
+                uint32_t hash = sums.back();
+                for (Symbol letter = kFirstLetter; letter < position->size.symbols; letter += 2) {
+                    const bool port = position->places[partner(letter)].home == Position::kNowhere;
+                    if (!port && !position->is_inner(letter)) hash += link_hash(*position, letter);
+                }
+                book.fragments.set(hash % kFilterBits);
+                book.by_hash[hash].push_back(rule);
+            }
+        }
+        return book;
+    };
+    if (reduction == Reduction::tree) {
+        static const Book for_trees = read({kEitherPlayRules});
+        return for_trees;
+    }
+    static const Book for_nimbers = read({kNormalPlayRules, kEitherPlayRules});
+    return for_nimbers;
 }
 
-uint64_t Rewriter::replacement_for(uint64_t code) const {
-    const Spelling least = least_spelling(code);
-    const auto rule = table_.replacements.find(least.code.bits);
-    if (rule == table_.replacements.end()) return 0;
-    Nibbles replacement{rule->second & 15, 1};
-    for (uint64_t rest = rule->second >> 4; rest != 0; rest >>= 4) {
-        const unsigned nibble = rest & 15;
-        const bool port = nibble >= kPort && nibble < kInner;
-        replacement.push(port ? kPort + least.ports.at(static_cast<int>(nibble - kPort)) : nibble);
+Rewriter::Rewriter(Reduction reduction) : book_(book_for(reduction)), matches_(size_t{1} << kMatchBits) {}
+
+unsigned Rewriter::rewrite(Position& position, int first) {
+    position_ = &position;
+    const int end = position.size.regions;
+    unsigned offset = 0;
+    for (int region = first; region < position.size.regions; ++region) {
+        // The fragments of earlier regions have all been tried, but not with those that a rewrite has made since.
+        if (region == end) std::fill(sides_.begin() + first, sides_.begin() + end, Side::undecided);
+        if (position.status[region] != Status::clean || !may_join({}, region)) continue;
+        const Match* found = grow(joined({}, region), 0);
+        sides_[region] = region < end ? Side::outside : Side::undecided;
+        if (found == nullptr || !has_room(position)) continue;
+        Ports ports{};
+        const auto ports_end = std::ranges::find(found->order, kMaxPorts);
+        std::transform(found->order.begin(), ports_end, ports.begin(), [&](uint8_t port) { return ports_[port]; });
+        for (const int old : std::span(regions_).first(found_regions_)) position.status[old] = Status::gone;
+        write_fragment(position, found->rule->right, ports);
+        offset ^= found->rule->offset;
     }
-    return replacement.bits;
+    std::fill(sides_.begin() + first, sides_.begin() + end, Side::undecided);
+    return offset;
+}
+
+bool Rewriter::may_join(const Extent& extent, int region) const {
+    const Region& own = position_->regions[region];
+    return book_.pieces[(extent.kins + own.kin) % kFilterBits] && own.lives <= kMaxLives && own.surface == 0;
+}
+
+Rewriter::Extent Rewriter::joined(Extent extent, int region) {
+    const Position& position = *position_;
+    const Region& own = position.regions[region];
+    extent.lives += own.lives;
+    extent.kins += own.kin;
+    for (int corner = own.begin; corner < own.end; ++corner) {
+        const Symbol symbol = position.corners[corner];
+        const int beyond = position.places[partner(symbol)].home;
+        if (!is_letter(symbol) || beyond == region) continue;
+        if (sides_[beyond] == Side::inside) {
+            --extent.lives;
+            extent.links += link_hash(position, symbol);
+        } else {
+            letters_[extent.letters++] = symbol;
+        }
+    }
+    sides_[region] = Side::inside;
+    regions_[extent.regions++] = region;
+    return extent;
+}
+
+// Each letter from `next` on either becomes a port or brings in the region beyond it.
+const Rewriter::Match* Rewriter::grow(Extent extent, int next) {
+    const auto beyond = [&] { return position_->places[partner(letters_[next])].home; };
+    while (next < extent.letters && sides_[beyond()] == Side::inside) ++next;
+    if (next == extent.letters) return book_.fragments[extent.hash() % kFilterBits] ? look_up(extent) : nullptr;
+
+    const int region = beyond();
+    const Side before = std::exchange(sides_[region], Side::outside);
+    const Match* found = nullptr;
+    if (extent.ports < kMaxPorts) {
+        Extent apart = extent;
+        ports_[apart.ports++] = letters_[next];
+        found = grow(apart, next + 1);
+    }
+    if (found == nullptr && before == Side::undecided && extent.regions < kMaxRegions && may_join(extent, region)) {
+        const Extent larger = joined(extent, region);
+        if (larger.lives <= kMaxLives) found = grow(larger, next + 1);
+    }
+    sides_[region] = before;
+    return found;
+}
+
+const Rewriter::Match* Rewriter::look_up(Extent extent) {
+    const Spelling spelling = spell(extent);
+    Match& known = matches_[hash_bytes({spelling.data(), spelling.size() / 2}) >> (64 - kMatchBits)];
+    if (known.spelling != spelling) known = match(spelling, extent);
+    found_regions_ = extent.regions;
+    return known.rule != nullptr ? &known : nullptr;
+}
+
+// A life takes at most two symbols, each with a separator.
+Rewriter::Spelling Rewriter::spell(Extent extent) const {
+    static_assert(sizeof(Spelling) > size_t{4} * kMaxLives);
+    const Position& position = *position_;
+    std::array<Symbol, kMaxLives + 1> closers{};  // by capital
+    int capitals = extent.ports;
+    std::copy_n(ports_.begin(), capitals, closers.begin());
+    Spelling spelling{};
+    size_t size = 0;
+    for (const int index : std::span(regions_).first(extent.regions)) {
+        const Region& region = position.regions[index];
+        for (int zero = 0; zero < region.zeros; ++zero) spelling[size++] = '0';
+        for (const Boundary boundary : position.boundaries_of(region)) {
+            for (const Symbol symbol : position.symbols(boundary)) {
+                int capital = 0;
+                while (is_letter(symbol) && capital < capitals && closers[capital] != symbol) ++capital;
+                if (is_letter(symbol) && capital == capitals) closers[capitals++] = partner(symbol);
+                spelling[size++] = static_cast<char>(is_letter(symbol) ? 'A' + capital : '2' - symbol);
+            }
+            spelling[size++] = '.';
+        }
+        spelling[size - static_cast<size_t>(region.first != region.last)] = '|';
+        size += static_cast<size_t>(region.first == region.last);
+    }
+    spelling[size - 1] = 0;
+    return spelling;
+}
+
+Rewriter::Match Rewriter::match(const Spelling& spelling, Extent extent) {
+    Match found{spelling, nullptr, {}};
+    const auto rules = book_.by_hash.find(extent.hash());
+    if (rules == book_.by_hash.end()) return found;
+    for (int port = 0; port < kMaxPorts; ++port)
+        found.order[port] = static_cast<uint8_t>(port < extent.ports ? port : kMaxPorts);
+    const auto order = std::span(found.order).first(extent.ports);
+    const std::string key = key_of(spelling.data(), order);
+    for (const Rule& rule : rules->second) {
+        const auto is_port = [&](char symbol) { return symbol >= 'A' && std::ranges::count(rule.left, symbol) == 1; };
+        if (std::ranges::count_if(rule.left, is_port) != extent.ports) continue;
+        do {
+            if (key_of(rule.left, order) != key) continue;
+            found.rule = &rule;
+            return found;
+        } while (std::ranges::next_permutation(order).found);
+    }
+    return found;
+}
+
+// The exact key of a fragment whose ports lead to regions that their labels tell apart, and that no fragment has.
+std::string Rewriter::key_of(std::string_view text, std::span<const uint8_t> labels) {
+    Position& position = *scratch_;
+    position.clear();
+    Ports ports{};
+    for (size_t port = 0; port < labels.size(); ++port) {
+        ports[port] = position.new_letter();
+        position.open_region(1 + labels[port], 0);
+        position.push(partner(ports[port]));
+        position.close_boundary();
+        paint(position, position.close_region());
+    }
+    write_fragment(position, text, ports);
+    return canonizer_->exact_keys(position);
 }
 
 }  // namespace sprouts

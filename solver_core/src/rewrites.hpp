@@ -1,13 +1,22 @@
-// Replaces a small region by a simpler one that plays alike, whatever the rest of the land is.
+// Replaces a fragment of a land by a simpler one that plays alike, whatever the rest of the land is.
 //
-// The rules are in rewrite_rules.hpp. A region is looked up by a code with a nibble for each symbol, in which its ports
-// (the letters that lead out of it) are anonymous. Working out which rule a code spells is slow, so answers are cached.
+// A fragment is a few small plane regions, joined to the rest by up to four spots, its ports. A line of a .rules file
+// has a fragment, its replacement, and the nim heap that makes up the difference. A capital that shows once is a port.
+// tests/test_core_rewrites.py proves every line.
+//
+// Fragments are grown from the regions that a move has made, smallest first. A hash of their colours picks out the few
+// that may have a rule. Matching one exactly is slow, so the answer for each spelling is cached.
 #pragma once
 
+#include <array>
+#include <bitset>
 #include <cstdint>
+#include <memory>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
+#include "canonical.hpp"
 #include "position.hpp"
 #include "rules.hpp"
 
@@ -17,24 +26,70 @@ class Rewriter {
 public:
     explicit Rewriter(Reduction reduction);
 
-    // Rewrites the plane region that is being written, if a rule fits, and returns what that does to the nimber.
-    unsigned rewrite(Position& position, int lives);
-
-    struct Table {
-        std::unordered_map<uint64_t, uint64_t> replacements;  // by least code
-        int most_lives = 0;
-    };
+    // Rewrites every fragment that has a region from `first` on. Returns the heap that is then beside the position.
+    unsigned rewrite(Position& position, int first);
 
 private:
-    struct Answer {
-        uint64_t code;
-        uint64_t replacement;  // 0 for none
+    static constexpr int kMaxPorts = 4;
+    static constexpr int kMaxRegions = 6;
+    static constexpr int kMaxLives = 10;
+    static constexpr size_t kFilterBits = size_t{1} << 16;
+
+    using Ports = std::array<Symbol, kMaxPorts>;
+    using Spelling = std::array<char, 48>;
+
+    struct Rule {
+        std::string_view left;
+        std::string_view right;
+        unsigned offset;
     };
 
-    [[nodiscard]] uint64_t replacement_for(uint64_t code) const;
+    struct Book {
+        std::unordered_map<uint32_t, std::vector<Rule>> by_hash;
+        std::bitset<kFilterBits> fragments;  // by hash
+        std::bitset<kFilterBits> pieces;     // every set of regions of those fragments, by the sum of their kins
+    };
 
-    const Table& table_;
-    std::vector<Answer> answers_;
+    // Spellings name their ports in the order found; `order` says which of them is each of the rule's.
+    struct Match {
+        Spelling spelling;
+        const Rule* rule;
+        std::array<uint8_t, kMaxPorts> order;
+    };
+
+    // How much of each of the arrays below a fragment takes.
+    struct Extent {
+        int regions = 0;
+        int letters = 0;
+        int ports = 0;
+        int lives = 0;
+        uint32_t kins = 0;
+        uint32_t links = 0;
+
+        [[nodiscard]] uint32_t hash() const { return kins + links; }
+    };
+
+    enum class Side : uint8_t { undecided, inside, outside };
+
+    static const Book& book_for(Reduction reduction);
+    [[nodiscard]] bool may_join(const Extent& extent, int region) const;
+    Extent joined(Extent extent, int region);
+    const Match* grow(Extent extent, int next);
+    const Match* look_up(Extent extent);
+    [[nodiscard]] Spelling spell(Extent extent) const;
+    Match match(const Spelling& spelling, Extent extent);
+    std::string key_of(std::string_view text, std::span<const uint8_t> labels);
+
+    const Book& book_;
+    Position* position_ = nullptr;
+    std::array<Side, Position::kMaxRegions> sides_{};
+    std::array<int, kMaxRegions> regions_{};
+    std::array<Symbol, size_t{kMaxRegions} * kMaxLives> letters_{};  // those that led out of a region when it joined
+    Ports ports_{};
+    int found_regions_ = 0;
+    std::vector<Match> matches_;
+    std::unique_ptr<Position> scratch_ = std::make_unique<Position>();
+    std::unique_ptr<Canonizer> canonizer_ = std::make_unique<Canonizer>();
 };
 
 }  // namespace sprouts

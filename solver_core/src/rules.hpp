@@ -11,8 +11,8 @@ enum class Variant : uint8_t { sprouts, brussels, arrows, choice };
 enum class Reduction : uint8_t {
     plain,   // drops only what no move can use: the result is the position as a player would write it
     genus,   // also drops handles and crosscaps that the lives left could never use up
-    tree,    // also replaces small regions by others with the same game tree
-    nimber,  // also replaces small regions by others with the same nimber: normal play only
+    tree,    // also replaces fragments by others that play alike in any sum, perhaps beside a heap of 1
+    nimber,  // also replaces fragments by others that keep only the nimber: normal play only
 };
 
 struct Rules {

@@ -118,7 +118,7 @@ uint64_t Solver::search(const Node& node, unsigned heap, Limits limits, const Fl
         spent += shift.spent;
         const Entry* root = table_.find(node.body(), hash);
         if (root != nullptr && is_settled(root->wins, heap)) {
-            pack({node, root->wins, root->work}, facts_);
+            pack({node, root->wins, std::max(root->worth(), 1U)}, facts_);
             break;
         }
     } while (!stop && spent < limits.budget && Clock::now() < deadline);
@@ -150,24 +150,36 @@ void Solver::run_threads(Shift& shift, const Node& node, unsigned heap) {
 Guess Solver::guess(const Node& node) {
     Looks looks;
     play().look(node, looks);
-    return guesser_.guess(looks.shift, looks.moves, looks.features);
+    return guesser_.guess(looks, looks.features);
 }
 
-Looks Solver::look(const Node& node) {
-    return with_room_for_trees([&] {
-        Looks looks;
-        play().look(node, looks);
-        return looks;
-    });
+std::string Solver::examples(std::string_view packed) {
+    std::string rows;
+    Fact fact;
+    Looks looks;
+    while (!packed.empty()) {
+        unpack(packed, fact);
+        with_room_for_trees([&] {
+            looks.clear();
+            play().look(fact.node, looks);
+        });
+        if (const Entry* entry = table_.find(fact.node.body(), hash_bytes(fact.node.body()))) fact.work = entry->work;
+        add_example(fact, looks, rows);
+    }
+    return rows;
 }
 
 Solver::State Solver::state(const Node& node, unsigned heap) {
     const Entry* entry = table_.find(node.body(), hash_bytes(node.body()));
     const uint32_t wins = entry != nullptr ? entry->wins.load() : 0;
-    if (is_settled(wins, heap))
-        return {wins, (wins & win_at(heap)) != 0 ? Numbers{0, kUnlimited} : Numbers{kUnlimited, 0}};
-    if (entry != nullptr && entry->numbers[heap % 4] != 0) return {wins, Numbers::unpacked(entry->numbers[heap % 4])};
-    return {wins, with_room_for_trees([&] { return guess(node); }).numbers(heap, wins)};
+    if ((wins & win_at(heap)) != 0) return {wins, {0, kUnlimited}, 0};
+    if (has_value(wins)) return {wins, {kUnlimited, 0}, 1};
+    if (entry != nullptr && entry->standings[heap % 4] != 0) {
+        const auto [numbers, score] = Standing::unpacked(entry->standings[heap % 4]);
+        return {wins, {numbers.win, numbers.loss * kDoubts[score]}, kOdds[score]};
+    }
+    const auto [numbers, score] = with_room_for_trees([&] { return guess(node); }).standing(heap, wins);
+    return {wins, numbers, kOdds[score]};
 }
 
 std::vector<Sum> Solver::children(const Node& node) {
@@ -205,7 +217,8 @@ void Solver::learn(std::string_view packed) {
         if (entry == nullptr) throw std::logic_error("the table has no room and can make none");
         if ((entry->wins | fact.wins) == kContradiction) contradict(fact.node);
         entry->wins |= fact.wins;
-        entry->work = std::max(entry->work.load(), fact.work);
+        const uint64_t work = uint64_t{fact.work} * (has_value(fact.wins) ? 1 : tuning::kWinDiscount);
+        entry->add_work(work - std::min<uint64_t>(work, entry->work));
     }
 }
 

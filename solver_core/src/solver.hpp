@@ -24,6 +24,7 @@ public:
     struct State {
         uint32_t wins;
         Numbers numbers;
+        float odds;  // that the couple is lost
     };
 
     Solver(Game& game, size_t memory, int threads, uint64_t seed, Without without = Without::nothing);
@@ -35,7 +36,8 @@ public:
     std::string drain();
     void learn(std::string_view packed);
     [[nodiscard]] size_t memory_used() const;
-    Looks look(const Node& node);
+    // Rows of training data for packed facts.
+    std::string examples(std::string_view packed);
 
 private:
     void hire();

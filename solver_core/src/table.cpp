@@ -17,7 +17,7 @@ constexpr size_t kLargestEntry = 0x10000 + sizeof(Entry);
 size_t entry_bytes(size_t key_size) { return (sizeof(Entry) + key_size + alignof(Entry) - 1) & ~(alignof(Entry) - 1); }
 
 // Entries of one grade cost about the same to work out again.
-size_t grade(const Entry& entry) { return std::bit_width(entry.work.load(std::memory_order_relaxed)); }
+size_t grade(const Entry& entry) { return std::bit_width(entry.worth()); }
 
 }  // namespace
 

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "facts.hpp"
 #include "numbers.hpp"
 #include "pages.hpp"
 
@@ -20,12 +21,17 @@ namespace sprouts {
 
 struct Entry {
     std::atomic<uint32_t> wins;
-    std::atomic<uint32_t> work;                    // expansions spent below it
-    std::array<std::atomic<uint32_t>, 4> numbers;  // packed, by heap modulo 4; zero if never searched
-    std::atomic<uint16_t> busy;                    // threads now below it
-    uint16_t key_size;                             // the key follows
+    std::atomic<uint32_t> work;                      // expansions spent below it
+    std::array<std::atomic<uint32_t>, 4> standings;  // packed, by heap modulo 4; zero if never searched
+    std::atomic<uint16_t> busy;                      // threads now below it
+    uint16_t key_size;                               // the key follows
 
     [[nodiscard]] std::string_view key() const { return {reinterpret_cast<const char*>(this + 1), key_size}; }
+    // About how many expansions it would take to get back what it holds.
+    [[nodiscard]] uint32_t worth() const {
+        const uint32_t spent = work.load(std::memory_order_relaxed);
+        return has_value(wins.load(std::memory_order_relaxed)) ? std::max(spent, 1U) : spent / tuning::kWinDiscount;
+    }
     void add_work(uint64_t more) {
         const uint64_t total = work.load(std::memory_order_relaxed) + more;
         work.store(static_cast<uint32_t>(std::min<uint64_t>(total, UINT32_MAX)), std::memory_order_relaxed);

@@ -3,7 +3,7 @@
 It shares no code with the solver and uses none of its reductions, so it also tests those.
 """
 
-from .fragments import same_nimber, same_tree
+from .fragments import same_in_misere, same_nimber
 from .moves import moves, random_position
 from .notation import parse, respell, spell
 from .position import Position, lands, lives, start
@@ -21,8 +21,8 @@ __all__ = [
     "parse",
     "random_position",
     "respell",
+    "same_in_misere",
     "same_nimber",
-    "same_tree",
     "spell",
     "start",
     "subtrees",

@@ -16,8 +16,11 @@ in F and F' (1); a move that uses ports is answered so that both copies of H los
 answered without touching H (3). The opponent always has a reply and the game is finite. So the nimber of F.H is that
 of F'.H xor c.
 
-`same_tree` has no heap, and answers every move in the other fragment with the same ports. F.H and F'.H then have equal
-game trees, so such a rewrite holds in misère play too.
+`same_in_misere` has a heap of at most 1, and asks more of a move that uses no port: it is answered by such a move on
+the other side (F' and the heap, or F), or else undone by a second move on its own side, and both land in R. Should
+one side have no move at all, the other must be a misère win by itself. By induction the options of F.H and of
+F'.H + *c then play alike in any misère sum, but for some that can be reversed, so by Conway's theorem these do too.
+Heaps on the two sides cancel, since *1 + *1 = 0.
 
 Each step takes away a life or shrinks the heap, so both relations are decided by plain recursion. Both are sufficient
 and not necessary: False means that there is no proof of this form.
@@ -31,15 +34,18 @@ from .notation import parse
 from .position import DEAD, Position, corners, replace, tidy
 from .values import nimber
 
+# A fragment beside a nim heap.
+Side = tuple[Position, int]
+
 
 def same_nimber(left: str, right: str, xor: int = 0) -> bool:
     """Whether it is proved that putting `right` for `left` in any land changes its nimber by exactly `xor`."""
     return _related(parse(left), parse(right), xor)
 
 
-def same_tree(left: str, right: str) -> bool:
-    """Whether it is proved that putting `right` for `left` in any land keeps its game tree."""
-    return _labelled_tree(parse(left)) == _labelled_tree(parse(right))
+def same_in_misere(left: str, right: str, xor: int = 0) -> bool:
+    """Whether it is proved that any land with `left` plays in any sum as it does with `right`, beside a heap of `xor`."""
+    return xor <= 1 and _alike(parse(left), parse(right), xor)
 
 
 @cache
@@ -73,15 +79,40 @@ def _quiet_moves(left: Position, right: Position, heap: int) -> Iterator[tuple[P
     yield from ((child, right, heap) for child in _moves_using(left, frozenset()))
 
 
-_tree_ids: dict[tuple, int] = {}
+@cache
+def _alike(left: Position, right: Position, heap: int) -> bool:
+    if _nimber_alone(left) ^ _nimber_alone(right) != heap:
+        return False
+    ports = _ports(left) | _ports(right)
+    return left == right or (
+        all(_alike(_kill(left, port), _kill(right, port), heap) for port in ports)
+        and _is_matched((left, 0), (right, heap))
+        and _is_matched((right, heap), (left, 0))
+    )
+
+
+def _is_matched(side: Side, other: Side) -> bool:
+    """Whether every move of one side is answered by the other, or can be undone."""
+
+    def has_move_like(mover: Side, used: frozenset[int], goal: Side) -> bool:
+        return any(_alike(goal[0], end[0], goal[1] ^ end[1]) for ports, end in _options(mover) if ports == used)
+
+    return bool(_options(other) or _wins_misere(side)) and all(
+        has_move_like(other, used, end) or (not used and has_move_like(end, used, other))
+        for used, end in _options(side)
+    )
 
 
 @cache
-def _labelled_tree(fragment: Position) -> int:
-    """A number that two fragments share exactly when they are bisimilar."""
-    kills = frozenset((port, _labelled_tree(_kill(fragment, port))) for port in _ports(fragment))
-    options = frozenset((used, _labelled_tree(child)) for used, child in moves_with_ports(fragment))
-    return _tree_ids.setdefault((kills, options), len(_tree_ids))
+def _options(side: Side) -> list[tuple[frozenset[int], Side]]:
+    fragment, heap = side
+    in_heap = [(frozenset(), (fragment, 0))] * heap
+    return in_heap + [(used, (child, heap)) for used, child in moves_with_ports(fragment)]
+
+
+@cache
+def _wins_misere(side: Side) -> bool:
+    return not _options(side) or not all(_wins_misere(end) for _, end in _options(side))
 
 
 @cache
