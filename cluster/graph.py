@@ -18,6 +18,8 @@ from sprouts.solver_core import Fact, Game, Node, Sum
 
 # Keeps sums of numbers finite.
 MAX_COST = 1e30
+# As in the workers' search, a couple that is unlikely to be lost looks dearer to show lost.
+TRUST, LEAST_ODDS = 0.7, 0.004
 # The holder of a couple that was worked on in an earlier sitting.
 DEPARTED = -1
 
@@ -228,7 +230,8 @@ class Graph:
         if won or not undecided:
             self._prove(couple.vertex, masks.mask_of(couple.heap, won))
             return
-        numbers = min(edge.loss for edge in undecided), min(MAX_COST, sum(edge.win for edge in undecided))
+        doubt = (couple.odds + LEAST_ODDS) ** -TRUST
+        numbers = min(edge.loss for edge in undecided), min(MAX_COST, doubt * sum(edge.win for edge in undecided))
         if numbers != (couple.win, couple.loss):
             couple.win, couple.loss = numbers
             self._refresh_edges(couple.vertex)

@@ -4,20 +4,23 @@ from collections.abc import Iterable
 
 from sprouts.cluster.graph import Couple, Edge
 
-# Each lease already out below an option makes it look this much dearer again.
-CROWDING = 1.0
+# Each lease already out below an option makes it look dearer by this share.
+CROWDING = 0.15
+# And by this one times the odds that the couple above is lost, in which case all its options will be needed.
+LOST_CROWDING = 4.0
 # Another worker's table has the proof numbers under an option; this one would have to find them again.
 FOREIGN = 1.5
 # Bounds the recursion here. Workers can always finish a couple by themselves.
 MAX_DEPTH = 100
 
 
-def most_promising(edges: Iterable[Edge], worker: int) -> list[Couple]:
+def most_promising(edges: Iterable[Edge], worker: int, odds: float = 0.0) -> list[Couple]:
     """The ready couples of the undecided edges, starting with the edge that looks cheapest to prove lost."""
+    crowding = CROWDING + LOST_CROWDING * odds
 
     def virtual_loss(edge: Edge) -> float:
         couple = edge.couples[0]
-        return edge.loss * (1 + CROWDING * couple.busy) * (1 if couple.holder in (None, worker) else FOREIGN)
+        return edge.loss * (1 + crowding * couple.busy) * (1 if couple.holder in (None, worker) else FOREIGN)
 
     undecided = sorted((edge for edge in edges if edge.won is None), key=virtual_loss)
     return [couple for edge in undecided for couple in edge.ready]
@@ -35,7 +38,7 @@ def find_leaf(tops: Iterable[Couple], worker: int) -> list[Couple] | None:
             if couple.options is None:
                 if not couple.busy or (couple.offer is not None and depth < MAX_DEPTH):
                     return [couple]
-            elif path := descend(most_promising(couple.options, worker), depth + 1):
+            elif path := descend(most_promising(couple.options, worker, couple.odds), depth + 1):
                 return [couple, *path]
         return None
 

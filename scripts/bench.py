@@ -6,12 +6,9 @@
 .venv/bin/python scripts/bench.py ablation 14 15 18 22 23
 """
 
-import json
-import os
 import re
 import shlex
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -20,7 +17,7 @@ from typing import Any
 
 import click
 
-from bench_support import FOREVER, print_header, print_row, spots_in
+from bench_support import FOREVER, measure, print_header, print_row, spots_in
 from sprouts.solver_core import _core as core
 
 PEER_REPORT = re.compile(r"is (Win|Loss).*Iterations:\s+(\d+).*Time:\s+([\d.]+) s", re.DOTALL)
@@ -28,17 +25,9 @@ PEER_REPORT = re.compile(r"is (Win|Loss).*Iterations:\s+(\d+).*Time:\s+([\d.]+) 
 
 def solve(*arguments: object) -> tuple[list[dict[str, Any]], int]:
     """The results of the real command, and its peak resident memory in MiB."""
-    command = [sys.executable, "-m", "sprouts.jobs", "solve", "--json", "--threads", "1", *map(str, arguments)]
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        subprocess.Popen([*command, "--db", f"{scratch}/store"], stdout=subprocess.PIPE) as process,
-    ):
-        assert process.stdout is not None
-        results = [json.loads(line) for line in process.stdout]
-        _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, os.EX_TEMPFAIL):
-        raise click.ClickException(f"failed: {shlex.join(command)}")
-    return results, usage.ru_maxrss >> 10
+    with tempfile.TemporaryDirectory() as scratch:
+        cost = measure("solve", "--json", "--threads", 1, *arguments, "--db", f"{scratch}/store")
+    return cost.results(), cost.mebibytes
 
 
 def medians(results: Sequence[dict[str, Any]]) -> tuple[int, float]:

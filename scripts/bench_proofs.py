@@ -1,4 +1,4 @@
-"""Solves each target from an empty store, exports its proof and verifies it, and measures all three. Unix only.
+"""Solves each target from an empty store, exports its proof and verifies it, and measures all three.
 
     .venv/bin/python scripts/bench_proofs.py 20 21 22
     .venv/bin/python scripts/bench_proofs.py 15 16 17 --rules=--misere
@@ -8,16 +8,12 @@ Times are CPU seconds, less those of a command that does nothing.
 """
 
 import argparse
-import json
-import os
 import shlex
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from bench_support import print_header, print_row
+from bench_support import measure, print_header, print_row
 
 COLUMNS = (
     "target",
@@ -33,37 +29,17 @@ COLUMNS = (
 IDLE_RUNS = 3
 
 
-class Cost(NamedTuple):
-    seconds: float
-    mebibytes: int
-    output: str
-
-    def result(self) -> dict[str, Any]:
-        return dict(json.loads(self.output))
-
-
-def measure(*arguments: object) -> Cost:
-    command = [sys.executable, "-m", "sprouts.jobs", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {shlex.join(command)}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10), output)
-
-
 def row(target: str, rules: list[str], resources: list[str], file: Path, idle: float) -> list[object]:
     with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
         common = [*resources, "--db", Path(scratch, "store"), "--json"]
         solve = measure("solve", target, *rules, *common)
         export = measure("export", file, "--force", "--proof-of", target, *rules, *common)
     verify = measure("verify", file, *resources, "--json")
-    outcome, proved = solve.result()["outcome"], verify.result()
+    outcome, proved = solve.results()[0]["outcome"], verify.results()[0]
     if [claim["outcome"] for claim in proved["claims"]] != [outcome]:
         sys.exit(f"{target} was solved as a {outcome}, but the proof claims {proved['claims']}")
     sizes = f"{proved['positions']:,}", f"{file.stat().st_size / 1e3:,.0f}"
-    times = (f"{max(cost.seconds - idle, 0):.2f}" for cost in (solve, export, verify))
+    times = (f"{max(cost.cpu_seconds - idle, 0):.2f}" for cost in (solve, export, verify))
     return [target, outcome, *sizes, *times, export.mebibytes, verify.mebibytes]
 
 
@@ -77,7 +53,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the proofs")
     given = parser.parse_args()
     resources = ["--threads", given.threads, "--memory", given.memory]
-    idle = min(measure("verify", "--help").seconds for _ in range(IDLE_RUNS))
+    idle = min(measure("verify", "--help").cpu_seconds for _ in range(IDLE_RUNS))
     print_header(*COLUMNS)
     with tempfile.TemporaryDirectory(dir=".") as scratch:
         folder = given.keep or Path(scratch)

@@ -1,8 +1,35 @@
 """What the benchmark and training scripts have in common."""
 
+import json
+import os
+import shlex
+import subprocess
+import sys
 from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 FOREVER = 10**12
+
+
+class Cost(NamedTuple):
+    cpu_seconds: float
+    mebibytes: int
+    output: str
+
+    def results(self) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in self.output.splitlines()]
+
+
+def measure(*arguments: object) -> Cost:
+    """Runs the real command, which may stop at its time limit. The memory is its resident peak."""
+    command = [sys.executable, "-m", "sprouts.jobs", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, os.EX_TEMPFAIL):
+        sys.exit(f"failed: {shlex.join(command)}")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, output)
 
 
 def spots_in(starts: Iterable[str]) -> list[int]:

@@ -230,7 +230,7 @@ void Searcher::descend(Frame& frame, const Survey& survey, Numbers limits) {
         std::min(limits.win, survey.second_bid * tuning::kOvershoot / best.doubt) - best.numbers.loss;
     const auto raised = [](float number, float room) { return std::max(number + room, number * kMargin); };
     Numbers inner{raised(best.target.win, win_room), raised(best.target.loss, loss_room)};
-    // A smaller part counts for what it takes to show it lost beside its likeliest heap.
+    // Such a part counts for what it takes to show it lost beside its likeliest heap.
     if (best.for_value) inner = {kUnlimited, raised(best.target.loss, std::min(win_room, loss_room))};
     if (best.part == kSelf) {
         visit({frame.couple.entry, frame.couple.hash, best.heap, frame.couple.guess}, inner);

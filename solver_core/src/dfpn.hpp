@@ -3,7 +3,7 @@
 // A couple is a win if a move in the node or in the heap leads to a lost one. The search always follows the option that
 // looks cheapest to show lost, and stays below it until its numbers pass thresholds at which another would look better.
 // How cheap an option looks also depends on the odds that it is lost, which are guessed and then revised from below.
-// Where a child is a sum, its smaller parts are solved for their values, and only the largest is searched as a couple.
+// Where a child is a sum, only its dearest part is searched as a couple, and the others are solved for their values.
 // Threads run this same search on one table, and an option that another thread is below looks dearer.
 #pragma once
 
@@ -67,7 +67,7 @@ private:
         uint32_t busy;
         float odds;      // that it is lost
         float doubt;     // a factor on its bid, for those odds, unless its number has that already
-        bool for_value;  // the couple is a step towards the value of a smaller part
+        bool for_value;  // the couple is a step towards the value of one of several parts
     };
 
     struct Unknown {

@@ -26,8 +26,8 @@ namespace sprouts::tuning {
 constexpr float kOvershoot = 1.1F;
 // Each thread that is below an option makes it look dearer: by the first share, and by the second times the odds that
 // the couple is lost, in which case all its options will be needed.
-constexpr float kCrowding = 1.0F;
-constexpr float kLostCrowding = 0.0F;
+constexpr float kCrowding = 0.15F;
+constexpr float kLostCrowding = 4.0F;
 
 // A new node with m moves starts at (1 + m)^2 to show lost, and at this multiple of this power of 1 + m to show won.
 constexpr float kWinScale = 3.0F;
