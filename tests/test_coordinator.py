@@ -116,7 +116,7 @@ def test_a_halt_calls_leases_back_and_grants_no_more():
 def test_contradicting_reports_stop_the_run():
     coordinator, lease = leased()
     (key, _), heap = lease.couple
-    won, lost = (Report(lease.id, 1, [(key, heap, masks.mask_of(heap, won), 1.0, 1.0)]) for won in (True, False))
+    won, lost = (Report(lease.id, 1, [(key, heap, masks.mask_of(heap, won), 1, 1, 0.5)]) for won in (True, False))
     coordinator.handle(Reported(0, lost))
     with pytest.raises(ConflictError, match="contradict"):
         coordinator.handle(Reported(0, won))

@@ -56,3 +56,15 @@ def test_no_technique_changes_a_value(without):
         if engine.game.read(row["position"]).lives <= 18:
             assert engine.value(row["position"]) == int(row["nimber"]), row
     assert engine.outcome("0*7") == "loss"
+
+
+def test_what_the_search_proves_is_fully_rewritten():
+    """So an exported fact comes back under the key that it had."""
+    engine = Engine()
+    (start,), heap = engine.game.sum_of(engine.game.start(14))
+    engine.wins(start, heap, min_work=0)
+    facts = core.unpack_facts(engine.solver.drain())
+    assert len(facts) > 500
+    for key, witness, _, _ in facts:
+        (node,), _ = engine.game.sum_of(engine.game.read(engine.game.spell((key, witness))))
+        assert node[0] == key

@@ -134,7 +134,7 @@ def test_a_store_is_refused_as_its_own_source_and_while_it_is_written(sprouts, w
 
 @pytest.mark.parametrize("rules", [jobs.Rules(), MISERE])
 def test_verify_proves_a_whole_export_and_a_store(tmp_path, db, rules):
-    jobs.solve([5], rules, SMALL, db=tmp_path / "sent")
+    jobs.solve([7], rules, SMALL, db=tmp_path / "sent")
     jobs.export(tmp_path / "a.csv", rules, db=tmp_path / "sent")
     file, store = jobs.import_facts([tmp_path / "a.csv", tmp_path / "sent"], None, SMALL, db=db, verify=True)
     assert file.new == store.known > 3

@@ -44,7 +44,7 @@ def same_nimber(left: str, right: str, xor: int = 0) -> bool:
 
 
 def same_in_misere(left: str, right: str, xor: int = 0) -> bool:
-    """Whether it is proved that any land with `left` plays in any sum as it does with `right`, beside a heap of `xor`."""
+    """Whether it is proved that any land with `left` plays in any sum as with `right` and a heap of `xor`."""
     return xor <= 1 and _alike(parse(left), parse(right), xor)
 
 
