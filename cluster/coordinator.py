@@ -21,6 +21,9 @@ class Policy:
     """Lease sizes. Budgets are expansions for each thread, and double with the work already spent on a couple."""
 
     first_budget: int = 500
+    # Many workers on such short leases would swamp the coordinator. So unless some wait for a split, the first budget is
+    # given once for each so many of them.
+    workers_per_first_budget: int = 12
     # An expansion's cost grows with the lives, so this over the lives is a budget of about a second.
     most_budget_by_lives: int = 3_000_000
     # A lone worker's leases end by budget, which keeps its search reproducible. The time is a backstop for saving.
@@ -159,7 +162,8 @@ class Coordinator:
         policy, couple, workers = self._policy, path[-1], len(self._threads)
         node = couple.vertex.node
         most = policy.most_budget_by_lives // max(1, masks.lives_of(node[0]))
-        budget = max(policy.first_budget * threads, min(couple.work, most * threads))
+        crowd = max(1, workers // policy.workers_per_first_budget) if len(self._idle) == 1 else 1
+        budget = threads * max(policy.first_budget, min(max(couple.work // threads, policy.first_budget * crowd), most))
         shared = workers > 1
         if shared and couple.resplit:
             return Lease(self.next_lease, (node, couple.heap), 1, policy.shared_seconds, want_children=True)
