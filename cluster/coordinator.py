@@ -21,13 +21,13 @@ class Policy:
     """Lease sizes. Budgets are expansions for each thread, and double with the work already spent on a couple."""
 
     first_budget: int = 500
-    # Many workers on such short leases would swamp the coordinator. So unless some wait for a split, the first budget is
-    # given once for each so many of them.
+    # Many workers on such short leases would swamp the coordinator. So unless some wait for a split, the first budget
+    # is multiplied by the number of groups of this size.
     workers_per_first_budget: int = 12
-    # An expansion's cost grows with the lives, so this over the lives is a budget of about a second.
+    # An expansion's cost grows with the lives, so this over the lives is a budget of one to five seconds.
     most_budget_by_lives: int = 3_000_000
     # A lone worker's leases end by budget, which keeps its search reproducible. The time is a backstop for saving.
-    lone_seconds: float = 5.0
+    lone_seconds: float = 10.0
     # Facts flow between leases: often among a few workers, more coarsely as the coordinator has more to serve.
     shared_seconds: float = 0.1
     leases_per_second: float = 200.0

@@ -231,7 +231,7 @@ void train(Trainer& trainer, Data& data, size_t samples) {
     for (uint32_t i = 0; i < data.rows.size(); ++i) {
         if (!is_held_out(data.rows[i].example)) tickets.insert(tickets.end(), weight_of(data.rows[i].example), i);
     }
-    std::ranges::shuffle(tickets, std::mt19937_64(2));  // NOLINT(*-msc51-cpp): the same rows give the same weights
+    std::ranges::shuffle(tickets, std::mt19937_64(2));
     const auto row_at = [&](size_t sample) -> const Row& { return data.rows[tickets[sample % tickets.size()]]; };
     for (size_t sample = 0; sample < samples; ++sample) {
         __builtin_prefetch(&row_at(sample + 8));

@@ -42,7 +42,7 @@ constexpr int kWavePeriod = 128;  // in units of that scale
 
 // From -2 to 2 over one period.
 [[gnu::always_inline]] inline float phase_of(int total) {
-    return static_cast<float>((total & (kWavePeriod - 1)) - kWavePeriod / 2) * kWeightScale;
+    return static_cast<float>(total & (kWavePeriod - 1)) * kWeightScale - 2;
 }
 
 // Two parabolas, close to a sine.

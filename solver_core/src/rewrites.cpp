@@ -78,7 +78,8 @@ const Rewriter::Book& Rewriter::book_for(Reduction reduction) {
                 }
                 for (const uint32_t sum : sums) book.pieces.set(sum % kFilterBits);
                 uint32_t hash = sums.back();
-                for (Symbol letter = kFirstLetter; letter < position->size.symbols; letter += 2) {
+                for (int symbol = kFirstLetter; symbol < position->size.symbols; symbol += 2) {
+                    const auto letter = static_cast<Symbol>(symbol);
                     const bool port = position->places[partner(letter)].home == Position::kNowhere;
                     if (!port && !position->is_inner(letter)) hash += link_hash(*position, letter);
                 }
