@@ -32,7 +32,7 @@ def main(source: str, picture: str) -> None:
     cores = sorted({row["cores"] for row in rows})
     speed.plot(cores, cores, ":", color="grey", label="linear")
     speed.set(title="Simulated speed-up", ylabel="times one core", yscale="log")
-    overhead.set(title="Simulated search overhead", ylabel="expansions, over one core's", ylim=(0, None))
+    overhead.set(title="Simulated search overhead", ylabel="expansions, over one core's", yscale="log")
     for axes in (speed, overhead):
         axes.set(xscale="log", xlabel="cores")
         axes.set_xticks(cores, [f"{n:,}" for n in cores])
