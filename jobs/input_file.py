@@ -14,15 +14,13 @@ from sprouts.cluster.errors import InputError
 
 # Of a line or an object. Far more than a position may take, since a proof's lines also list moves.
 MOST_BYTES = 16 << 20
+# A title may stand above a header.
+MOST_TITLE_LINES = 20
 
 
 def extension_of(path: Path) -> str:
     """In lower case, without its dot or a final `.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix[1:]
-
-
-# A title may stand above a header.
-MOST_TITLE_LINES = 20
 
 
 class InputFile:

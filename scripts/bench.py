@@ -26,7 +26,7 @@ PEER_REPORT = re.compile(r"is (Win|Loss).*Iterations:\s+(\d+).*Time:\s+([\d.]+) 
 def solve(*arguments: object) -> tuple[list[dict[str, Any]], int]:
     """The results of the real command, and its peak resident memory in MiB."""
     with tempfile.TemporaryDirectory() as scratch:
-        cost = measure("solve", "--json", "--threads", 1, *arguments, "--db", f"{scratch}/store")
+        cost = measure("solve", "--json", "--threads", 1, *arguments, "--db", f"{scratch}/store", may_stop=True)
     return cost.results(), cost.mebibytes
 
 

@@ -20,14 +20,14 @@ class Cost(NamedTuple):
         return [json.loads(line) for line in self.output.splitlines()]
 
 
-def measure(*arguments: object) -> Cost:
-    """Runs the real command, which may stop at its time limit. The memory is its resident peak."""
+def measure(*arguments: object, may_stop: bool = False) -> Cost:
+    """Runs the real command, which must finish unless it `may_stop` at its time limit. Memory is peak resident."""
     command = [sys.executable, "-m", "sprouts.jobs", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, os.EX_TEMPFAIL):
+    if os.waitstatus_to_exitcode(status) not in ((0, os.EX_TEMPFAIL) if may_stop else (0,)):
         sys.exit(f"failed: {shlex.join(command)}")
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, output)
 
