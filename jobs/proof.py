@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from sprouts.cluster.errors import InputError
@@ -10,7 +10,7 @@ from sprouts.cluster.resources import default_memory, usable_cpus
 from sprouts.jobs.settings import Resources
 from sprouts.jobs.stopping import stop_condition
 from sprouts.solver_core import Flag, LimitError, _checker
-from sprouts.solver_core._checker import Fault, Statement
+from sprouts.solver_core._checker import Fault, Rewrite, Statement
 
 PROVABLE_GAMES = ("sprouts", "brussels", "arrows")
 PROGRESS_SECONDS = 0.25
@@ -50,11 +50,17 @@ class Claim:
         return Statement(self.position, [], self.nimber or 0, self.outcome == "win" and not self.nimber, [])
 
 
-@dataclass
-class Proof:
+class Grounds(NamedTuple):
+    """What claims rest on."""
+
+    rewrites: Sequence[Rewrite]
+    facts: Sequence[Statement]
+
+
+class Proof(NamedTuple):
     setting: Setting
-    claims: list[Claim] = field(default_factory=list)
-    facts: list[Statement] = field(default_factory=list)
+    claims: list[Claim]
+    grounds: Grounds
 
 
 @dataclass(frozen=True)
@@ -104,22 +110,28 @@ class Watch:
             self._on_progress(ProofProgress(state, now - self._began, done, facts))
 
 
-def first_fault(
-    setting: Setting, facts: Sequence[Statement], claims: Sequence[Statement], watch: Watch
-) -> Fault | None:
-    """The first of the facts, and then the claims, that is false or unsupported. None means that all are true."""
+def first_fault(setting: Setting, grounds: Grounds, claims: Sequence[Statement], watch: Watch) -> Fault | None:
+    """The first of the rewrites, facts and claims that is false or unsupported. None means that all are true."""
+    rewrites, facts = grounds
 
     def on_step(done: int) -> None:
         watch.step("checking", min(done, len(facts)), len(facts))
 
     room = max(0, watch.memory - sum(fact.bytes for fact in facts))
     try:
-        return _checker.check(_checker.Rules(*setting), facts, claims, watch.threads, room, on_step)
+        return _checker.check(_checker.Rules(*setting), rewrites, facts, claims, watch.threads, room, on_step)
     except MemoryError as error:
         raise LimitError(TOO_LARGE) from error
 
 
-def statement_text(statement: Statement) -> str:
+def fault_text(fault: Fault, grounds: Grounds, claims: Sequence[Statement]) -> str:
+    statements: list[Rewrite | Statement] = [*grounds.rewrites, *grounds.facts, *claims]
+    return f"{statement_text(statements[fault.statement])}: {fault.cause}"
+
+
+def statement_text(statement: Rewrite | Statement) -> str:
+    if isinstance(statement, Rewrite):
+        return f"{statement.left} plays as {statement.right} beside a heap of {statement.heap}"
     position = "+".join([statement.position, *statement.trees])
     return f"{position} {'is a win' if statement.denied and not statement.value else _value_text(statement)}"
 

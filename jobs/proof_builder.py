@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from sprouts.cluster.driver import POLL_SECONDS
 from sprouts.cluster.oracle import Oracle
-from sprouts.jobs.proof import TOO_LARGE, ProofError, Setting, StoppedError, Watch
+from sprouts.jobs.proof import TOO_LARGE, Grounds, ProofError, Setting, StoppedError, Watch
 from sprouts.solver_core import Flag, LimitError, _checker, _prover
-from sprouts.solver_core._checker import Statement
+from sprouts.solver_core._checker import Rewrite, Statement
 
 T = TypeVar("T")
 
@@ -16,9 +16,9 @@ T = TypeVar("T")
 MOST_THREADS = 8
 
 
-def build(setting: Setting, claims: Sequence[Statement], oracle: Oracle, watch: Watch, memory: int) -> list[Statement]:
-    """Facts that should prove the claims. Raises StoppedError if the watch does."""
-    builder, over = _prover.Builder(_checker.Rules(*setting), claims, memory), Flag()
+def build(setting: Setting, rewrites: Sequence[Rewrite], claims: Sequence[Statement], oracle: Oracle, watch: Watch, memory: int) -> Grounds:
+    """Facts that should prove the claims, and those of the rewrites that they use. Raises StoppedError if the watch does."""
+    builder, over = _prover.Builder(_checker.Rules(*setting), rewrites, claims, memory), Flag()
 
     def require_leave() -> None:
         if over.is_set():
@@ -30,7 +30,8 @@ def build(setting: Setting, claims: Sequence[Statement], oracle: Oracle, watch: 
         try:
             working = [pool.submit(builder.work, oracle, thread) for thread in range(threads)]
             _results(working, lambda: watch.step("building", builder.finished, builder.size))
-            return _results([pool.submit(builder.prune)], lambda: watch.step("pruning", builder.tried, builder.size))[0]
+            [facts] = _results([pool.submit(builder.prune)], lambda: watch.step("pruning", builder.tried, builder.size))
+            return Grounds(builder.rewrites(), facts)
         except _prover.FalseAnswer as error:
             raise ProofError(f"the store or the solver has a false value: {error}") from error
         except _checker.Refusal as error:

@@ -12,10 +12,10 @@ from sprouts.cluster.errors import InputError
 from sprouts.cluster.masks import first_open
 from sprouts.jobs import proof_records, spr
 from sprouts.jobs.input_file import InputFile, extension_of
-from sprouts.jobs.proof import TOO_LARGE, Claim, Proof, ProofError, Setting, Watch
+from sprouts.jobs.proof import TOO_LARGE, Claim, Grounds, Proof, ProofError, Setting, Watch
 from sprouts.jobs.proof_records import Record, Tally
 from sprouts.solver_core import LimitError
-from sprouts.solver_core._checker import Statement
+from sprouts.solver_core._checker import Rewrite, Statement
 
 PROOF_FORMATS = ("spr", "jsonl", "msgpack")
 _START = re.compile(r"0(\*[0-9]+)?(@-?[0-9]+)?")
@@ -31,7 +31,7 @@ def proof_format(path: Path, given: str | None) -> str:
 def write_proof(proof: Proof, format: str, output: BinaryIO) -> None:
     if format == "spr":
         misere = proof.setting.misere
-        lines = (fact.position if misere else f"{fact.position} {fact.value}" for fact in proof.facts)
+        lines = (fact.position if misere else f"{fact.position} {fact.value}" for fact in proof.grounds.facts)
         output.writelines(f"{line}\n".encode() for line in (spr.header(misere), *lines))
     elif format == "jsonl":
         texts = (json.dumps(record, separators=(",", ":")) for record in proof_records.records_of(proof))
@@ -51,6 +51,7 @@ class ProofFile:
         self._bytes = 0
         self._setting: Setting | None = None
         self._claims: dict[int, Claim] = {}
+        self._rewrites: dict[int, Rewrite] = {}
         self._facts: dict[int, Statement] = {}
         self.damage: ProofError | None = None
         try:
@@ -63,11 +64,12 @@ class ProofFile:
             raise InputError(f"{self._file.place()}: {error}") from error
         if self._setting is None:
             raise InputError(f"{path} is empty")
-        self.proof: Proof = Proof(self._setting, list(self._claims.values()), list(self._facts.values()))
+        grounds = Grounds(list(self._rewrites.values()), list(self._facts.values()))
+        self.proof: Proof = Proof(self._setting, list(self._claims.values()), grounds)
 
     def place_of(self, statement: int) -> str:
-        """Of one of the facts followed by the claims."""
-        return self._file.place([*self._facts, *self._claims][statement])
+        """Of one of the rewrites, facts and claims, in that order."""
+        return self._file.place([*self._rewrites, *self._facts, *self._claims][statement])
 
     def _read(self, format: str) -> None:
         if format == "spr":
@@ -111,6 +113,8 @@ class ProofFile:
                 continue
             elif "claim" in record:
                 self._claims[self._file.at] = proof_records.claim_from(record)
+            elif "rewrite" in record:
+                self._rewrites[self._file.at] = proof_records.rewrite_from(record)
             else:
                 self._add_fact(record)
             tally.add(record)

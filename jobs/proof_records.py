@@ -1,4 +1,4 @@
-"""A proof as a row of records: a header, claims, facts and an end. jsonl and msgpack hold the same records."""
+"""A proof as a row of records: a header, claims, rewrites, facts and an end. jsonl and msgpack hold the same records."""
 
 import hashlib
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import msgpack
 
 from sprouts.jobs.proof import PROVABLE_GAMES, Claim, Proof, Setting
-from sprouts.solver_core._checker import Statement
+from sprouts.solver_core._checker import Rewrite, Statement
 
 FORMAT, VERSION = "sprouts-proof", 1
 MAX_VALUE = 1_000
@@ -43,7 +43,9 @@ def _body(proof: Proof) -> Iterator[Record]:
     yield {"format": FORMAT, "version": VERSION, **proof.setting._asdict()}
     for claim in proof.claims:
         yield {"claim": claim.position, "outcome": claim.outcome, "nimber": claim.nimber}
-    for fact in proof.facts:
+    for rewrite in proof.grounds.rewrites:
+        yield {"rewrite": rewrite.left, "to": rewrite.right, "heap": rewrite.heap}
+    for fact in proof.grounds.facts:
         trees = {"trees": fact.trees} if fact.trees else {}
         yield {"position": fact.position, **trees, "value": fact.value, "hints": fact.hints}
 
@@ -72,6 +74,14 @@ def claim_from(record: Record) -> Claim:
     if not isinstance(record["claim"], str) or not record["claim"].isascii():
         raise ValueError('"claim" must be a position')
     return Claim(record["claim"], outcome, nimber)
+
+
+def rewrite_from(record: Record) -> Rewrite:
+    heap = _number(record, "heap", MAX_VALUE)
+    try:
+        return Rewrite(record["rewrite"], record["to"], heap)
+    except (KeyError, TypeError) as error:
+        raise ValueError('"rewrite" and "to" must be fragments') from error
 
 
 def fact_from(record: Record) -> Statement:

@@ -13,6 +13,7 @@ from sprouts.jobs.output_file import binary_output, require_outside
 from sprouts.jobs.proof import (
     PROVABLE_GAMES,
     Claim,
+    Grounds,
     Proof,
     ProofError,
     ProofProgress,
@@ -20,6 +21,7 @@ from sprouts.jobs.proof import (
     Setting,
     StoppedError,
     Watch,
+    fault_text,
     first_fault,
     statement_text,
 )
@@ -28,7 +30,7 @@ from sprouts.jobs.proof_file import proof_format, write_proof
 from sprouts.jobs.settings import Resources, Rules, StorePath, store_path
 from sprouts.jobs.targets import TargetSpec, read_targets
 from sprouts.solver_core import MIN_MEMORY, Flag, Game, Solver
-from sprouts.solver_core._checker import Statement
+from sprouts.solver_core._checker import Rewrite, Statement
 
 # Larger trees make misère proofs shorter, but the checker has to grow them all.
 TREE_SIZE, SUM_DEPTH = 11, 12
@@ -79,13 +81,13 @@ def export_proof(
                     oracle.load(table, max(position.lives for position in positions), _search_memory(watch))
             claims = [_claim(position.text, nimber, oracle) for position in positions]
             statements = [claim.statement() for claim in claims]
-            facts = _build(setting, statements, oracle, watch)
+            grounds = _build(setting, statements, oracle, watch, rewriting=format != "spr")
             del oracle  # Its table makes room for the checker.
-            _require_true(setting, facts, statements, watch)
-            write_proof(Proof(setting, claims, facts), format, output)
+            _require_true(setting, grounds, statements, watch)
+            write_proof(Proof(setting, claims, grounds), format, output)
     except StoppedError:
         return None
-    return Proved(str(path), rules.game, rules.misere, claims, len(facts))
+    return Proved(str(path), rules.game, rules.misere, claims, len(grounds.facts))
 
 
 def check_values(
@@ -99,7 +101,7 @@ def check_values(
     setting = _setting(rules)
     stated = [Statement(text, [], value, False, []) for text, value in values]
     others = [Statement(text, [], value, True, []) for text, value in denied]
-    fault = first_fault(setting, stated, others, watch)
+    fault = first_fault(setting, Grounds([], stated), others, watch)
     if fault is None:
         return None
     if fault.malformed:
@@ -108,9 +110,9 @@ def check_values(
     for place, claim in enumerate(claims):
         if oracle.holds(([claim.position], claim.value)) == claim.denied:
             return Doubt(place, f"it is false that {statement_text(claim)}")
-    facts = _build(setting, claims, oracle, watch)
+    grounds = _build(setting, claims, oracle, watch, rewriting=True)
     del oracle
-    _require_true(setting, facts, claims, watch)
+    _require_true(setting, grounds, claims, watch)
     return None
 
 
@@ -135,11 +137,11 @@ def _claim(position: str, nimber: bool, oracle: Oracle) -> Claim:
     return Claim(position, "loss" if oracle.holds(([position], 0)) else "win")
 
 
-def _build(setting: Setting, claims: list[Statement], oracle: Oracle, watch: Watch) -> list[Statement]:
-    return build(setting, claims, oracle, watch, int(watch.memory * (1 - SEARCH_SHARE)))
+def _build(setting: Setting, claims: list[Statement], oracle: Oracle, watch: Watch, *, rewriting: bool) -> Grounds:
+    rewrites = [Rewrite(*rule) for rule in Game(setting.game, setting.misere).rewrites()] if rewriting else []
+    return build(setting, rewrites, claims, oracle, watch, int(watch.memory * (1 - SEARCH_SHARE)))
 
 
-def _require_true(setting: Setting, facts: list[Statement], claims: list[Statement], watch: Watch) -> None:
-    if fault := first_fault(setting, facts, claims, watch):
-        statement = [*facts, *claims][fault.statement]
-        raise ProofError(f"the checker does not accept that {statement_text(statement)}: {fault.cause}")
+def _require_true(setting: Setting, grounds: Grounds, claims: list[Statement], watch: Watch) -> None:
+    if fault := first_fault(setting, grounds, claims, watch):
+        raise ProofError(f"the checker does not accept that {fault_text(fault, grounds, claims)}")

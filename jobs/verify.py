@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sprouts.cluster.errors import InputError
-from sprouts.jobs.proof import ProofError, ProofProgress, Proved, StoppedError, Watch, first_fault, statement_text
+from sprouts.jobs.proof import ProofError, ProofProgress, Proved, StoppedError, Watch, fault_text, first_fault
 from sprouts.jobs.proof_file import ProofFile, proof_format
 from sprouts.jobs.settings import Resources
 from sprouts.solver_core import Flag
@@ -19,7 +19,7 @@ def verify(
     stop: Flag | None = None,
     on_progress: Callable[[ProofProgress], None] | None = None,
 ) -> Proved | None:
-    """What a proof shows, or None if stopped. Raises ProofError for the first fact that is false or unsupported.
+    """What a proof shows, or None if stopped. Raises ProofError for the first statement that is false or unsupported.
 
     Every line of a `.spr` file is checked, and those about starts are given as its claims.
     """
@@ -28,17 +28,17 @@ def verify(
         source = ProofFile(path, proof_format(path, format), watch)
         proof = source.proof
         claims = [claim.statement() for claim in proof.claims]
-        fault = first_fault(proof.setting, proof.facts, claims, watch)
+        fault = first_fault(proof.setting, proof.grounds, claims, watch)
     except StoppedError:
         return None
     if fault is not None:
-        place, statement = source.place_of(fault.statement), [*proof.facts, *claims][fault.statement]
+        place = source.place_of(fault.statement)
         if fault.malformed:
             raise InputError(f"{place}: {fault.cause}")
-        raise ProofError(f"{place}: not proved that {statement_text(statement)}: {fault.cause}")
-    for index, claim in enumerate(proof.claims, len(proof.facts)):
+        raise ProofError(f"{place}: not proved that {fault_text(fault, proof.grounds, claims)}")
+    for index, claim in enumerate(proof.claims, -len(proof.claims)):
         if claim.nimber is not None and (claim.nimber == 0) != (claim.outcome == "loss"):
             raise ProofError(f"{source.place_of(index)}: a position of nimber {claim.nimber} is no {claim.outcome}")
     if source.damage is not None:
         raise source.damage
-    return Proved(str(path), proof.setting.game, proof.setting.misere, proof.claims, len(proof.facts))
+    return Proved(str(path), proof.setting.game, proof.setting.misere, proof.claims, len(proof.grounds.facts))

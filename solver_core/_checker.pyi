@@ -13,6 +13,17 @@ class Rules:
 
     def __init__(self, game: str, misere: bool, tree_size: int, sum_depth: int) -> None: ...
 
+class Rewrite:
+    """That a land with the fragment `left` plays as the same land with `right`, beside a nim heap."""
+
+    def __init__(self, left: str, right: str, heap: int) -> None: ...
+    @property
+    def left(self) -> str: ...
+    @property
+    def right(self) -> str: ...
+    @property
+    def heap(self) -> int: ...
+
 class Statement:
     """That a position, beside others that each stand for a tree, has a value, or if `denied` that it does not."""
 
@@ -34,7 +45,7 @@ class Statement:
 class Fault:
     @property
     def statement(self) -> int:
-        """Its place among the facts followed by the claims."""
+        """Its place among the rewrites, the facts and the claims, in that order."""
     @property
     def cause(self) -> str: ...
     @property
@@ -43,20 +54,21 @@ class Fault:
 
 def check(
     rules: Rules,
+    rewrites: Sequence[Rewrite],
     facts: Sequence[Statement],
     claims: Sequence[Statement],
     threads: int,
     memory: int,
     report: Callable[[int], None],
 ) -> Fault | None:
-    """Checks each fact by its moves, and each claim by the facts. Only claims may be denied.
+    """Checks each rewrite and fact by its moves, and each claim by the facts. Only claims may be denied.
 
     Gives the first fault. `report` is called every 50 ms with the number of statements dealt with, and may raise to end
     the work. Raises MemoryError past `memory`.
     """
 
-def moves(rules: Rules, position: str) -> list[str]:
-    """What each move leaves, with repeats."""
+def moves(rules: Rules, position: str, rewrites: Sequence[Rewrite] = ()) -> list[str]:
+    """What each move leaves, with repeats, after the rewrites, which it takes on trust."""
 
 def number_lands(game: str, texts: Sequence[str]) -> list[int]:
     """A number for each land of the texts in turn, from 0. Spellings of one land get one number."""

@@ -77,6 +77,8 @@ class Game:
         """A curve for each of `moves`."""
     def sum_of(self, position: Position) -> Sum:
         """The nodes that decide a position. In misère play and in `choice` there is at most one."""
+    def rewrites(self) -> list[tuple[str, str, int]]:
+        """The search's rules: a fragment, its replacement, and the nim heap that makes up the difference."""
     def spell(self, node: Node) -> str:
         """A real position with the node's value. In normal play, its sum is this very node with offset 0."""
 

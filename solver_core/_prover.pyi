@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeAlias
 
-from ._checker import Rules, Statement
+from ._checker import Rewrite, Rules, Statement
 
 # Positions, and what their values would have to xor to.
 Candidate: TypeAlias = tuple[list[str], int]
@@ -26,11 +26,13 @@ class Oracle(Protocol):
 class Builder:
     """`work` and `prune` release the GIL, and raise MemoryError past `memory`."""
 
-    def __init__(self, rules: Rules, claims: Sequence[Statement], memory: int) -> None: ...
+    def __init__(self, rules: Rules, rewrites: Sequence[Rewrite], claims: Sequence[Statement], memory: int) -> None: ...
     def work(self, oracle: Oracle, thread: int) -> None:
         """Add facts until none lacks support. Threads count from 0; later ones leave early if memory runs short."""
     def prune(self) -> list[Statement]:
         """Once all `work` has returned: the facts that the claims need, with hints, smallest first."""
+    def rewrites(self) -> list[Rewrite]:
+        """After `prune`: those that the facts may need."""
     def stop(self) -> None:
         """Make running calls raise RuntimeError. It must follow a failure of `work`, for which others would wait."""
     @property

@@ -11,7 +11,7 @@ void Book::read(const Statement& statement, Sum& sum) {
     if (!rules_.misere && !statement.trees.empty()) throw Refusal("trees are for misère play");
     sum.lands.clear();
     sum.trees.clear();
-    sum.odd = 0;
+    sum.heap = 0;
     for (const std::string& text : statement.trees) {
         parse(text, rules_.game, sum.storage);
         Tree tree = 0;
@@ -26,7 +26,7 @@ void Book::read(const Statement& statement, Sum& sum) {
     gather_trees(sum);
 }
 
-// Leaves out the heap of 1.
+// Leaves out the heap.
 Statement Book::write(const Sum& sum) const {
     Statement statement;
     for (const Sum::Part& part : sum.lands) statement.position += '+' + checker::spell(*part.land);
@@ -43,7 +43,8 @@ std::string Book::spell(const Sum& sum) const {
     std::string text;
     for (const Sum::Part& part : sum.lands) text += '+' + checker::spell(*part.land);
     for (const Tree tree : sum.trees) trees_.spell(tree, text);
-    if (sum.odd == 1) text += rules_.game == Game::brussels ? "+22" : "+1";
+    if (sum.heap == 1) text += rules_.game == Game::brussels ? "+22" : "+1";
+    if (sum.heap > 1) text += (text.empty() ? "+!" : "") + (" beside a heap of " + std::to_string(sum.heap));
     return text.empty() ? "!" : text.substr(1);
 }
 
@@ -54,7 +55,7 @@ void Book::add(Sum& sum, unsigned value, int fact) {
         part.number = facts_->index.add(*part.land);
         if (!rules_.misere) facts_->by_land.push_back({value, fact});
     }
-    if (rules_.misere) facts_->by_key.emplace(key_of(sum), Entry{value ^ sum.odd, fact});
+    if (rules_.misere) facts_->by_key.emplace(key_of(sum), Entry{value ^ sum.heap, fact});
 }
 
 void Book::refresh(Sum& sum) {
@@ -67,18 +68,18 @@ std::optional<unsigned> Book::value(const Sum& sum) {
     cited_.clear();
     if (std::ranges::any_of(sum.lands, [](Sum::Part part) { return part.number == kNone; })) return std::nullopt;
     if (!rules_.misere) {
-        unsigned nimber = 0;
+        unsigned nimber = sum.heap;
         for (const Sum::Part& part : sum.lands) {
             nimber ^= facts_->by_land[part.number].value;
             cited_.push_back(facts_->by_land[part.number].fact);
         }
         return nimber;
     }
-    if (!is_subject(sum)) return trees_.value(sum.trees.empty() ? 0 : sum.trees[0]) ^ sum.odd;
+    if (!is_subject(sum)) return trees_.value(sum.trees.empty() ? 0 : sum.trees[0]) ^ sum.heap;
     const auto found = facts_->by_key.find(key_of(sum));
     if (found == facts_->by_key.end()) return std::nullopt;
     cited_.push_back(found->second.fact);
-    return found->second.value ^ sum.odd;
+    return found->second.value ^ sum.heap;
 }
 
 bool Book::play(const Sum& sum, Move move, Sum& result) {
@@ -87,9 +88,10 @@ bool Book::play(const Sum& sum, Move move, Sum& result) {
     const Move inner = move / sum.size();
     result.lands = sum.lands;
     result.trees = sum.trees;
-    result.odd = sum.odd;
+    result.heap = sum.heap;
     if (part < sum.lands.size()) {
         if (!mover_.play(*sum.lands[part].land, inner, result.storage)) return false;
+        result.heap ^= rewriter_.apply(result.storage);
         result.lands.erase(result.lands.begin() + static_cast<int>(part));
         take_stored_lands(result);
     } else {
@@ -128,7 +130,7 @@ void Book::gather_trees(Sum& sum) {
     Numbers& trees = sum.trees;
     while (!trees.empty()) {
         for (Tree& tree : trees) {
-            sum.odd ^= tree & 1;
+            sum.heap ^= tree & 1;
             tree &= ~1U;
         }
         std::erase(trees, 0U);

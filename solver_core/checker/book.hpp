@@ -13,6 +13,7 @@
 
 #include "index.hpp"
 #include "moves.hpp"
+#include "rewriter.hpp"
 #include "trees.hpp"
 
 namespace checker {
@@ -41,7 +42,7 @@ struct Sum {
 
     std::vector<Part> lands;
     Numbers trees;
-    unsigned odd = 0;  // 1 if there is a nim heap of 1 beside them
+    unsigned heap = 0;  // the nim heap beside them, which in misère play is at most 1
     Lands storage;     // the other lands belong to the sum that this one was played from
 
     [[nodiscard]] size_t size() const { return lands.size() + trees.size(); }
@@ -50,11 +51,13 @@ struct Sum {
 // Copies of a book, one for each thread, share its facts, so none may be added after copying. Each has its own trees.
 class Book {
 public:
-    explicit Book(Rules rules) : rules_(rules), mover_(rules.game), trees_(rules.game) {}
+    // Takes the rewrites on trust, too. They apply to what moves leave, and not to what is read.
+    Book(Rules rules, const std::vector<Rewrite>& rewrites)
+        : rules_(rules), mover_(rules.game), rewriter_(rules.game, rewrites), trees_(rules.game, rewriter_) {}
 
     void read(const Statement& statement, Sum& sum);
     [[nodiscard]] Statement write(const Sum& sum) const;
-    // One position with the sum's value.
+    // One position with the sum's value, if its heap is at most 1.
     [[nodiscard]] std::string spell(const Sum& sum) const;
 
     // Whether a fact can be about this sum. If not, its value follows from other facts or from its one tree.
@@ -97,6 +100,7 @@ public:
 
     void on_growth(std::function<void()> call) { trees_.on_growth = std::move(call); }
     [[nodiscard]] const Trees& trees() const { return trees_; }
+    [[nodiscard]] const Rewriter& rewriter() const { return rewriter_; }
     [[nodiscard]] size_t bytes() const;
 
 private:
@@ -118,6 +122,7 @@ private:
 
     Rules rules_;
     Mover mover_;
+    Rewriter rewriter_;
     Matcher matcher_;
     Trees trees_;
     std::shared_ptr<Facts> facts_ = std::make_shared<Facts>();

@@ -9,6 +9,8 @@
 #include <set>
 #include <utility>
 
+#include "ports.hpp"
+
 namespace checker {
 namespace {
 
@@ -16,9 +18,27 @@ using Cause = std::optional<std::string>;
 
 struct Stopped {};
 
-void require_leave(const Book& book, size_t memory, const std::atomic<bool>& stop) {
+struct Progress {
+    std::atomic<bool> stop{false};
+    std::atomic<size_t> done{0};
+};
+
+void require_leave(size_t bytes, size_t memory, const std::atomic<bool>& stop) {
     if (stop.load(std::memory_order_relaxed)) throw Stopped{};
-    if (book.bytes() > memory) throw std::bad_alloc();
+    if (bytes > memory) throw std::bad_alloc();
+}
+
+std::optional<Fault> check_rewrites(Rules rules, const std::vector<Rewrite>& rewrites, size_t memory,
+                                    const std::atomic<bool>& stop) {
+    PortGame game(rules.game, rules.misere, [&] { require_leave(game.bytes(), memory, stop); });
+    for (size_t i = 0; i < rewrites.size(); ++i) {
+        try {
+            if (!game.proves(rewrites[i])) return Fault{i, "some move of one has no answer in the other"};
+        } catch (const Refusal& refusal) {
+            return Fault{i, refusal.what(), true};
+        }
+    }
+    return std::nullopt;
 }
 
 // One thread's checks.
@@ -26,7 +46,7 @@ class Judge {
 public:
     Judge(Book book, size_t memory, const std::atomic<bool>& stop)
         : book_(std::move(book)), memory_(memory), stop_(stop) {
-        book_.on_growth([this] { require_leave(book_, memory_, stop_); });
+        book_.on_growth([this] { require_leave(book_.bytes(), memory_, stop_); });
     }
 
     Cause fact(const Statement& statement) {
@@ -50,7 +70,7 @@ public:
 private:
     // The fact is taken without its heap of 1, whose move is not among those played here.
     Cause by_its_moves(const Statement& statement) {
-        const unsigned odd = std::exchange(own_.odd, 0);
+        const unsigned odd = std::exchange(own_.heap, 0);
         const unsigned k = statement.value ^ odd;
         std::set<unsigned> reached;
         size_t turn = 0;
@@ -63,7 +83,7 @@ private:
         });
         if (failed) {
             const bool known = book_.value(option_).has_value();
-            option_.odd ^= odd;
+            option_.heap ^= odd;
             if (known) return "by the other facts, its move to " + book_.spell(option_) + " has the same value";
             return "no fact answers its move to " + book_.spell(option_);
         }
@@ -75,7 +95,7 @@ private:
 
     bool has_reply(const Sum& sum, unsigned k, const std::vector<Move>& hints, size_t turn) {
         const auto reaches_k = [&](Move /*move*/) {
-            require_leave(book_, memory_, stop_);
+            require_leave(book_.bytes(), memory_, stop_);
             return book_.value(reply_) == k;
         };
         if (turn < hints.size() && book_.play(sum, hints[turn], reply_) && reaches_k(hints[turn])) return true;
@@ -93,10 +113,16 @@ private:
 // The statements are numbered through the facts and then the claims, and threads take them in that order.
 class Checking {
 public:
-    Checking(Rules rules, const Statements& facts, const Statements& claims, Limits limits)
-        : facts_(facts), claims_(claims), limits_(limits), book_(rules), end_(facts.size() + claims.size()) {}
+    Checking(Book book, const Statements& facts, const Statements& claims, Limits limits, Progress& progress)
+        : facts_(facts),
+          claims_(claims),
+          limits_(limits),
+          stop_(progress.stop),
+          done_(progress.done),
+          book_(std::move(book)),
+          end_(facts.size() + claims.size()) {}
 
-    void run() {
+    std::optional<Fault> run() {
         read_all();
         constexpr size_t kTreeGrowth = 4;  // checking meets more trees than the statements name
         const size_t shared = book_.bytes() - book_.trees().bytes();
@@ -109,11 +135,9 @@ public:
         }
         work(std::move(book_), memory);
         for (auto& helper : helpers) helper.get();
+        if (!fault_ && done_ != facts_.size() + claims_.size()) throw std::logic_error("a check was skipped");
+        return fault_;
     }
-
-    std::atomic<bool> stop{false};
-    std::atomic<size_t> done{0};
-    std::optional<Fault> fault;
 
 private:
     [[nodiscard]] const Statement& at(size_t i) const {
@@ -121,7 +145,7 @@ private:
     }
 
     void read_all() {
-        const auto ask_leave = [this] { require_leave(book_, limits_.memory, stop); };
+        const auto ask_leave = [this] { require_leave(book_.bytes(), limits_.memory, stop_); };
         book_.on_growth(ask_leave);
         Sum sum;
         for (size_t i = 0; i < end_; ++i) {
@@ -138,17 +162,17 @@ private:
     }
 
     void work(Book book, size_t memory) {
-        Judge judge(std::move(book), memory, stop);
-        for (size_t i = next_++; i < end_ && !stop; i = next_++) {
+        Judge judge(std::move(book), memory, stop_);
+        for (size_t i = next_++; i < end_ && !stop_; i = next_++) {
             try {
                 if (Cause cause = i < facts_.size() ? judge.fact(at(i)) : judge.claim(at(i))) report({i, *cause});
-                ++done;
+                ++done_;
             } catch (const Refusal& refusal) {
                 report({i, refusal.what()});
             } catch (const Stopped&) {
                 return;
             } catch (...) {
-                stop = true;
+                stop_ = true;
                 throw;
             }
         }
@@ -158,34 +182,41 @@ private:
         const std::scoped_lock lock(mutex_);
         if (found.statement >= end_) return;
         end_ = found.statement;
-        fault = std::move(found);
+        fault_ = std::move(found);
     }
 
     const Statements& facts_;
     const Statements& claims_;
     Limits limits_;
+    std::atomic<bool>& stop_;
+    std::atomic<size_t>& done_;
     Book book_;
     std::atomic<size_t> next_{0};
     std::atomic<size_t> end_;  // nothing after a fault needs checking
     std::mutex mutex_;
+    std::optional<Fault> fault_;
 };
 
 }  // namespace
 
-std::optional<Fault> check(Rules rules, const Statements& facts, const Statements& claims, Limits limits,
-                           const std::function<void(size_t)>& report) {
+std::optional<Fault> check(Rules rules, const std::vector<Rewrite>& rewrites, const Statements& facts,
+                           const Statements& claims, Limits limits, const std::function<void(size_t)>& report) {
     constexpr std::chrono::milliseconds kPoll(50);
-    Checking checking(rules, facts, claims, limits);
-    auto running = std::async(std::launch::async, &Checking::run, &checking);
+    Progress progress;
+    auto running = std::async(std::launch::async, [&] {
+        std::optional<Fault> fault = check_rewrites(rules, rewrites, limits.memory, progress.stop);
+        if (fault) return fault;
+        fault = Checking(Book(rules, rewrites), facts, claims, limits, progress).run();
+        if (fault) fault->statement += rewrites.size();
+        return fault;
+    });
     try {
-        while (running.wait_for(kPoll) != std::future_status::ready) report(checking.done);
+        while (running.wait_for(kPoll) != std::future_status::ready) report(progress.done);
     } catch (...) {
-        checking.stop = true;
+        progress.stop = true;
         throw;
     }
-    running.get();
-    if (!checking.fault && checking.done != facts.size() + claims.size()) throw std::logic_error("a check was skipped");
-    return checking.fault;
+    return running.get();
 }
 
 }  // namespace checker

@@ -2,8 +2,8 @@
 //
 // A position has value k exactly when it has a move to each value below k, and none to k. A move does not lead to k if
 // the facts give what it leaves another value, or if some reply from there does lead to k. Each fact is checked on the
-// word of others, but only of facts about positions further on in its game, and games end. So if all pass, all are
-// true.
+// word of others, but only of facts about positions further on in its game, or rewritten from those. These have
+// fewer lives, so if all pass, all are true.
 #pragma once
 
 #include <functional>
@@ -28,9 +28,10 @@ struct Limits {
     size_t memory;  // each thread grows its own trees, so fewer run if theirs would not fit
 };
 
-// The first fault among the facts followed by the claims. Only claims may be denied. `report` is called many times a
-// second, on the caller's thread, with the number of statements dealt with. It may throw to end the work.
-std::optional<Fault> check(Rules rules, const Statements& facts, const Statements& claims, Limits limits,
-                           const std::function<void(size_t)>& report);
+// The first fault among the rewrites, facts and claims, which are numbered in that order. Only claims may be denied.
+// `report` is called many times a second, on the caller's thread, with the number of facts and claims dealt with. It may
+// throw to end the work.
+std::optional<Fault> check(Rules rules, const std::vector<Rewrite>& rewrites, const Statements& facts,
+                           const Statements& claims, Limits limits, const std::function<void(size_t)>& report);
 
 }  // namespace checker

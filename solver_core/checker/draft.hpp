@@ -25,6 +25,11 @@ public:
         lives_.push_back(lives);
         return count(lives_) - 1;
     }
+    // A spot for each corner of a land, of which twins use the earlier. Returns the first.
+    int new_spots(const Land& land) {
+        for (const Corner& corner : land.corners) lives_.push_back(corner.lives);
+        return count(lives_) - count(land.corners);
+    }
     void spend_life(int spot) { --lives_[spot]; }
 
     // A region is written as the spots of each boundary and then its end. Dead spots must be dead by then.
@@ -33,6 +38,20 @@ public:
     }
     void end_boundary();
     void end_region(int isolated, int surface);
+
+    // Writes a region of a land, given the spot for each of its corners.
+    template <class SpotAt>
+    void copy_with(const Land& land, const Region& region, SpotAt spot_at) {
+        for (int b = region.begin; b < region.end; ++b) {
+            for (int i = land.boundaries[b].begin; i < land.boundaries[b].end; ++i) push(spot_at(i));
+            end_boundary();
+        }
+        end_region(region.isolated, region.surface);
+    }
+    // The same, where `new_spots` returned `first`.
+    void copy(const Land& land, const Region& region, int first) {
+        copy_with(land, region, [&](int corner) { return first + land.spot_at(corner); });
+    }
 
     // Replaces `lands` by the groups of regions that share live spots.
     void split(Lands& lands);

@@ -93,6 +93,23 @@ bool Matcher::same(const Land& a, const Land& b) {
     if (a.corners.empty()) {
         return a.regions[0].isolated == b.regions[0].isolated && a.regions[0].surface == b.regions[0].surface;
     }
+    start(a, b);
+    return extend(0);
+}
+
+bool Matcher::embed(const Land& fragment, int anchor, const Land& land, int region) {
+    const auto leads_back = [&](int x) {
+        return fragment.corners[x].twin != twin_of(x) && covers(land.region_of(land.corners[images_[x]].twin));
+    };
+    start(fragment, land);
+    const Region& own = land.regions[region];
+    for (int y = land.boundaries[own.begin].begin; y < land.boundaries[own.end - 1].end; ++y) {
+        if (try_pair(anchor, y, 0)) return std::ranges::none_of(mapped_, leads_back);
+    }
+    return false;
+}
+
+void Matcher::start(const Land& a, const Land& b) {
     a_ = &a;
     b_ = &b;
     mapped_.clear();
@@ -100,7 +117,6 @@ bool Matcher::same(const Land& a, const Land& b) {
     region_images_.assign(a.regions.size(), {});
     boundary_taken_.assign(b.boundaries.size(), 0);
     region_taken_.assign(b.regions.size(), 0);
-    return extend(0);
 }
 
 // The twins of the first `followed` mapped corners are mapped too.
@@ -108,7 +124,7 @@ bool Matcher::extend(size_t followed) {
     if (mapped_.size() == a_->corners.size()) return true;
     for (; followed < mapped_.size(); ++followed) {
         const int x = mapped_[followed];
-        const int twin = a_->corners[x].twin;
+        const int twin = twin_of(x);
         if (twin != kNone && images_[twin] == kNone) return try_pair(twin, b_->corners[images_[x]].twin, followed);
     }
     // Nothing is forced. A land is connected, so some boundary that is left lies in a region that has been entered.
@@ -131,8 +147,9 @@ bool Matcher::try_pair(int x, int y, size_t followed) {
     uint8_t& taken = boundary_taken_[b_->corners[y].boundary];
     if (taken != 0 || from.size() != to.size()) return false;
     if (before.region == kNone ? region_taken_[to.region] != 0 : before.region != to.region) return false;
-    if (region.isolated != b_->regions[to.region].isolated || region.surface != b_->regions[to.region].surface)
-        return false;
+    const Region& other = b_->regions[to.region];
+    if (region.isolated != other.isolated || region.surface != other.surface) return false;
+    if (region.end - region.begin != other.end - other.begin) return false;
 
     // Fewer than three corners read the same in both directions.
     const bool directed = from.size() > 2;
@@ -158,7 +175,8 @@ bool Matcher::map_boundary(int x, int y, int step) {
         const Corner& other = b_->corners[y];
         if (one.colour != other.colour || one.lives != other.lives) return false;
         if ((one.twin == kNone) != (other.twin == kNone)) return false;
-        if (one.twin != kNone && images_[one.twin] != kNone && images_[one.twin] != other.twin) return false;
+        const int twin = twin_of(x);
+        if (twin != kNone && images_[twin] != kNone && images_[twin] != other.twin) return false;
         images_[x] = y;
         mapped_.push_back(x);
     }

@@ -25,12 +25,23 @@ public:
     void paint(Land& land);
     bool same(const Land& a, const Land& b);
 
+    // Maps a fragment onto whole regions of a land, with the corner `anchor` in a given one. Neither has been painted.
+    // A port is a corner whose twin is past the last; its image must lead to a region that the map does not cover.
+    bool embed(const Land& fragment, int anchor, const Land& land, int region);
+    [[nodiscard]] int image(int corner) const { return images_[corner]; }
+    [[nodiscard]] bool covers(int region) const { return region_taken_[region] != 0; }
+
 private:
     struct RegionImage {
         int region = kNone;
         int step = 0;  // 1 or -1, once a boundary has fixed the direction
     };
 
+    void start(const Land& a, const Land& b);
+    // Of a corner of a; kNone for a port.
+    [[nodiscard]] int twin_of(int corner) const {
+        return a_->corners[corner].twin < count(a_->corners) ? a_->corners[corner].twin : kNone;
+    }
     bool extend(size_t followed);
     bool try_pair(int x, int y, size_t followed);
     bool map_boundary(int x, int y, int step);

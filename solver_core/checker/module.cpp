@@ -22,8 +22,8 @@ Game game_named(const std::string& name) {
 }
 
 // What each move leaves, for comparing the checker's rules with others.
-std::vector<std::string> moves(Rules rules, const std::string& position) {
-    Book book(rules);
+std::vector<std::string> moves(Rules rules, const std::string& position, const std::vector<Rewrite>& rewrites) {
+    Book book(rules, rewrites);
     Sum sum;
     Sum result;
     book.read({position, {}, 0, false, {}}, sum);
@@ -77,19 +77,24 @@ void bind(nb::module_& module) {
         .def_ro("denied", &Statement::denied)
         .def_ro("hints", &Statement::hints)
         .def_prop_ro("bytes", &bytes_of);
+    nb::class_<Rewrite>(module, "Rewrite")
+        .def(nb::init<std::string, std::string, unsigned>(), "left"_a, "right"_a, "heap"_a)
+        .def_ro("left", &Rewrite::left)
+        .def_ro("right", &Rewrite::right)
+        .def_ro("heap", &Rewrite::heap);
     nb::class_<Fault>(module, "Fault")
         .def_ro("statement", &Fault::statement)
         .def_ro("cause", &Fault::cause)
         .def_ro("malformed", &Fault::malformed);
     module.def(
         "check",
-        [](Rules rules, const Statements& facts, const Statements& claims, size_t threads, size_t memory,
+        [](Rules rules, const std::vector<Rewrite>& rewrites, const Statements& facts, const Statements& claims, size_t threads, size_t memory,
            const std::function<void(size_t)>& report) {
             const nb::gil_scoped_release released;
-            return check(rules, facts, claims, {std::max<size_t>(threads, 1), memory}, report);
+            return check(rules, rewrites, facts, claims, {std::max<size_t>(threads, 1), memory}, report);
         },
-        "rules"_a, "facts"_a, "claims"_a, "threads"_a, "memory"_a, "report"_a);
-    module.def("moves", &moves, "rules"_a, "position"_a);
+        "rules"_a, "rewrites"_a, "facts"_a, "claims"_a, "threads"_a, "memory"_a, "report"_a);
+    module.def("moves", &moves, "rules"_a, "position"_a, "rewrites"_a = std::vector<Rewrite>{});
     module.def("number_lands", &number_lands, "game"_a, "texts"_a);
 }
 

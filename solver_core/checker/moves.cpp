@@ -76,6 +76,10 @@ Move Mover::most_ways(const Land& land, Game game, int from, int to) {
     return static_cast<Move>(ways);
 }
 
+const Region& Mover::region_of(const Land& land, Move move) {
+    return land.regions[region_of_end(land, static_cast<int>(move % count_ends(land)))];
+}
+
 bool Mover::play(const Land& land, Move move, Lands& result) {
     const auto ends = static_cast<Move>(count_ends(land));
     const auto to = static_cast<int>(move % ends);
@@ -88,7 +92,7 @@ bool Mover::play(const Land& land, Move move, Lands& result) {
     isolated_ = played.isolated;
 
     draft_.clear();
-    for (const Corner& corner : land.corners) draft_.new_spot(corner.lives);
+    draft_.new_spots(land);
     const End first = end_at(from);
     const End second = from == to ? first : end_at(to);
     draft_.spend_life(first.spot);
@@ -106,9 +110,7 @@ bool Mover::play(const Land& land, Move move, Lands& result) {
     if (way_ != 0) return false;
 
     for (const Region& region : land.regions) {
-        if (&region == &played) continue;
-        for (int b = region.begin; b < region.end; ++b) write_boundary(b, false);
-        draft_.end_region(region.isolated, region.surface);
+        if (&region != &played) draft_.copy(land, region, 0);
     }
     draft_.split(result);
     return true;

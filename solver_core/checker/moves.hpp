@@ -34,6 +34,7 @@ public:
         return false;
     }
 
+    static const Region& region_of(const Land& land, Move move);
     // Replaces `result` by the lands that a move leaves. False if no move has this number.
     bool play(const Land& land, Move move, Lands& result);
 

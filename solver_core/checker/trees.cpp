@@ -15,7 +15,7 @@ bool has(const Numbers& trees, Tree tree) { return std::ranges::find(trees, tree
 
 }  // namespace
 
-Trees::Trees(Game game) : game_(game), mover_(game) {
+Trees::Trees(Game game, Rewriter rewriter) : game_(game), mover_(game), rewriter_(std::move(rewriter)) {
     append({}, {});
     append({0}, {});
 }
@@ -28,7 +28,7 @@ Tree Trees::of(Land& land) {
     Lands parts;
     Mover::any_number(land, game_, [&](Move move) {
         if (!mover_.play(land, move, parts)) return false;
-        Tree option = 0;
+        Tree option = rewriter_.apply(parts);
         for (Land& part : parts.all()) option = add(option, of(part));
         own.push_back(option);
         return false;

@@ -14,6 +14,7 @@
 
 #include "index.hpp"
 #include "moves.hpp"
+#include "rewriter.hpp"
 
 namespace checker {
 
@@ -31,7 +32,7 @@ struct NumbersHash {
 
 class Trees {
 public:
-    explicit Trees(Game game);
+    Trees(Game game, Rewriter rewriter);
 
     // Called before each land or sum is played out, which may take long. It may throw to end the work.
     std::function<void()> on_growth = [] {};
@@ -72,6 +73,7 @@ private:
 
     Game game_;
     Mover mover_;
+    Rewriter rewriter_;
     Matcher matcher_;
     Index lands_;
     Numbers land_trees_;

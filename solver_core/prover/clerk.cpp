@@ -10,8 +10,8 @@ namespace prover {
 
 using checker::kNone;
 
-Clerk::Clerk(checker::Rules rules, Ledger& ledger, size_t memory)
-    : rules_(rules), ledger_(ledger), memory_(memory), book_(rules) {
+Clerk::Clerk(checker::Rules rules, const std::vector<checker::Rewrite>& rewrites, Ledger& ledger, size_t memory)
+    : rules_(rules), ledger_(ledger), memory_(memory), book_(rules, rewrites) {
     book_.on_growth([this] { require_leave(); });
 }
 
@@ -161,8 +161,9 @@ void Clerk::learn_from_offers(Duty& duty, const Oracle& oracle) {
 
 // What the parts that the book does not know must come to, for the sum to have this value.
 unsigned Clerk::heap_beside(const Sum& sum, unsigned value) {
-    if (rules_.misere) return value ^ sum.odd;
+    if (rules_.misere) return value ^ sum.heap;
     known_.lands = sum.lands;
+    known_.heap = sum.heap;
     std::erase_if(known_.lands, [](Sum::Part part) { return part.number == kNone; });
     return value ^ book_.value(known_).value_or(0);
 }

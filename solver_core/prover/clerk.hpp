@@ -35,7 +35,7 @@ struct FalseAnswer : std::runtime_error {
 
 class Clerk {
 public:
-    Clerk(checker::Rules rules, Ledger& ledger, size_t memory);
+    Clerk(checker::Rules rules, const std::vector<checker::Rewrite>& rewrites, Ledger& ledger, size_t memory);
 
     // Takes entries until all are finished, or until this many books like its own would not fit.
     void work(const Oracle& oracle, size_t books);
@@ -47,6 +47,7 @@ public:
     // With the facts that there are, but for those `dropped`. If it can, `cited` has those that it used.
     bool meet(Duty& duty);
     [[nodiscard]] const std::vector<int>& cited() const { return book_.cited(); }
+    [[nodiscard]] std::vector<checker::Rewrite> rewrites_used() const { return book_.rewriter().used(); }
 
     std::vector<bool> dropped;  // by entry; empty until the proof is pruned
 

@@ -19,8 +19,8 @@ void take_method(nb::handle object, const char* name, Method& method) {
 }
 
 struct Builder {
-    Builder(checker::Rules own_rules, const std::vector<Statement>& claims, size_t own_memory)
-        : rules(own_rules), memory(own_memory), first(rules, ledger, memory) {
+    Builder(checker::Rules own_rules, const std::vector<checker::Rewrite>& own_rewrites, const std::vector<Statement>& claims, size_t own_memory)
+        : rules(own_rules), rewrites(own_rewrites), memory(own_memory), first(rules, rewrites, ledger, memory) {
         for (const Statement& claim : claims) ledger.append({claim, checker::kMostLives, true, {}}, ledger.size());
     }
 
@@ -33,11 +33,12 @@ struct Builder {
         if (thread == 0) {
             first.work(oracle, 1);
         } else {
-            Clerk(rules, ledger, memory).work(oracle, thread + 1);
+            Clerk(rules, rewrites, ledger, memory).work(oracle, thread + 1);
         }
     }
 
     checker::Rules rules;
+    std::vector<checker::Rewrite> rewrites;
     size_t memory;
     Ledger ledger;
     Clerk first;  // its book is kept for pruning
@@ -47,11 +48,12 @@ struct Builder {
 void bind(nb::module_& module) {
     const nb::exception<FalseAnswer> false_answer(module, "FalseAnswer", PyExc_RuntimeError);
     nb::class_<Builder>(module, "Builder")
-        .def(nb::init<checker::Rules, const std::vector<Statement>&, size_t>(), "rules"_a, "claims"_a, "memory"_a)
+        .def(nb::init<checker::Rules, const std::vector<checker::Rewrite>&, const std::vector<Statement>&, size_t>(), "rules"_a, "rewrites"_a, "claims"_a, "memory"_a)
         .def("work", &Builder::work, "oracle"_a, "thread"_a)
         .def(
             "prune", [](Builder& self) { return prune(self.ledger, self.first, self.tried); },
             nb::call_guard<nb::gil_scoped_release>())
+        .def("rewrites", [](const Builder& self) { return self.first.rewrites_used(); })
         .def("stop", [](Builder& self) { self.ledger.stop(); })
         .def_prop_ro("size", [](const Builder& self) { return self.ledger.size(); })
         .def_prop_ro("finished", [](const Builder& self) { return self.ledger.finished(); })

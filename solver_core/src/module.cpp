@@ -81,6 +81,15 @@ void bind_game(nb::module_& module) {
                 return from_sum(without_gil([&] { return game.sum_of(position); }));
             },
             "position"_a)
+        .def("rewrites",
+             [](const Game& game) {
+                 nb::list rules;
+                 if (game.variant() != Variant::sprouts) return rules;
+                 for (const auto& rule : Rewriter::rules_for(game.misere() ? Reduction::tree : Reduction::nimber)) {
+                     rules.append(nb::make_tuple(rule.left, rule.right, rule.offset));
+                 }
+                 return rules;
+             })
         .def("spell", [](Game& game, nb::handle node) { return game.spell(to_node(node)); }, "node"_a);
 }
 

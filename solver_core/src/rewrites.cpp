@@ -63,13 +63,21 @@ bool has_room(const Position& position) {
 
 }  // namespace
 
+std::vector<Rewriter::Rule> Rewriter::rules_for(Reduction reduction) {
+    std::vector<Rule> rules;
+    for (std::string_view text : {reduction == Reduction::nimber ? kNormalPlayRules : "", kEitherPlayRules}) {
+        while (!text.empty()) {
+            rules.push_back({take_word(text), take_word(text), static_cast<unsigned>(take_word(text)[0] - '0')});
+        }
+    }
+    return rules;
+}
+
 const Rewriter::Book& Rewriter::book_for(Reduction reduction) {
-    const auto read = [](std::initializer_list<std::string_view> files) {
+    const auto read = [](Reduction level) {
         Book book;
         const auto position = std::make_unique<Position>();
-        for (std::string_view text : files) {
-            while (!text.empty()) {
-                const Rule rule{take_word(text), take_word(text), static_cast<unsigned>(take_word(text)[0] - '0')};
+        for (const Rule& rule : rules_for(level)) {
                 position->clear();
                 write_fragment(*position, rule.left, {});
                 std::vector<uint32_t> sums{0};
@@ -85,15 +93,14 @@ const Rewriter::Book& Rewriter::book_for(Reduction reduction) {
                 }
                 book.fragments.set(hash % kFilterBits);
                 book.by_hash[hash].push_back(rule);
-            }
         }
         return book;
     };
     if (reduction == Reduction::tree) {
-        static const Book for_trees = read({kEitherPlayRules});
+        static const Book for_trees = read(Reduction::tree);
         return for_trees;
     }
-    static const Book for_nimbers = read({kNormalPlayRules, kEitherPlayRules});
+    static const Book for_nimbers = read(Reduction::nimber);
     return for_nimbers;
 }
 

@@ -24,6 +24,14 @@ namespace sprouts {
 
 class Rewriter {
 public:
+    struct Rule {
+        std::string_view left;
+        std::string_view right;
+        unsigned offset;
+    };
+
+    static std::vector<Rule> rules_for(Reduction reduction);
+
     explicit Rewriter(Reduction reduction);
 
     // Rewrites every fragment that has a region from `first` on. Returns the heap that is then beside the position.
@@ -37,12 +45,6 @@ private:
 
     using Ports = std::array<Symbol, kMaxPorts>;
     using Spelling = std::array<char, 48>;
-
-    struct Rule {
-        std::string_view left;
-        std::string_view right;
-        unsigned offset;
-    };
 
     struct Book {
         std::unordered_map<uint32_t, std::vector<Rule>> by_hash;

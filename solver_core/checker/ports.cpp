@@ -1,0 +1,135 @@
+#include "ports.hpp"
+
+#include <algorithm>
+
+namespace checker {
+namespace {
+
+constexpr size_t kRememberedBytes = 48;
+
+}  // namespace
+
+bool PortGame::proves(const Rewrite& rewrite) {
+    Sides sides(rewrite, game_);
+    if (misere_ && rewrite.heap > 1) return false;
+    return alike({name({}, sides.left), 0}, {name({}, sides.right), rewrite.heap});
+}
+
+// Both have the same ports.
+bool PortGame::alike(Side one, Side other) {
+    const auto [left, right] = std::minmax(one.fragment, other.fragment);
+    const unsigned heap = one.heap ^ other.heap;
+    const Ports ports = fragments_[left].ports;
+    if ((nimber_of(left) ^ nimber_of(right)) != heap) return false;
+    if (left == right || (ports == 0 && !misere_)) return true;
+    const uint64_t key = static_cast<uint64_t>(left) << 34 | static_cast<uint64_t>(right) << 4 | heap;
+    if (const auto known = alike_.find(key); known != alike_.end()) return known->second;
+    on_growth_();
+    bool holds = true;
+    for (Ports port = 1; holds && port <= ports; port *= 2) {
+        holds = (port & ports) == 0 || alike({kill(left, port), 0}, {kill(right, port), heap});
+    }
+    holds = holds && is_matched(one, other) && is_matched(other, one);
+    bytes_ += kRememberedBytes;
+    return alike_[key] = holds;
+}
+
+template <class Test>
+bool PortGame::any_option(Side side, Test test) {
+    for (unsigned heap = 0; heap < side.heap; ++heap) {
+        if (test(Side{side.fragment, heap})) return true;
+    }
+    return std::ranges::any_of(options_of(side.fragment), [&](int option) { return test(Side{option, side.heap}); });
+}
+
+bool PortGame::is_matched(Side side, Side other) {
+    if (misere_ && other.heap == 0 && options_of(other.fragment).empty() && !wins_misere(side)) return false;
+    return !any_option(side, [&](Side end) { return !has_move_like(other, end) && !has_move_like(end, other); });
+}
+
+// Ports only die, so a move that uses some is never undone.
+bool PortGame::has_move_like(Side mover, Side goal) {
+    const Ports ports = fragments_[goal.fragment].ports;
+    return any_option(mover, [&](Side end) { return fragments_[end.fragment].ports == ports && alike(end, goal); });
+}
+
+const Numbers& PortGame::options_of(int fragment) {
+    Fragment& own = fragments_[fragment];
+    if (own.options) return *own.options;
+    on_growth_();
+    Numbers options;
+    for (size_t part = 0; part < own.lands.size(); ++part) {
+        const Land land = index_.land(static_cast<int>(own.lands[part]));  // a copy, since the index grows
+        Numbers rest = own.lands;
+        rest.erase(rest.begin() + static_cast<int>(part));
+        Mover::any_number(land, game_, [&](Move move) {
+            if (!is_label(Mover::region_of(land, move)) && mover_.play(land, move, played_)) {
+                options.push_back(name(rest, played_));
+            }
+            return false;
+        });
+    }
+    std::ranges::sort(options);
+    options.erase(std::unique(options.begin(), options.end()), options.end());
+    bytes_ += options.capacity() * sizeof(uint32_t);
+    return own.options.emplace(std::move(options));
+}
+
+unsigned PortGame::nimber_of(int fragment) {
+    Fragment& own = fragments_[fragment];
+    if (own.nimber) return *own.nimber;
+    if (own.ports != 0) return own.nimber.emplace(nimber_of(kill(fragment, own.ports)));
+    unsigned nimber = 0;
+    while (any_option({fragment, 0}, [&](Side end) { return nimber_of(end.fragment) == nimber; })) ++nimber;
+    return own.nimber.emplace(nimber);
+}
+
+bool PortGame::wins_misere(Side side) {
+    std::optional<bool>& wins = fragments_[side.fragment].wins[side.heap];
+    if (wins) return *wins;
+    const bool ended = side.heap == 0 && options_of(side.fragment).empty();
+    return wins.emplace(ended || any_option(side, [&](Side end) { return !wins_misere(end); }));
+}
+
+int PortGame::kill(int fragment, Ports ports) {
+    const uint64_t key = static_cast<uint64_t>(fragment) << 32 | ports;
+    if (const auto known = killed_.find(key); known != killed_.end()) return known->second;
+    draft_.clear();
+    for (const uint32_t number : fragments_[fragment].lands) {
+        const Land& land = index_.land(static_cast<int>(number));
+        const int first = draft_.new_spots(land);
+        for (int corner = 0; corner < count(land.corners); ++corner) {
+            const Region& region = land.regions[land.region_of(corner)];
+            if (is_label(region) && (ports >> port_of(region) & 1) != 0) draft_.spend_life(first + land.spot_at(corner));
+        }
+        for (const Region& region : land.regions) draft_.copy(land, region, first);
+    }
+    draft_.split(played_);
+    bytes_ += kRememberedBytes;
+    return killed_[key] = name({}, played_);
+}
+
+// The fragment that is made of both. A label whose port is dead says nothing, and is left out.
+int PortGame::name(Numbers lands, Lands& more) {
+    for (Land& land : more.all()) {
+        if (land.corners.empty() && is_label(land.regions[0])) continue;
+        matcher_.paint(land);
+        const int known = index_.find(land, matcher_);
+        lands.push_back(known != kNone ? known : index_.add(land));
+    }
+    std::ranges::sort(lands);
+    const auto [place, is_new] = by_lands_.try_emplace(lands, static_cast<int>(fragments_.size()));
+    if (!is_new) return place->second;
+    if (fragments_.size() >> 30 != 0) throw std::bad_alloc();
+    Ports ports = 0;
+    for (const uint32_t number : lands) {
+        for (const Region& region : index_.land(static_cast<int>(number)).regions) {
+            if (is_label(region)) ports |= 1U << port_of(region);
+        }
+    }
+    bytes_ += sizeof(Fragment) + 3 * kRememberedBytes;
+    fragments_.push_back({std::move(lands), ports, {}, {}, {}});
+    return place->second;
+}
+
+}  // namespace checker

@@ -1,0 +1,143 @@
+#include "rewriter.hpp"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+namespace checker {
+namespace {
+
+int corners_in(const Land& land, const Region& region) {
+    return region.begin == region.end ? 0 : land.boundaries[region.end - 1].end - land.boundaries[region.begin].begin;
+}
+
+// Labels come last and have a corner each, so each port is left with a twin past the last corner, in order of port.
+Land without_labels(Land land) {
+    while (is_label(land.regions.back())) {
+        land.regions.pop_back();
+        land.boundaries.pop_back();
+        land.corners.pop_back();
+    }
+    return land;
+}
+
+}  // namespace
+
+Rewriter::Rewriter(Game game, std::vector<Rewrite> rewrites) : draft_(game) {
+    // An order that does not depend on the file's, so that proofs can be concatenated.
+    const auto order = [](const Rewrite& each) {
+        return std::tuple{std::ranges::count(each.left, '|'), each.left, each.right};
+    };
+    std::ranges::sort(rewrites, {}, order);
+    for (const Rewrite& rewrite : rewrites) {
+        Sides sides(rewrite, game);
+        const Land left = without_labels(sides.left.all()[0]);
+        const Region& largest =
+            *std::ranges::max_element(left.regions, {}, [&](const Region& each) { return corners_in(left, each); });
+        const int anchor = left.boundaries[largest.begin].begin;
+        const uint64_t links = survey(left);
+        leads_[shapes_[left.region_of(anchor)]].push_back({links, count(rules_)});
+        rules_.push_back({rewrite, left, std::move(sides.right), anchor, false});
+    }
+}
+
+unsigned Rewriter::apply(Lands& lands) {
+    constexpr int kMostSteps = 64;  // a file's rewrites may go round in a circle
+    unsigned heap = 0;
+    for (int steps = 0, next = 0; !rules_.empty() && steps < kMostSteps && next < std::ssize(lands.all());) {
+        const Land& land = lands.all()[next++];
+        Rule* rule = find(land);
+        if (rule == nullptr) continue;
+        replace(lands, land, *rule);
+        rule->used = true;
+        heap ^= rule->rewrite.heap;
+        --next;
+        ++steps;
+    }
+    return heap;
+}
+
+std::vector<Rewrite> Rewriter::used() const {
+    std::vector<Rewrite> rewrites;
+    for (const Rule& rule : rules_) {
+        if (rule.used) rewrites.push_back(rule.rewrite);
+    }
+    return rewrites;
+}
+
+// Sets the shapes, which take no account of where a letter leads, and returns the kinds of link between small regions.
+uint64_t Rewriter::survey(const Land& land) {
+    shapes_.clear();
+    uint64_t links = 0;
+    for (const Region& region : land.regions) {
+        const int corners = corners_in(land, region);
+        uint64_t& shape = shapes_.emplace_back(0);
+        if (corners == 0 || region.surface != 0 || corners + 3 * region.isolated > kMostFragmentLives) continue;
+        const int begin = land.boundaries[region.begin].begin;
+        shape = scramble(region.isolated + 1);
+        for (int b = region.begin; b < region.end; ++b) {
+            uint64_t kinds = 0;
+            for (int i = land.boundaries[b].begin; i < land.boundaries[b].end; ++i) {
+                const Corner& corner = land.corners[i];
+                const bool inner = corner.twin >= begin && corner.twin < begin + corners;
+                kinds += uint64_t{1} << 8 * (corner.twin == kNone ? corner.lives : 3 * static_cast<int>(inner));
+            }
+            shape += scramble(kinds + 64);
+        }
+        for (int i = begin; i < begin + corners; ++i) {
+            const int twin = land.corners[i].twin;
+            if (twin == kNone || twin >= begin || shapes_[land.region_of(twin)] == 0) continue;
+            links |= uint64_t{1} << (scramble(shape + shapes_[land.region_of(twin)]) >> 58);
+        }
+    }
+    return links;
+}
+
+// The first rule that fits. The matcher then has its map.
+Rewriter::Rule* Rewriter::find(const Land& land) {
+    if (land.regions.size() < 2) return nullptr;
+    const uint64_t links = survey(land);
+    tries_.clear();
+    for (int region = 0; region < count(shapes_); ++region) {
+        const auto leads = shapes_[region] == 0 ? leads_.end() : leads_.find(shapes_[region]);
+        if (leads == leads_.end()) continue;
+        for (const Lead lead : leads->second) {
+            if ((lead.links & ~links) == 0) tries_.emplace_back(lead.rule, region);
+        }
+    }
+    std::ranges::sort(tries_);
+    for (const auto& [number, region] : tries_) {
+        Rule& rule = rules_[number];
+        if (matcher_.embed(rule.left, rule.anchor, land, region)) return &rule;
+    }
+    return nullptr;
+}
+
+void Rewriter::replace(Lands& lands, const Land& host, Rule& rule) {
+    draft_.clear();
+    std::array<int, kMostFragmentLives> ports{};
+    for (const Land& land : lands.all()) {
+        const int first = draft_.new_spots(land);
+        for (int region = 0; region < count(land.regions); ++region) {
+            if (&land != &host || !matcher_.covers(region)) draft_.copy(land, land.regions[region], first);
+        }
+        for (int corner = 0; &land == &host && corner < count(rule.left.corners); ++corner) {
+            const int port = rule.left.corners[corner].twin - count(rule.left.corners);
+            if (port >= 0) ports[port] = first + host.spot_at(matcher_.image(corner));
+        }
+    }
+    for (const Land& land : rule.right.all()) {
+        const int first = draft_.new_spots(land);
+        const auto spot_at = [&](int corner) {
+            const int twin = land.corners[corner].twin;
+            const Region& beyond = land.regions[land.region_of(twin == kNone ? corner : twin)];
+            return is_label(beyond) ? ports[port_of(beyond)] : first + land.spot_at(corner);
+        };
+        for (const Region& region : land.regions) {
+            if (!is_label(region)) draft_.copy_with(land, region, spot_at);
+        }
+    }
+    draft_.split(lands);
+}
+
+}  // namespace checker

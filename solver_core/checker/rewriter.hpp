@@ -1,0 +1,54 @@
+// Applies a proof's rewrites to what a move leaves, so that lands that play alike need only one fact.
+//
+// A fragment is replaced only once `Matcher::embed` has mapped it, corner by corner. Any row of such steps is sound, so
+// the hashes here, and the order in which rewrites are tried, decide only which facts a proof needs.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "draft.hpp"
+#include "fragment.hpp"
+#include "index.hpp"
+
+namespace checker {
+
+class Rewriter {
+public:
+    // Takes them on trust. Throws Refusal.
+    Rewriter(Game game, std::vector<Rewrite> rewrites);
+
+    // Returns the nim heap that is then beside the lands.
+    unsigned apply(Lands& lands);
+    // Those that have been applied.
+    [[nodiscard]] std::vector<Rewrite> used() const;
+
+private:
+    struct Rule {
+        Rewrite rewrite;
+        Land left;  // without its labels; see Matcher::embed
+        Lands right;
+        int anchor;  // a corner of its largest region
+        bool used;
+    };
+
+    // A rule, with a bit for each kind of link that it needs between regions.
+    struct Lead {
+        uint64_t links;
+        int rule;
+    };
+
+    uint64_t survey(const Land& land);
+    Rule* find(const Land& land);
+    void replace(Lands& lands, const Land& host, Rule& rule);
+
+    std::vector<Rule> rules_;                                // those of fewest regions first
+    std::unordered_map<uint64_t, std::vector<Lead>> leads_;  // by the shape of the anchor's region
+    Draft draft_;
+    Matcher matcher_;
+    std::vector<uint64_t> shapes_;  // of each region of the land last surveyed; 0 if no fragment can have it
+    std::vector<std::pair<int, int>> tries_;  // a rule and a region
+};
+
+}  // namespace checker
