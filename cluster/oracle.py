@@ -1,10 +1,10 @@
 """Answers the proof builder's questions about real positions, from a solver's table or by searching."""
 
+import itertools
 import math
 import threading
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
-from itertools import count
 from typing import TypeAlias
 
 from sprouts.cluster import masks
@@ -16,9 +16,6 @@ from sprouts.solver_core import Flag, Game, Node, Solver, Sum, pack_facts
 # Positions, and what their values would have to xor to.
 Candidate: TypeAlias = tuple[list[str], int]
 
-# A reply that promises a smaller proof than the best known one gets this many expansions to show that it wins.
-TRIAL_BUDGET = 100
-MOST_TRIALS = 8
 # Below this, starting threads would cost more than the search.
 STEP_BUDGET = 64
 CACHED_POSITIONS = 4_096
@@ -48,7 +45,7 @@ class Oracle:
         return bool(self._settle(candidate, UNLIMITED))
 
     def value(self, position: str) -> int:
-        return next(value for value in count() if self.holds(([position], value)))
+        return next(value for value in itertools.count() if self.holds(([position], value)))
 
     def hardest(self, couple: Candidate) -> int:
         """The last position whose value the search can do without. Any other choice may cost more than all the rest."""
@@ -56,29 +53,22 @@ class Oracle:
         places = range(len(couple[0]))
         return max((place for place in places if not self._is_known(couple[0][place])), default=places[-1])
 
-    def choose(self, couple: Candidate, candidate_at: Callable[[int], Candidate], costs: list[float]) -> int:
-        """The place of an early candidate that is true, or -1 if none is."""
-        places, candidate_at = range(len(costs)), cache(candidate_at)
-        known = self._first_known(map(candidate_at, places))
+    def choose(self, couple: Candidate, candidate_at: Callable[[int], Candidate], count: int) -> int:
+        """The place of the first candidate that is known to be true, after a search if none is; -1 if all are false.
+
+        Searching for an earlier one would make the proof larger, since the search's own replies share their facts.
+        """
+        candidate_at = cache(candidate_at)
+        known = self._first_known(map(candidate_at, range(count)))
         if known is None:
-            candidates = list(map(candidate_at, places))
+            candidates = list(map(candidate_at, range(count)))
             # Searching the couple finds its winning move, unless that shows only in the search's own form of it.
             if self.holds(couple):
                 return candidates.index(couple) if couple in candidates else -1
             known = self._first_known(candidates)
             if known is None:
                 known = self._race(candidates)
-        if known is None:
-            return -1
-        trials = 0
-        for index in range(known):
-            if trials == MOST_TRIALS or costs[index] == costs[known]:
-                break
-            if self._settle(candidate_at(index), 0) is None:
-                trials += 1
-                if self._settle(candidate_at(index), TRIAL_BUDGET):
-                    return index
-        return known
+        return -1 if known is None else known
 
     def _is_known(self, position: str) -> bool:
         return all(masks.value_of(self._state(node, 0)[0]) is not None for node in self._sum_of(position)[0])

@@ -17,7 +17,7 @@ class Oracle(Protocol):
     def value(self, position: str, /) -> int: ...
     def hardest(self, couple: Candidate, /) -> int:
         """The place of the one position whose value will not be asked for. They come cheapest to prove first."""
-    def choose(self, couple: Candidate, candidate_at: Callable[[int], Candidate], costs: list[float], /) -> int:
+    def choose(self, couple: Candidate, candidate_at: Callable[[int], Candidate], count: int, /) -> int:
         """The place of a true candidate, or -1. They are the options of a couple, cheapest to prove first.
 
         Few are looked at, so each is spelt only when `candidate_at` is called, which must be before this returns.

@@ -36,7 +36,8 @@ Rewriter::Rewriter(Game game, std::vector<Rewrite> rewrites) : draft_(game) {
             *std::ranges::max_element(left.regions, {}, [&](const Region& each) { return corners_in(left, each); });
         const int anchor = left.boundaries[largest.begin].begin;
         const uint64_t links = survey(left);
-        leads_[shapes_[left.region_of(anchor)]].push_back({links, count(rules_)});
+        const Outline& outline = outlines_[left.region_of(anchor)];
+ leads_[outline.shape].push_back({outline.links, links, count(rules_)});
         rules_.push_back({rewrite, left, std::move(sides.right), anchor, false});
     }
 }
@@ -65,16 +66,18 @@ std::vector<Rewrite> Rewriter::used() const {
     return rewrites;
 }
 
-// Sets the shapes, which take no account of where a letter leads, and returns the kinds of link between small regions.
+// Sets the outlines, and returns all their links.
 uint64_t Rewriter::survey(const Land& land) {
-    shapes_.clear();
+    outlines_.assign(land.regions.size(), {});
+    boundary_shapes_.resize(land.boundaries.size());
     uint64_t links = 0;
-    for (const Region& region : land.regions) {
+    for (int number = 0; number < count(land.regions); ++number) {
+        const Region& region = land.regions[number];
         const int corners = corners_in(land, region);
-        uint64_t& shape = shapes_.emplace_back(0);
         if (corners == 0 || region.surface != 0 || corners + 3 * region.isolated > kMostFragmentLives) continue;
         const int begin = land.boundaries[region.begin].begin;
-        shape = scramble(region.isolated + 1);
+        Outline& own = outlines_[number];
+        own.shape = scramble(region.isolated + 1);
         for (int b = region.begin; b < region.end; ++b) {
             uint64_t kinds = 0;
             for (int i = land.boundaries[b].begin; i < land.boundaries[b].end; ++i) {
@@ -82,12 +85,19 @@ uint64_t Rewriter::survey(const Land& land) {
                 const bool inner = corner.twin >= begin && corner.twin < begin + corners;
                 kinds += uint64_t{1} << 8 * (corner.twin == kNone ? corner.lives : 3 * static_cast<int>(inner));
             }
-            shape += scramble(kinds + 64);
+            own.shape += boundary_shapes_[b] = scramble(kinds + 64);
         }
+        const auto place_of = [&](int corner) {
+            return scramble(outlines_[land.region_of(corner)].shape ^ 3 * boundary_shapes_[land.corners[corner].boundary]);
+        };
         for (int i = begin; i < begin + corners; ++i) {
             const int twin = land.corners[i].twin;
-            if (twin == kNone || twin >= begin || shapes_[land.region_of(twin)] == 0) continue;
-            links |= uint64_t{1} << (scramble(shape + shapes_[land.region_of(twin)]) >> 58);
+            if (twin == kNone || twin >= begin || outlines_[land.region_of(twin)].shape == 0) continue;
+            const uint64_t kind = scramble(place_of(i) + place_of(twin));
+            const uint64_t link = uint64_t{1} << (kind >> 58) | uint64_t{1} << (kind & 63);
+            own.links |= link;
+            outlines_[land.region_of(twin)].links |= link;
+            links |= link;
         }
     }
     return links;
@@ -98,11 +108,12 @@ Rewriter::Rule* Rewriter::find(const Land& land) {
     if (land.regions.size() < 2) return nullptr;
     const uint64_t links = survey(land);
     tries_.clear();
-    for (int region = 0; region < count(shapes_); ++region) {
-        const auto leads = shapes_[region] == 0 ? leads_.end() : leads_.find(shapes_[region]);
+    for (int region = 0; region < count(outlines_); ++region) {
+        const Outline own = outlines_[region];
+        const auto leads = own.shape == 0 ? leads_.end() : leads_.find(own.shape);
         if (leads == leads_.end()) continue;
         for (const Lead lead : leads->second) {
-            if ((lead.links & ~links) == 0) tries_.emplace_back(lead.rule, region);
+            if (((lead.own_links & ~own.links) | (lead.links & ~links)) == 0) tries_.emplace_back(lead.rule, region);
         }
     }
     std::ranges::sort(tries_);

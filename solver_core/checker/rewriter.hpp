@@ -33,8 +33,15 @@ private:
         bool used;
     };
 
-    // A rule, with a bit for each kind of link that it needs between regions.
+    // What a region looks like, wherever its letters lead.
+    struct Outline {
+        uint64_t shape = 0;  // 0 if no fragment can have it
+        uint64_t links = 0;  // bits for each kind of link that it has to another small region
+    };
+
+    // A rule, and the links that it needs: at its anchor's region, and anywhere.
     struct Lead {
+        uint64_t own_links;
         uint64_t links;
         int rule;
     };
@@ -47,7 +54,8 @@ private:
     std::unordered_map<uint64_t, std::vector<Lead>> leads_;  // by the shape of the anchor's region
     Draft draft_;
     Matcher matcher_;
-    std::vector<uint64_t> shapes_;  // of each region of the land last surveyed; 0 if no fragment can have it
+    std::vector<Outline> outlines_;  // of the land last surveyed
+    std::vector<uint64_t> boundary_shapes_;
     std::vector<std::pair<int, int>> tries_;  // a rule and a region
 };
 

@@ -143,9 +143,7 @@ void Clerk::learn_from_offers(Duty& duty, const Oracle& oracle) {
         return offer.move != kNoReply && book_.play(sum, offer.move, reply_) ? reply_ : sum;
     };
     const auto candidate_at = [&](size_t place) { return candidate(sum_after(offers.at(place)), offers[place].value); };
-    std::vector<double> costs(offers.size());
-    std::ranges::transform(offers, costs.begin(), &Offer::cost);
-    const int chosen = oracle.choose(candidate(sum, duty.value), candidate_at, costs);
+    const int chosen = oracle.choose(candidate(sum, duty.value), candidate_at, offers.size());
     if (chosen < 0 || chosen >= checker::count(offers)) refute();
 
     duty.reply = offers[chosen].move;

@@ -25,7 +25,7 @@ using Candidate = std::pair<std::vector<std::string>, unsigned>;
 struct Oracle {
     std::function<unsigned(const std::string&)> value;
     std::function<size_t(const Candidate&)> hardest;
-    std::function<int(const Candidate&, const std::function<Candidate(size_t)>&, const std::vector<double>&)> choose;
+    std::function<int(const Candidate&, const std::function<Candidate(size_t)>&, size_t)> choose;
 };
 
 // The oracle's answers contradict the rules.
