@@ -16,7 +16,14 @@ T = TypeVar("T")
 MOST_THREADS = 8
 
 
-def build(setting: Setting, rewrites: Sequence[Rewrite], claims: Sequence[Statement], oracle: Oracle, watch: Watch, memory: int) -> Grounds:
+def build(
+    setting: Setting,
+    rewrites: Sequence[Rewrite],
+    claims: Sequence[Statement],
+    oracle: Oracle,
+    watch: Watch,
+    memory: int,
+) -> Grounds:
     """Facts that should prove the claims, and those of the rewrites that they use. Raises StoppedError if the watch does."""
     builder, over = _prover.Builder(_checker.Rules(*setting), rewrites, claims, memory), Flag()
 

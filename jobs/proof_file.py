@@ -18,6 +18,7 @@ from sprouts.solver_core import LimitError
 from sprouts.solver_core._checker import Rewrite, Statement
 
 PROOF_FORMATS = ("spr", "jsonl", "msgpack")
+REWRITE_BYTES = 4_096  # with the checker's forms of it
 _START = re.compile(r"0(\*[0-9]+)?(@-?[0-9]+)?")
 
 
@@ -84,10 +85,17 @@ class ProofFile:
             raise ValueError("this has other rules than the first header")
         self._setting = setting
 
+    def _add_rewrite(self, record: Record) -> None:
+        rewrite = self._rewrites[self._file.at] = proof_records.rewrite_from(record)
+        self._count(REWRITE_BYTES + len(rewrite.left) + len(rewrite.right))
+
     def _add_fact(self, record: Record) -> None:
-        self._watch.step("reading", 0, len(self._facts))
         fact = self._facts[self._file.at] = proof_records.fact_from(record)
-        self._bytes += fact.bytes
+        self._count(fact.bytes)
+
+    def _count(self, size: int) -> None:
+        self._watch.step("reading", 0, len(self._facts))
+        self._bytes += size
         if self._bytes > self._watch.memory:
             raise LimitError(TOO_LARGE)
 
@@ -114,7 +122,7 @@ class ProofFile:
             elif "claim" in record:
                 self._claims[self._file.at] = proof_records.claim_from(record)
             elif "rewrite" in record:
-                self._rewrites[self._file.at] = proof_records.rewrite_from(record)
+                self._add_rewrite(record)
             else:
                 self._add_fact(record)
             tally.add(record)

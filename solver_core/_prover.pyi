@@ -30,7 +30,7 @@ class Builder:
     def work(self, oracle: Oracle, thread: int) -> None:
         """Add facts until none lacks support. Threads count from 0; later ones leave early if memory runs short."""
     def prune(self) -> list[Statement]:
-        """Once all `work` has returned: the facts that the claims need, with hints, smallest first."""
+        """Once all `work` has returned: the facts, less any that it finds needless, with hints, smallest first."""
     def rewrites(self) -> list[Rewrite]:
         """After `prune`: those that the facts may need."""
     def stop(self) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 import reference
 from sprouts import jobs
-from sprouts.jobs.proof import Setting, Watch, first_fault
+from sprouts.jobs.proof import Grounds, Setting, Watch, first_fault
 from sprouts.solver_core import Game, _checker
 from sprouts.solver_core._checker import Statement
 from support import rows
@@ -19,8 +19,8 @@ PLAYED_OUT = (32, 32)
 
 
 def fault(setting, facts=(), claims=()):
-    statements = [[Statement(text, [], value, False, []) for text, value in each] for each in (facts, claims)]
-    return first_fault(setting, *statements, Watch(jobs.Resources(threads=2)))
+    facts, claims = ([Statement(text, [], value, False, []) for text, value in each] for each in (facts, claims))
+    return first_fault(setting, Grounds([], facts), claims, Watch(jobs.Resources(threads=2)))
 
 
 def form(game, text, name="sprouts"):

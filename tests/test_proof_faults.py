@@ -12,7 +12,7 @@ from sprouts import jobs
 from sprouts.cluster import masks
 from sprouts.cluster.store import FactTable, Store
 from sprouts.jobs import prove
-from sprouts.jobs.proof import Claim, Proof, Setting, Watch
+from sprouts.jobs.proof import Claim, Grounds, Proof, Setting, Watch
 from sprouts.jobs.proof_file import ProofFile, write_proof
 from sprouts.solver_core import Game, Solver
 from sprouts.solver_core._checker import Statement
@@ -27,7 +27,7 @@ def altered(fact, **changes):
 
 
 def mutate(proof, kind, rng):
-    claims, facts, setting = list(proof.claims), list(proof.facts), proof.setting
+    claims, facts, setting = list(proof.claims), list(proof.grounds.facts), proof.setting
     game, at = Game(setting.game, setting.misere), rng.randrange(len(facts))
     if kind == "value":
         facts[at] = altered(facts[at], value=facts[at].value ^ rng.randint(1, 3))
@@ -42,7 +42,7 @@ def mutate(proof, kind, rng):
         claims[0] = Claim(rng.choice(game.moves(game.read(claims[0].position))).text, rng.choice(["win", "loss"]))
     elif kind == "hints":
         facts[at] = altered(facts[at], hints=[rng.getrandbits(rng.choice([8, 12, 64])) for _ in facts[at].hints])
-    return Proof(setting, claims, facts)
+    return Proof(setting, claims, Grounds(proof.grounds.rewrites, facts))
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_an_altered_proof_never_proves_anything_false(tmp_path, db, monkeypatch,
             rejected[kind] += 1
             continue
         assert all((value(claim.position) != 0) == (claim.outcome == "win") for claim in mutant.claims)
-        for fact in mutant.facts:
+        for fact in mutant.grounds.facts:
             assert value("+".join(text for text in (fact.position, *fact.trees) if text != "!")) == fact.value
     each = MUTANTS // len(kinds)
     assert [rejected[kind] for kind in ("value", "drop", "outcome", "hints")] == [each, each, each, 0]
@@ -86,7 +86,7 @@ def test_a_fact_cannot_rest_on_itself(tmp_path):
     for misere in (False, True):
         with path.open("wb") as file:
             facts = [Statement("0*3", [], 0 if not misere else 1, False, [0] * 9)]
-            write_proof(Proof(Setting("sprouts", misere), [], facts), "jsonl", file)
+            write_proof(Proof(Setting("sprouts", misere), [], Grounds([], facts)), "jsonl", file)
         with pytest.raises(jobs.ProofError, match="no fact answers"):
             jobs.verify(path)
 
@@ -110,6 +110,13 @@ class WrongRewrite:
     def __init__(self, game):
         self.sum_of = game.sum_of
         self.read = lambda text: game.read(re.sub(r"(^|\|)((12|21)\.A|A\.(12|21))($|\|)", r"\g<1>2A\5", text))
+
+
+def test_a_wrong_rewrite_handed_to_the_builder_gives_no_proof(tmp_path, db, monkeypatch):
+    # Wrong, but harmless in this game, so that only the check of the rewrite itself can object.
+    monkeypatch.setattr(Game, "rewrites", lambda _: [("12.A", "2A", 0)])
+    with pytest.raises(jobs.ProofError, match=r"12\.A plays as 2A"):
+        jobs.export_proof(tmp_path / "proof.jsonl", ["12.A|1A.2"], db=db, nimber=True)
 
 
 def test_a_wrong_rewrite_gives_no_proof(tmp_path, db, monkeypatch):

@@ -119,16 +119,33 @@ def test_a_file_that_is_cut_off_fails(prove, tmp_path, name):
             jobs.verify(path)
 
 
+@pytest.mark.parametrize("misere", [False, True])
+def test_proofs_with_different_rewrites_concatenate(prove, tmp_path, misere):
+    rules = jobs.Rules(misere=misere)
+    claims = [claim for start in (8, 6, 7) for claim in prove(f"{start}.jsonl", [start], rules).claims]
+    texts = [(tmp_path / f"{start}.jsonl").read_text() for start in (8, 6, 7)]
+    assert len({text.count('"rewrite"') for text in texts}) > 1
+    (tmp_path / "all.jsonl").write_text("".join(texts))
+    assert jobs.verify(tmp_path / "all.jsonl").claims == claims
+
+
+def test_the_manuals_proof_verifies(tmp_path):
+    manual = (Path(__file__).parents[1] / "docs/proofs.md").read_text("utf-8")
+    (tmp_path / "proof.jsonl").write_text(manual.partition("```json")[2].partition("```")[0])
+    assert jobs.verify(tmp_path / "proof.jsonl").claims == [jobs.Claim("0*3", "win")]
+
+
 def test_a_false_fact_is_named_and_an_idle_change_is_noticed(sprouts, prove, tmp_path):
     prove("proof.jsonl", [6])
     path = tmp_path / "proof.jsonl"
-    header, claim, fact, *rest = path.read_text().splitlines()
-    first = json.loads(fact)
-    path.write_text("\n".join([header, claim, json.dumps(first | {"value": first["value"] + 1}), *rest]))
+    lines = path.read_text().splitlines()
+    at = next(at for at, line in enumerate(lines) if '"position"' in line)
+    before, first, rest = lines[:at], json.loads(lines[at]), lines[at + 1 :]
+    path.write_text("\n".join([*before, json.dumps(first | {"value": first["value"] + 1}), *rest]))
     out, err = sprouts.run("verify", path.name, status=1)
     assert not out
-    assert f"proof.jsonl, line 3: not proved that {first['position']} has the value" in err
-    path.write_text("\n".join([header, claim, json.dumps(first | {"hints": [7]}), *rest]))
+    assert f"proof.jsonl, line {at + 1}: not proved that {first['position']} has the value" in err
+    path.write_text("\n".join([*before, json.dumps(first | {"hints": [7]}), *rest]))
     with pytest.raises(jobs.ProofError, match="checksum"):
         jobs.verify(path)
 
@@ -152,6 +169,8 @@ HEADER = '{"format":"sprouts-proof","version":1,"game":"sprouts","misere":false,
         ("p.jsonl", HEADER + "0 0\n", "line 2: column 3: not JSON"),
         ("p.jsonl", HEADER + '{"position": 0, "value": 0}\n', 'line 2: a fact has a "position"'),
         ("p.jsonl", HEADER + '{"claim": "0", "outcome": "draw"}\n', "line 2: .* win or loss"),
+        ("p.jsonl", HEADER + '{"rewrite": "1A", "heap": 1}\n', "line 2: .* must be fragments"),
+        ("p.jsonl", HEADER + '{"rewrite": "1A", "to": "2B", "heap": 1}\n{"end": 2}', "line 2: .* shows once"),
         ("p.msgpack", HEADER, "record 1: this is not a record"),
         ("p.jsonl.gz", HEADER, "not gzip"),
         ("p.csv", "", ".jsonl, .msgpack or .spr"),

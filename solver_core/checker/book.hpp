@@ -43,9 +43,16 @@ struct Sum {
     std::vector<Part> lands;
     Numbers trees;
     unsigned heap = 0;  // the nim heap beside them, which in misère play is at most 1
-    Lands storage;     // the other lands belong to the sum that this one was played from
+    Lands storage;      // the other lands belong to the sum that this one was played from
 
     [[nodiscard]] size_t size() const { return lands.size() + trees.size(); }
+    // Whether all the other lands have facts, without which no move in this part can lead to a known value.
+    [[nodiscard]] bool is_promising(size_t part) const {
+        for (size_t other = 0; other < lands.size(); ++other) {
+            if (other != part && lands[other].number == kNone) return false;
+        }
+        return true;
+    }
 };
 
 // Copies of a book, one for each thread, share its facts, so none may be added after copying. Each has its own trees.
@@ -75,25 +82,25 @@ public:
     // A move in a sum is `move in a part * parts + part`. False if no move has this number.
     bool play(const Sum& sum, Move move, Sum& result);
 
-    // Plays the moves into `result` until `test` holds for one. `promising` skips those that leave a land with no fact.
+    // Plays the moves into `result` until `test` holds for one.
     template <class Test>
-    bool any_move(const Sum& sum, Sum& result, bool promising, Test test) {
-        size_t strangers = 0;
-        for (const Sum::Part& part : sum.lands) strangers += promising && part.number == kNone ? 1 : 0;
+    bool any_move(const Sum& sum, Sum& result, bool only_promising, Test test) {
         for (size_t part = sum.size(); part-- > 0;) {
-            const auto try_move = [&](Move inner) {
-                const Move move = inner * sum.size() + part;
-                return play(sum, move, result) && test(move);
-            };
-            if (part < sum.lands.size()) {
-                if (strangers > (sum.lands[part].number == kNone ? 1U : 0U)) continue;
-                if (Mover::any_number(*sum.lands[part].land, rules_.game, try_move)) return true;
-            } else if (strangers == 0) {
-                const size_t options = trees_.options(sum.trees[part - sum.lands.size()]).size();
-                for (Move option = 0; option < options; ++option) {
-                    if (try_move(option)) return true;
-                }
-            }
+            if ((!only_promising || sum.is_promising(part)) && any_move_in(sum, part, result, test)) return true;
+        }
+        return false;
+    }
+
+    template <class Test>
+    bool any_move_in(const Sum& sum, size_t part, Sum& result, Test test) {
+        const auto try_move = [&](Move inner) {
+            const Move move = inner * sum.size() + part;
+            return play(sum, move, result) && test(move);
+        };
+        if (part < sum.lands.size()) return Mover::any_number(*sum.lands[part].land, rules_.game, try_move);
+        const size_t options = trees_.options(sum.trees[part - sum.lands.size()]).size();
+        for (Move option = 0; option < options; ++option) {
+            if (try_move(option)) return true;
         }
         return false;
     }

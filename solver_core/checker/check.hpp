@@ -2,8 +2,8 @@
 //
 // A position has value k exactly when it has a move to each value below k, and none to k. A move does not lead to k if
 // the facts give what it leaves another value, or if some reply from there does lead to k. Each fact is checked on the
-// word of others, but only of facts about positions further on in its game, or rewritten from those. These have
-// fewer lives, so if all pass, all are true.
+// word of others, but only of facts about positions further on in its game, and games end. A rewrite adds no
+// life, and in `sprouts` each move takes one, so it cannot lead back. So if all pass, all are true.
 #pragma once
 
 #include <functional>
@@ -29,8 +29,8 @@ struct Limits {
 };
 
 // The first fault among the rewrites, facts and claims, which are numbered in that order. Only claims may be denied.
-// `report` is called many times a second, on the caller's thread, with the number of facts and claims dealt with. It may
-// throw to end the work.
+// `report` is called many times a second, on the caller's thread, with the number of facts and claims dealt with. It
+// may throw to end the work.
 std::optional<Fault> check(Rules rules, const std::vector<Rewrite>& rewrites, const Statements& facts,
                            const Statements& claims, Limits limits, const std::function<void(size_t)>& report);
 

@@ -16,6 +16,7 @@ int lives_in(Lands& lands) {
 }  // namespace
 
 Sides::Sides(const Rewrite& rewrite, Game game) {
+    if (game != Game::sprouts) throw Refusal("rewrites are for sprouts only");
     constexpr std::string_view kSymbols = "0123456789*.|abcdefghijklABCDEFGHIJKLMNOPQRSTUVWXY";
     if ((rewrite.left + rewrite.right).find_first_not_of(kSymbols) != std::string::npos) {
         throw Refusal("a fragment has only spots, letters, . and |");

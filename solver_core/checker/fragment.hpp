@@ -16,6 +16,8 @@ struct Rewrite {
     std::string left;
     std::string right;
     unsigned heap = 0;
+
+    auto operator<=>(const Rewrite&) const = default;
 };
 
 constexpr int kMostFragmentLives = 16;

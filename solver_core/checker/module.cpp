@@ -88,8 +88,8 @@ void bind(nb::module_& module) {
         .def_ro("malformed", &Fault::malformed);
     module.def(
         "check",
-        [](Rules rules, const std::vector<Rewrite>& rewrites, const Statements& facts, const Statements& claims, size_t threads, size_t memory,
-           const std::function<void(size_t)>& report) {
+        [](Rules rules, const std::vector<Rewrite>& rewrites, const Statements& facts, const Statements& claims,
+           size_t threads, size_t memory, const std::function<void(size_t)>& report) {
             const nb::gil_scoped_release released;
             return check(rules, rewrites, facts, claims, {std::max<size_t>(threads, 1), memory}, report);
         },

@@ -100,7 +100,8 @@ int PortGame::kill(int fragment, Ports ports) {
         const int first = draft_.new_spots(land);
         for (int corner = 0; corner < count(land.corners); ++corner) {
             const Region& region = land.regions[land.region_of(corner)];
-            if (is_label(region) && (ports >> port_of(region) & 1) != 0) draft_.spend_life(first + land.spot_at(corner));
+            if (is_label(region) && (ports >> port_of(region) & 1) != 0)
+                draft_.spend_life(first + land.spot_at(corner));
         }
         for (const Region& region : land.regions) draft_.copy(land, region, first);
     }

@@ -7,8 +7,8 @@
 //  3. In misère play: the heaps are at most 1, and if one side has no move, the other is a win by itself.
 //
 // Put the same rest round both. By induction, each option of one is then equal to an option of the other, or has an
-// option that is equal to the other. So the two have one nimber; and with 3, by Conway's theorem in trees.hpp, they play
-// alike in any misère sum. Only the xor of the two heaps matters, in either play.
+// option that is equal to the other. So the two have one nimber; and with 3, by Conway's theorem in trees.hpp, they
+// play alike in any misère sum. Only the xor of the two heaps matters, in either play.
 #pragma once
 
 #include <array>
@@ -44,8 +44,8 @@ private:
     struct Fragment {
         Numbers lands;
         Ports ports;
-        std::optional<Numbers> options;  // fragments
-        std::optional<unsigned> nimber;  // once its ports are dead
+        std::optional<Numbers> options;           // fragments
+        std::optional<unsigned> nimber;           // once its ports are dead
         std::array<std::optional<bool>, 2> wins;  // in misère play, by heap
     };
 

@@ -37,7 +37,7 @@ Rewriter::Rewriter(Game game, std::vector<Rewrite> rewrites) : draft_(game) {
         const int anchor = left.boundaries[largest.begin].begin;
         const uint64_t links = survey(left);
         const Outline& outline = outlines_[left.region_of(anchor)];
- leads_[outline.shape].push_back({outline.links, links, count(rules_)});
+        leads_[outline.shape].push_back({outline.links, links, count(rules_)});
         rules_.push_back({rewrite, left, std::move(sides.right), anchor, false});
     }
 }
@@ -88,7 +88,8 @@ uint64_t Rewriter::survey(const Land& land) {
             own.shape += boundary_shapes_[b] = scramble(kinds + 64);
         }
         const auto place_of = [&](int corner) {
-            return scramble(outlines_[land.region_of(corner)].shape ^ 3 * boundary_shapes_[land.corners[corner].boundary]);
+            return scramble(outlines_[land.region_of(corner)].shape ^
+                            3 * boundary_shapes_[land.corners[corner].boundary]);
         };
         for (int i = begin; i < begin + corners; ++i) {
             const int twin = land.corners[i].twin;

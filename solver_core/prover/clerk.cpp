@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 #include <tuple>
+#include <unordered_set>
 
 #include "../checker/notation.hpp"
 
@@ -24,15 +25,22 @@ void Clerk::work(const Oracle& oracle, size_t books) {
     while (books == 1 || books * book_.bytes() + ledger_.bytes() <= memory_) {
         Entry* entry = ledger_.take();
         if (entry == nullptr) return;
+        catch_up();
         open(*entry);
-        entry->duties = duties_of(*entry);
-        entry->duties.shrink_to_fit();
-        for (Duty& duty : entry->duties) {
-            catch_up();
-            if (meet(duty) || (learn_easier_lands(duty, oracle) && meet(duty))) continue;
-            learn_from_offers(duty, oracle);
-            if (!meet(duty)) refute();
+        const Statement& statement = entry->statement;
+        std::vector<Duty>& duties = entry->duties;
+        if (entry->is_claim) {
+            fulfil(duties.emplace_back(statement.denied ? Duty::deny : Duty::affirm, statement.value), own_, oracle);
+        } else {
+            for (unsigned lower = 0; lower < statement.value; ++lower) {
+                fulfil(duties.emplace_back(Duty::reach, lower), own_, oracle);
+            }
+            book_.any_move(own_, option_, false, [&](Move move) {
+                fulfil(duties.emplace_back(Duty::answer, statement.value, move), option_, oracle);
+                return false;
+            });
         }
+        duties.shrink_to_fit();
         ledger_.finish(*entry);
     }
 }
@@ -50,25 +58,21 @@ void Clerk::open(const Entry& entry) {
     if (std::exchange(entry_, &entry) != &entry) book_.read(entry.statement, own_);
 }
 
-std::vector<Duty> Clerk::duties_of(const Entry& entry) {
-    const unsigned value = entry.statement.value;
-    if (entry.is_claim) return {{entry.statement.denied ? Duty::deny : Duty::affirm, value}};
-    std::vector<Duty> duties(value);
-    for (unsigned lower = 0; lower < value; ++lower) duties[lower] = {Duty::reach, lower};
-    book_.any_move(own_, option_, false, [&](Move move) {
-        require_leave();
-        duties.push_back({Duty::answer, value, move});
-        return false;
-    });
-    return duties;
+void Clerk::fulfil(Duty& duty, Sum& sum, const Oracle& oracle) {
+    const auto is_met = [&] {
+        catch_up();
+        book_.refresh(sum);
+        return meet(duty, sum);
+    };
+    if (is_met() || (learn_easier_lands(duty, sum, oracle) && is_met())) return;
+    learn_from_offers(duty, sum, oracle);
+    if (!is_met()) refute();
 }
 
-// The sum that a duty is about, as the book now sees it.
-Sum& Clerk::subject_of(const Duty& duty) {
-    book_.refresh(own_);
-    if (duty.kind != Duty::answer) return own_;
+bool Clerk::meet(Duty& duty) {
+    if (duty.kind != Duty::answer) return meet(duty, own_);
     book_.play(own_, duty.move, option_);
-    return option_;
+    return meet(duty, option_);
 }
 
 std::optional<unsigned> Clerk::value_of(const Sum& sum) {
@@ -77,34 +81,41 @@ std::optional<unsigned> Clerk::value_of(const Sum& sum) {
     return lost ? std::nullopt : value;
 }
 
-bool Clerk::meet(Duty& duty) {
+// If it fails, `offers_` has the moves that it tried whose results have no value yet.
+bool Clerk::meet(Duty& duty, const Sum& sum) {
     require_leave();
-    const Sum& sum = subject_of(duty);
+    offers_.clear();
     const auto answers = [&](Move move) {
         ledger_.require_leave();
-        if (value_of(reply_) != duty.value) return false;
-        duty.reply = move;
-        return true;
+        if (!book_.play(sum, move, reply_)) return false;
+        const std::optional<unsigned> value = value_of(reply_);
+        if (!value && dropped.empty()) offer(move, reply_, duty.value);
+        if (value == duty.value) duty.reply = move;
+        return value == duty.value;
     };
-    const auto try_reply = [&](Move move) { return book_.play(sum, move, reply_) && answers(move); };
-    if (duty.reply != kNoReply && try_reply(duty.reply)) return true;
+    if (duty.reply != kNoReply && answers(duty.reply)) return true;
     if (const auto value = duty.kind == Duty::reach ? std::nullopt : value_of(sum)) {
         if ((*value == duty.value) != (duty.kind == Duty::affirm)) refute();
         duty.reply = kNoReply;
         return true;
     }
     if (duty.kind == Duty::affirm) return false;
-    if (std::ranges::any_of(recent_replies_, try_reply)) return true;
-    if (!book_.any_move(sum, reply_, true, answers)) return false;
-    std::shift_right(recent_replies_.begin(), recent_replies_.end(), 1);
-    recent_replies_[0] = duty.reply;
-    return true;
+    hunches_.begin(sum, entry_->number, heap_beside(sum, duty.value));
+    for (size_t part = 0; part < sum.size(); ++part) {
+        if (!sum.is_promising(part)) continue;
+        if (part < sum.lands.size()) {
+            hunches_.add_land(sum, part, rules_.game);
+        } else {
+            hunches_.add_tree(sum, part, book_.trees());
+        }
+    }
+    return hunches_.any(answers);
 }
 
 // In normal play, a reply settles a sum only if the lands that it is not in have their nimbers.
-bool Clerk::learn_easier_lands(const Duty& duty, const Oracle& oracle) {
+bool Clerk::learn_easier_lands(const Duty& duty, const Sum& sum, const Oracle& oracle) {
     if (rules_.misere) return false;
-    const Candidate couple = candidate(subject_of(duty), duty.value);
+    const Candidate couple = candidate(sum, duty.value);
     const std::vector<std::string>& lands = couple.first;
     if (lands.size() < 2) return false;
     const size_t hardest = oracle.hardest(couple);
@@ -114,31 +125,36 @@ bool Clerk::learn_easier_lands(const Duty& duty, const Oracle& oracle) {
     return true;
 }
 
-// Cheapest first.
-std::vector<Clerk::Offer> Clerk::offers_for(const Duty& duty, const Sum& sum) {
-    if (duty.kind == Duty::affirm) return {{kNoReply, duty.value, 0}};
-    std::vector<Offer> offers;
-    book_.any_move(sum, reply_, false, [&](Move move) {
-        ledger_.require_leave();
-        // In normal play, a move in a land whose nimber is known is never needed to answer.
-        const bool needless =
-            !rules_.misere && duty.kind != Duty::reach && sum.lands[move % sum.size()].number != kNone;
-        if (!needless && !book_.value(reply_)) offers.push_back({move, duty.value, cost_of(reply_, duty.value)});
-        return false;
-    });
-    // The moves in the nim heap.
-    const unsigned heap = duty.kind == Duty::reach ? 0 : heap_beside(sum, duty.value);
-    for (unsigned lower = 0; lower < heap; ++lower) {
-        const unsigned value = duty.value ^ heap ^ lower;
-        offers.push_back({kNoReply, value, cost_of(sum, value)});
-    }
-    std::ranges::sort(offers, {}, [](const Offer& offer) { return std::tuple{offer.cost, offer.move, offer.value}; });
-    return offers;
+void Clerk::offer(Move move, const Sum& sum, unsigned value) {
+    uint64_t hash = sum.heap ^ value;
+    for (const Sum::Part& part : sum.lands) hash += part.land->hash;
+    for (const checker::Tree tree : sum.trees) hash += checker::scramble(tree);
+    offers_.push_back({move, value, cost_of(sum, value), hash});
 }
 
-void Clerk::learn_from_offers(Duty& duty, const Oracle& oracle) {
-    const Sum& sum = subject_of(duty);
-    const std::vector<Offer> offers = offers_for(duty, sum);
+// Adds what `meet` did not try, and puts the cheapest first, but likely repeats last.
+void Clerk::complete_offers(const Duty& duty, const Sum& sum) {
+    if (duty.kind == Duty::affirm) return offer(kNoReply, sum, duty.value);
+    // In normal play, a move in a land whose nimber is known is never needed to answer.
+    for (size_t part = 0; rules_.misere && part < sum.size(); ++part) {
+        if (sum.is_promising(part)) continue;
+        book_.any_move_in(sum, part, reply_, [&](Move move) {
+            ledger_.require_leave();
+            if (!book_.value(reply_)) offer(move, reply_, duty.value);
+            return false;
+        });
+    }
+    // The moves in the nim heap.
+    const unsigned heap = duty.kind == Duty::reach ? 0 : heap_beside(sum, duty.value);
+    for (unsigned lower = 0; lower < heap; ++lower) offer(kNoReply, sum, duty.value ^ heap ^ lower);
+    std::ranges::sort(offers_, {}, [](const Offer& each) { return std::tuple{each.cost, each.move, each.value}; });
+    std::unordered_set<uint64_t> seen;
+    std::ranges::stable_partition(offers_, [&](const Offer& each) { return seen.insert(each.hash).second; });
+}
+
+void Clerk::learn_from_offers(Duty& duty, const Sum& sum, const Oracle& oracle) {
+    complete_offers(duty, sum);
+    const std::vector<Offer>& offers = offers_;
     const auto sum_after = [&](const Offer& offer) -> const Sum& {
         return offer.move != kNoReply && book_.play(sum, offer.move, reply_) ? reply_ : sum;
     };

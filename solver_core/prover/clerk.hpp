@@ -4,7 +4,6 @@
 // the proof has if it can be, and only otherwise by a new one, the cheapest that the oracle vouches for.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "cost.hpp"
+#include "hunches.hpp"
 #include "ledger.hpp"
 
 namespace prover {
@@ -57,15 +57,17 @@ private:
         Move move;
         unsigned value;
         double cost;
+        uint64_t hash;
     };
 
     void require_leave() const;
-    std::vector<Duty> duties_of(const Entry& entry);
-    Sum& subject_of(const Duty& duty);
+    void fulfil(Duty& duty, Sum& sum, const Oracle& oracle);
+    bool meet(Duty& duty, const Sum& sum);
     std::optional<unsigned> value_of(const Sum& sum);
-    bool learn_easier_lands(const Duty& duty, const Oracle& oracle);
-    std::vector<Offer> offers_for(const Duty& duty, const Sum& sum);
-    void learn_from_offers(Duty& duty, const Oracle& oracle);
+    bool learn_easier_lands(const Duty& duty, const Sum& sum, const Oracle& oracle);
+    void offer(Move move, const Sum& sum, unsigned value);
+    void complete_offers(const Duty& duty, const Sum& sum);
+    void learn_from_offers(Duty& duty, const Sum& sum, const Oracle& oracle);
     unsigned heap_beside(const Sum& sum, unsigned value);
     double cost_of(const Sum& sum, unsigned value);
     Candidate candidate(const Sum& sum, unsigned value);
@@ -79,7 +81,8 @@ private:
     checker::Book book_;
     int seen_ = 0;
     const Entry* entry_ = nullptr;
-    std::array<Move, 8> recent_replies_{};  // the latest first; one reply often answers several moves
+    Hunches hunches_;
+    std::vector<Offer> offers_;
     Sum own_;
     Sum option_;
     Sum reply_;

@@ -21,6 +21,8 @@ using checker::Move;
 using checker::Statement;
 
 constexpr Move kNoReply = std::numeric_limits<Move>::max();
+// Pruning saves about an eighth of the facts, but takes half as long as building them, and on one thread.
+constexpr int kMostPruned = 50'000;
 
 // One thing that a claim or a fact needs shown.
 struct Duty {
@@ -42,6 +44,7 @@ struct Entry {
     double lives = 0;
     bool is_claim = false;
     std::vector<Duty> duties;  // written only by the thread that takes the entry
+    int number = 0;
 };
 
 struct Stopped : std::runtime_error {
@@ -65,7 +68,7 @@ public:
         const std::scoped_lock lock(mutex_);
         if (seen != size_) return false;
         open_.emplace(entry.lives, seen);
-        entries_.push_back(std::move(entry));
+        entries_.emplace_back(std::move(entry)).number = seen;
         ++size_;
         changed_.notify_one();
         return true;
@@ -83,11 +86,11 @@ public:
     }
 
     void finish(const Entry& entry) {
-        // With what pruning will add: the lists of each fact's users, and the hints.
         constexpr size_t kEntryBytes = 400;
-        constexpr size_t kDutyBytes = sizeof(Duty) + 40;
+        constexpr size_t kUserBytes = 32;  // pruning lists the duties that cite each fact
+        const size_t duty_bytes = sizeof(Duty) + sizeof(Move) + (entry.number < kMostPruned ? kUserBytes : 0);
         const std::scoped_lock lock(mutex_);
-        bytes_ += kEntryBytes + entry.duties.size() * kDutyBytes;
+        bytes_ += kEntryBytes + entry.duties.size() * duty_bytes;
         if (++finished_ == size_) changed_.notify_all();
     }
 

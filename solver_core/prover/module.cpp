@@ -5,6 +5,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <set>
+
 #include "prune.hpp"
 
 namespace nb = nanobind;
@@ -19,7 +21,8 @@ void take_method(nb::handle object, const char* name, Method& method) {
 }
 
 struct Builder {
-    Builder(checker::Rules own_rules, const std::vector<checker::Rewrite>& own_rewrites, const std::vector<Statement>& claims, size_t own_memory)
+    Builder(checker::Rules own_rules, const std::vector<checker::Rewrite>& own_rewrites,
+            const std::vector<Statement>& claims, size_t own_memory)
         : rules(own_rules), rewrites(own_rewrites), memory(own_memory), first(rules, rewrites, ledger, memory) {
         for (const Statement& claim : claims) ledger.append({claim, checker::kMostLives, true, {}}, ledger.size());
     }
@@ -30,11 +33,20 @@ struct Builder {
         take_method(answers, "hardest", oracle.hardest);
         take_method(answers, "choose", oracle.choose);
         const nb::gil_scoped_release released;
-        if (thread == 0) {
-            first.work(oracle, 1);
-        } else {
-            Clerk(rules, rewrites, ledger, memory).work(oracle, thread + 1);
-        }
+        if (thread == 0) return first.work(oracle, 1);
+        Clerk clerk(rules, rewrites, ledger, memory);
+        clerk.work(oracle, thread + 1);
+        note_rewrites(clerk);
+    }
+
+    void note_rewrites(const Clerk& clerk) {
+        const std::scoped_lock lock(mutex);
+        for (const checker::Rewrite& rewrite : clerk.rewrites_used()) used.insert(rewrite);
+    }
+
+    std::vector<checker::Rewrite> rewrites_used() {
+        note_rewrites(first);
+        return {used.begin(), used.end()};
     }
 
     checker::Rules rules;
@@ -43,17 +55,20 @@ struct Builder {
     Ledger ledger;
     Clerk first;  // its book is kept for pruning
     std::atomic<int> tried{0};
+    std::mutex mutex;
+    std::set<checker::Rewrite> used;
 };
 
 void bind(nb::module_& module) {
     const nb::exception<FalseAnswer> false_answer(module, "FalseAnswer", PyExc_RuntimeError);
     nb::class_<Builder>(module, "Builder")
-        .def(nb::init<checker::Rules, const std::vector<checker::Rewrite>&, const std::vector<Statement>&, size_t>(), "rules"_a, "rewrites"_a, "claims"_a, "memory"_a)
+        .def(nb::init<checker::Rules, const std::vector<checker::Rewrite>&, const std::vector<Statement>&, size_t>(),
+             "rules"_a, "rewrites"_a, "claims"_a, "memory"_a)
         .def("work", &Builder::work, "oracle"_a, "thread"_a)
         .def(
             "prune", [](Builder& self) { return prune(self.ledger, self.first, self.tried); },
             nb::call_guard<nb::gil_scoped_release>())
-        .def("rewrites", [](const Builder& self) { return self.first.rewrites_used(); })
+        .def("rewrites", &Builder::rewrites_used)
         .def("stop", [](Builder& self) { self.ledger.stop(); })
         .def_prop_ro("size", [](const Builder& self) { return self.ledger.size(); })
         .def_prop_ro("finished", [](const Builder& self) { return self.ledger.finished(); })

@@ -65,16 +65,9 @@ Statement with_hints(Entry& entry) {
     return statement;
 }
 
-}  // namespace
-
-std::vector<Statement> prune(Ledger& ledger, Clerk& clerk, std::atomic<int>& tried) {
+void drop_needless(std::vector<int>& facts, Ledger& ledger, Clerk& clerk, std::atomic<int>& tried) {
     Pruner pruner(ledger, clerk);
-    std::vector<int> facts;
-    for (tried = 0; tried < ledger.size(); ++tried) {
-        pruner.note_uses_by(tried);
-        if (!ledger.at(tried).is_claim) facts.push_back(tried);
-    }
-    std::ranges::sort(facts, {}, [&](int fact) { return std::pair{-ledger.at(fact).lives, fact}; });
+    for (tried = 0; tried < ledger.size(); ++tried) pruner.note_uses_by(tried);
     for (size_t dropped = 1; dropped > 0;) {
         tried = ledger.size() - checker::count(facts);
         dropped = std::erase_if(facts, [&](int fact) {
@@ -82,6 +75,17 @@ std::vector<Statement> prune(Ledger& ledger, Clerk& clerk, std::atomic<int>& tri
             return pruner.try_to_drop(fact);
         });
     }
+}
+
+}  // namespace
+
+std::vector<Statement> prune(Ledger& ledger, Clerk& clerk, std::atomic<int>& tried) {
+    std::vector<int> facts;
+    for (int entry = 0; entry < ledger.size(); ++entry) {
+        if (!ledger.at(entry).is_claim) facts.push_back(entry);
+    }
+    std::ranges::sort(facts, {}, [&](int fact) { return std::pair{-ledger.at(fact).lives, fact}; });
+    if (ledger.size() <= kMostPruned) drop_needless(facts, ledger, clerk, tried);
     std::ranges::reverse(facts);
     std::vector<Statement> proof;
     proof.reserve(facts.size());

@@ -1,5 +1,5 @@
 // Makes a finished proof smaller. Each fact in turn, largest first, is dropped if every duty that rests on it can be
-// met by the others, until a whole round drops none.
+// met by the others, until a whole round drops none. A proof of more than kMostPruned facts keeps them all.
 #pragma once
 
 #include <atomic>

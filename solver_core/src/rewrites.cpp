@@ -78,21 +78,21 @@ const Rewriter::Book& Rewriter::book_for(Reduction reduction) {
         Book book;
         const auto position = std::make_unique<Position>();
         for (const Rule& rule : rules_for(level)) {
-                position->clear();
-                write_fragment(*position, rule.left, {});
-                std::vector<uint32_t> sums{0};
-                for (const Region& region : std::span(position->regions).first(position->size.regions)) {
-                    for (size_t i = 0, before = sums.size(); i < before; ++i) sums.push_back(sums[i] + region.kin);
-                }
-                for (const uint32_t sum : sums) book.pieces.set(sum % kFilterBits);
-                uint32_t hash = sums.back();
-                for (int symbol = kFirstLetter; symbol < position->size.symbols; symbol += 2) {
-                    const auto letter = static_cast<Symbol>(symbol);
-                    const bool port = position->places[partner(letter)].home == Position::kNowhere;
-                    if (!port && !position->is_inner(letter)) hash += link_hash(*position, letter);
-                }
-                book.fragments.set(hash % kFilterBits);
-                book.by_hash[hash].push_back(rule);
+            position->clear();
+            write_fragment(*position, rule.left, {});
+            std::vector<uint32_t> sums{0};
+            for (const Region& region : std::span(position->regions).first(position->size.regions)) {
+                for (size_t i = 0, before = sums.size(); i < before; ++i) sums.push_back(sums[i] + region.kin);
+            }
+            for (const uint32_t sum : sums) book.pieces.set(sum % kFilterBits);
+            uint32_t hash = sums.back();
+            for (int symbol = kFirstLetter; symbol < position->size.symbols; symbol += 2) {
+                const auto letter = static_cast<Symbol>(symbol);
+                const bool port = position->places[partner(letter)].home == Position::kNowhere;
+                if (!port && !position->is_inner(letter)) hash += link_hash(*position, letter);
+            }
+            book.fragments.set(hash % kFilterBits);
+            book.by_hash[hash].push_back(rule);
         }
         return book;
     };

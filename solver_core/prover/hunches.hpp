@@ -1,0 +1,63 @@
+// Puts the moves of a sum in order of how likely each is to be the reply that a duty needs.
+//
+// Playing a move costs far more than looking at its ends, and the moves of one fact mostly have the same few replies.
+// So a logistic model of hashed features is trained on every reply that is tried. It only orders the work.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "../checker/book.hpp"
+
+namespace prover {
+
+class Hunches {
+public:
+    struct Hunch {
+        checker::Move move;
+        float score;
+        std::array<uint32_t, 5> features;
+    };
+
+    // Starts a list. `fact` names the owner of the duty, and `heap` is what the unknown parts must come to.
+    void begin(const checker::Sum& sum, int fact, unsigned heap);
+    void add_land(const checker::Sum& sum, size_t part, checker::Game game);
+    void add_tree(const checker::Sum& sum, size_t part, const checker::Trees& trees);
+
+    // Whether `test` holds for a listed move, likeliest first.
+    template <class Test>
+    bool any(Test test) {
+        std::ranges::make_heap(list_, {}, &Hunch::score);
+        for (; !list_.empty(); list_.pop_back()) {
+            std::ranges::pop_heap(list_, {}, &Hunch::score);
+            const bool holds = test(list_.back().move);
+            train(list_.back(), holds);
+            if (holds) return true;
+        }
+        return false;
+    }
+
+private:
+    // Hashes of one thing: with its neighbours, by its own region, and roughly.
+    struct Looks {
+        uint64_t fine;
+        uint64_t medium;
+        uint64_t coarse;
+    };
+
+    static constexpr int kFeatureBits = 16;
+
+    void look_at_ends(const checker::Land& land);
+    void add(checker::Move move, Looks looks);
+    void train(const Hunch& hunch, bool holds);
+
+    std::vector<float> weights_ = std::vector<float>(size_t{1} << kFeatureBits);
+    std::vector<Hunch> list_;
+    std::vector<Looks> ends_;
+    std::vector<Looks> regions_;
+    uint64_t fact_ = 0;
+    uint64_t parity_ = 0;
+};
+
+}  // namespace prover
