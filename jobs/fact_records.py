@@ -121,7 +121,8 @@ def _read_body(header: Record, records: Iterator[object]) -> Reading:
             return
         if "format" in record:
             raise ValueError("a new header starts here, and the file above it is cut off: it has no end record")
-        yield rules, convert(record, rules)
+        if not (isinstance(rules, ProofRules) and "rewrite" in record):
+            yield rules, convert(record, rules)
         tally.add(record)
     raise ValueError("the file is cut off: it has no end record")
 

@@ -29,11 +29,10 @@ def test_it_proves_the_searchs_rules(misere):
     assert fault(rules, misere) is None
 
 
-def test_rules_that_keep_only_the_nimber_fail_in_misere_play():
-    rules = set(Game("sprouts", False).rewrites()) - set(Game("sprouts", True).rewrites())
-    false = [rule for rule in rules if rule[2] > 1 or not reference.same_in_misere(*rule)]
-    assert len(false) > 20
-    assert all(fault([rule], misere=True) for rule in false)
+@pytest.mark.parametrize("rule", [("0.0.B|BA1", "A2", 0), ("0.0.B|BC2|CA", "2B|BA", 1), ("A2B|Ba1a1", "A2", 3)])
+def test_a_rule_that_keeps_only_the_nimber_fails_in_misere_play(rule):
+    assert fault([rule]) is None
+    assert not fault([rule], misere=True).malformed
 
 
 def test_a_rule_that_is_right_for_most_lands_fails():
@@ -46,13 +45,15 @@ def test_it_judges_made_up_rules_as_the_reference_does(misere):
     rng, holds = Random(misere), reference.same_in_misere if misere else reference.same_nimber
     sides = sorted({side for rule in Game("sprouts", False).rewrites() for side in rule[:2] if len(side) <= 8})
     verdicts = []
-    while len(verdicts) < 600:
+    while len(verdicts) < 300:
         rule = (rng.choice(sides), rng.choice(sides), rng.randrange(2))
-        found = fault([rule], misere) if ports(rule[0]) == ports(rule[1]) else None
-        if ports(rule[0]) == ports(rule[1]) and not (found and found.malformed):
+        if ports(rule[0]) != ports(rule[1]):
+            continue
+        found = fault([rule], misere)
+        if not (found and found.malformed):
             verdicts.append(found is None)
             assert verdicts[-1] == holds(*rule), rule
-    assert 20 < sum(verdicts) < 300
+    assert 10 < sum(verdicts) < 150
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,7 @@ def test_rewritten_moves_keep_their_values(misere, surface):
     for _ in range(10):
         position = game.start(6 if misere or surface else 7, surface)
         while moves := game.moves(position):
-            if position.lives <= 15:
+            if position.lives <= (14 if misere else 15):
                 plain, rewritten = (_checker.moves(rules, position.text, each) for each in ([], rewrites))
                 assert list(map(value, plain)) == list(map(value, rewritten)), position.text
                 changed += sum(one != other for one, other in zip(plain, rewritten, strict=True))

@@ -113,7 +113,7 @@ def test_a_file_that_is_cut_off_fails(prove, tmp_path, name):
     prove(name, [6])
     path = tmp_path / name
     whole = path.read_bytes()
-    for size in (*range(len(whole) // 2, len(whole) - 1, 37), whole.rindex(b"\n", 0, -1) if ".gz" not in name else 99):
+    for size in (*range(len(whole) // 2, len(whole) - 1, 37), 99 if ".gz" in name else whole.rindex(b"end") - 2):
         path.write_bytes(whole[:size])
         with pytest.raises(jobs.ProofError, match="cut off"):
             jobs.verify(path)
