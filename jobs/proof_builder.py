@@ -24,7 +24,7 @@ def build(
     watch: Watch,
     memory: int,
 ) -> Grounds:
-    """Facts that should prove the claims, and those of the rewrites that they use. Raises StoppedError if the watch does."""
+    """Facts that should prove the claims, and the rewrites that they use. Raises StoppedError if the watch does."""
     builder, over = _prover.Builder(_checker.Rules(*setting), rewrites, claims, memory), Flag()
 
     def require_leave() -> None:

@@ -21,7 +21,7 @@ PROOF_OPTIONS = ("--surface", "--crossbars", "--nimber", "--threads", "--memory"
 def verify(file: str, **given: Any) -> None:
     """Check a proof with the independent checker.
 
-    It prints what is proved, or names the first fact that is false or unsupported and exits 1. No store is used.
+    It prints what is proved, or names the first line that is false or unsupported and exits 1. No store is used.
     """
     _run(partial(jobs.verify, file), f"stopped before {file} was checked", given)
 

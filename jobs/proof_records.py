@@ -1,4 +1,4 @@
-"""A proof as a row of records: a header, claims, rewrites, facts and an end. jsonl and msgpack hold the same records."""
+"""A proof as a row of records: a header, claims, rewrites, facts and an end."""
 
 import hashlib
 from collections.abc import Iterator

@@ -2,7 +2,7 @@
 //
 // The value of a position is the k for which it is lost beside a nim heap of k. In normal play that is its nimber: a
 // fact is about one land, and the values of lands add by xor. In misère play a fact is about a whole sum, of large
-// lands and of the trees that stand for small ones.
+// lands and of the trees that stand for small ones. A move that is followed by rewrites may leave a heap beside them.
 #pragma once
 
 #include <memory>
