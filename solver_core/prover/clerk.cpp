@@ -12,7 +12,7 @@ namespace prover {
 using checker::kNone;
 
 Clerk::Clerk(checker::Rules rules, const std::vector<checker::Rewrite>& rewrites, Ledger& ledger, size_t memory)
-    : rules_(rules), ledger_(ledger), memory_(memory), book_(rules, rewrites) {
+    : rules_(rules), ledger_(ledger), memory_(memory), book_(rules, rewrites), hunches_(memory) {
     book_.on_growth([this] { require_leave(); });
 }
 

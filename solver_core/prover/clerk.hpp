@@ -79,9 +79,9 @@ private:
     Ledger& ledger_;
     size_t memory_;
     checker::Book book_;
+    Hunches hunches_;
     int seen_ = 0;
     const Entry* entry_ = nullptr;
-    Hunches hunches_;
     std::vector<Offer> offers_;
     Sum own_;
     Sum option_;

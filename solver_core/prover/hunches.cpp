@@ -1,6 +1,7 @@
 #include "hunches.hpp"
 
 #include <cmath>
+#include <new>
 
 namespace prover {
 
@@ -84,6 +85,7 @@ void Hunches::add(checker::Move move, Looks looks) {
                 {slot(looks.fine + fact_), slot(looks.medium + fact_), slot(looks.coarse + fact_ + parity_),
                  slot(looks.medium + parity_), slot(looks.coarse + parity_)}};
     for (const uint32_t feature : hunch.features) hunch.score += weights_[feature];
+    if (list_.size() == longest_) throw std::bad_alloc();
     list_.push_back(hunch);
 }
 

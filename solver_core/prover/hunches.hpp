@@ -20,6 +20,9 @@ public:
         std::array<uint32_t, 5> features;
     };
 
+    // A list that would take more memory throws std::bad_alloc.
+    explicit Hunches(size_t memory) : longest_(memory / 2 / sizeof(Hunch)) {}
+
     // Starts a list. `fact` names the owner of the duty, and `heap` is what the unknown parts must come to.
     void begin(const checker::Sum& sum, int fact, unsigned heap);
     void add_land(const checker::Sum& sum, size_t part, checker::Game game);
@@ -52,6 +55,7 @@ private:
     void add(checker::Move move, Looks looks);
     void train(const Hunch& hunch, bool holds);
 
+    size_t longest_;
     std::vector<float> weights_ = std::vector<float>(size_t{1} << kFeatureBits);
     std::vector<Hunch> list_;
     std::vector<Looks> ends_;
