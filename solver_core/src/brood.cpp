@@ -6,6 +6,14 @@
 #include "hash.hpp"
 
 namespace sprouts {
+namespace {
+
+// The moves from a child's generation to the prefetch of its entry, and to its lookup. Misère play makes a child in
+// less time than one cache miss takes.
+constexpr size_t kEntryLag = 3;
+constexpr size_t kLookupLag = 5;
+
+}  // namespace
 
 std::shared_ptr<const Children> Brood::expand(Play& play, std::string_view key, unsigned heap) {
     stop_ = play.stop;
@@ -42,14 +50,15 @@ void Brood::add_part(std::string_view key, const Looks& looks) {
 }
 
 bool Brood::end_child(unsigned offset) {
+    static_assert(kLookupLag + 1 < std::tuple_size_v<decltype(pending_)>);
     pending_[generated_ % pending_.size()].offset = offset;
-    if (generated_ > 0 && without_ != Without::prefetch) {
-        for (const auto& item : pending_[(generated_ - 1) % pending_.size()].items)
+    if (generated_ >= kEntryLag && without_ != Without::prefetch) {
+        for (const auto& item : pending_[(generated_ - kEntryLag) % pending_.size()].items)
             table_.prefetch_entry(item.part.hash);
     }
     pending_[++generated_ % pending_.size()].items.clear();
     if (generated_ % 256 == 0) check_limits();
-    if (generated_ - resolved_ <= 2) return true;
+    if (generated_ - resolved_ <= kLookupLag) return true;
     return resolve(pending_[resolved_++ % pending_.size()]);
 }
 

@@ -1,6 +1,6 @@
 // Turns the stream of a node's moves into its list of children.
 //
-// Each child is looked up in the table two moves after it is generated, by when its slot and its entry have been
+// Each child is looked up in the table a few moves after it is generated, by when its slot and its entry have been
 // prefetched. Known parts fold into the offset, repeats are dropped, and a child that wins the couple ends the
 // expansion.
 #pragma once
@@ -58,7 +58,7 @@ private:
     const Flag* stop_ = nullptr;
     unsigned heap_ = 0;
 
-    std::array<Pending, 4> pending_;
+    std::array<Pending, 8> pending_;
     size_t generated_ = 0;
     size_t resolved_ = 0;
     Children children_;  // whose `keys` still include those of dropped parts

@@ -23,13 +23,39 @@ Guess::Scores normalised(const std::array<int, kGuessedValues>& raw) {
     return scores;
 }
 
+// Vector types, since GCC 12 makes scalar code of the plain loops for some processors. Each pair of bytes is split by
+// shifts, which every instruction set has at full width.
+template <size_t kLanes>
+[[gnu::always_inline]] inline std::array<int16_t, kWidth> sum_of(const Network& network,
+                                                                 std::span<const Feature> features) {
+    using Pairs [[gnu::vector_size(kLanes * sizeof(float))]] = int16_t;
+    constexpr size_t kVectors = kWidth / (kLanes * sizeof(float));
+    Pairs low[kVectors] = {};   // NOLINT(*-avoid-c-arrays): a template argument would lose the vector type
+    Pairs high[kVectors] = {};  // NOLINT(*-avoid-c-arrays)
+    for (const Feature feature : features) {
+        const auto& row = network.vectors[network.row_of(feature)];
+#pragma GCC unroll 4
+        for (size_t vector = 0; vector < kVectors; ++vector) {
+            Pairs pairs;
+            std::memcpy(&pairs, &row[vector * sizeof pairs], sizeof pairs);
+            low[vector] += (pairs << 8) >> 8;
+            high[vector] += pairs >> 8;
+        }
+    }
+    std::array<std::array<int16_t, kWidth / 2>, 2> halves;
+    std::memcpy(halves[0].data(), low, sizeof low);
+    std::memcpy(halves[1].data(), high, sizeof high);
+    std::array<int16_t, kWidth> total;
+    for (size_t i = 0; i < kWidth / 2; ++i) {
+        total[2 * i] = halves[0][i];
+        total[2 * i + 1] = halves[1][i];
+    }
+    return total;
+}
+
 template <size_t kLanes>
 [[gnu::always_inline]] inline Units<kOutputs> evaluate(const Network& network, std::span<const Feature> features) {
-    std::array<int16_t, kWidth> total{};
-    for (const Feature feature : features) {
-        const auto& vector = network.vectors[network.row_of(feature)];
-        for (size_t i = 0; i < kWidth; ++i) total[i] = static_cast<int16_t>(total[i] + vector[i]);
-    }
+    const std::array<int16_t, kWidth> total = sum_of<kLanes>(network, features);
     Units<kWidth> first;
     for (size_t i = 0; i < kWaves; ++i) first[i] = wave(phase_of(total[i]));
     for (size_t i = kWaves; i < kWidth; ++i) first[i] = kWeightScale * static_cast<float>(std::max<int>(total[i], 0));

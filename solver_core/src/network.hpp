@@ -91,8 +91,9 @@ struct Network {
     std::array<uint16_t, kSlots> tags;
     Dense dense;
 
+    // Without a branch, which would often be mispredicted.
     [[nodiscard]] size_t row_of(Feature feature) const {
-        return tags[slot_of(feature)] == tag_of(feature) ? slot_of(feature) : 0;
+        return slot_of(feature) & -static_cast<size_t>(tags[slot_of(feature)] == tag_of(feature));
     }
 };
 

@@ -79,7 +79,8 @@ private:
         }
 
         void prefetch_entry(uint64_t hash) const {
-            const char* entry = reinterpret_cast<const char*>(entry_at(home(hash)->load(std::memory_order_relaxed)));
+            const uint32_t content = home(hash)->load(std::memory_order_relaxed);
+            const auto* entry = reinterpret_cast<const char*>(entry_at(content >> 24 == (hash & 0xff) ? content : 0));
             __builtin_prefetch(entry);
             __builtin_prefetch(entry + sizeof(Entry) + 24);
         }
