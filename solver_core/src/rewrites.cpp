@@ -1,6 +1,7 @@
 #include "rewrites.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "colour.hpp"
@@ -216,9 +217,8 @@ Rewriter::Match Rewriter::match(const Spelling& spelling, Extent extent) {
     Match found{spelling, nullptr, {}};
     const auto rules = book_.by_hash.find(extent.hash());
     if (rules == book_.by_hash.end()) return found;
-    for (int port = 0; port < kMaxPorts; ++port)
-        found.order[port] = static_cast<uint8_t>(port < extent.ports ? port : kMaxPorts);
-    const auto order = std::span(found.order).first(extent.ports);
+    std::vector<int> order(extent.ports);
+    std::iota(order.begin(), order.end(), 0);
     const std::string key = key_of(spelling.data(), order);
     for (const Rule& rule : rules->second) {
         const auto is_port = [&](char symbol) { return symbol >= 'A' && std::ranges::count(rule.left, symbol) == 1; };
@@ -226,6 +226,8 @@ Rewriter::Match Rewriter::match(const Spelling& spelling, Extent extent) {
         do {
             if (key_of(rule.left, order) != key) continue;
             found.rule = &rule;
+            order.resize(kMaxPorts, kMaxPorts);
+            for (int port = 0; port < kMaxPorts; ++port) found.order[port] = static_cast<uint8_t>(order[port]);
             return found;
         } while (std::ranges::next_permutation(order).found);
     }
@@ -233,7 +235,7 @@ Rewriter::Match Rewriter::match(const Spelling& spelling, Extent extent) {
 }
 
 // The exact key of a fragment whose ports lead to regions that their labels tell apart, and that no fragment has.
-std::string Rewriter::key_of(std::string_view text, std::span<const uint8_t> labels) {
+std::string Rewriter::key_of(std::string_view text, std::span<const int> labels) {
     Position& position = *scratch_;
     position.clear();
     Ports ports{};

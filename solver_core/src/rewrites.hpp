@@ -80,7 +80,7 @@ private:
     const Match* look_up(Extent extent);
     [[nodiscard]] Spelling spell(Extent extent) const;
     Match match(const Spelling& spelling, Extent extent);
-    std::string key_of(std::string_view text, std::span<const uint8_t> labels);
+    std::string key_of(std::string_view text, std::span<const int> labels);
 
     const Book& book_;
     Position* position_ = nullptr;
