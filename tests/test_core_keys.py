@@ -35,14 +35,39 @@ def test_every_spelling_has_one_key_and_text(case):
         assert game.sum_of(again) == game.sum_of(first), text
 
 
+def check_moves(name, text):
+    game = GAMES[name]
+    parent = game.read(text)
+    theirs = {game.read(reference.spell(child)).text for child in reference.moves(reference.parse(parent.text), name)}
+    assert sorted(child.text for child in game.moves(parent)) == sorted(theirs), text
+
+
 @settings(seeded, max_examples=150)
 @given(positions(4))
 def test_moves_equal_the_reference(case):
     name, position, _ = case
-    game = GAMES[name]
-    parent = game.read(reference.spell(position))
-    theirs = {game.read(reference.spell(child)).text for child in reference.moves(reference.parse(parent.text), name)}
-    assert sorted(child.text for child in game.moves(parent)) == sorted(theirs)
+    check_moves(name, reference.spell(position))
+
+
+# Boundaries that have a symmetry, or have one only if the region beyond does not tell their capitals apart.
+NEAR_SIDES = ["AB", "ABC", "1AB", "1A1B", "A2B2", "ABCD", "aAaB", "aAabBb", "aABa1", "1aAa", "1a1a.AB", "1A.12"]
+BYSTANDERS = ["", ".0", ".0*2", ".1.2", ".2.2", ".112", ".1z1z.0", ".12z1z", ".211222"]
+
+
+def far_side(capitals, rng):
+    """The other occurrences of some capitals, in one or two regions."""
+    symbols = rng.sample(capitals, len(capitals))
+    text = "".join(symbol + rng.choice(["", "", "", "", "1", ".", "|0."]) for symbol in symbols[:-1]) + symbols[-1]
+    return text + rng.choice(["", "2", "12"]) + rng.choice([".0", ".0", ".1", ".211222"])
+
+
+@pytest.mark.parametrize("near", NEAR_SIDES)
+def test_no_move_is_skipped_for_a_false_symmetry(near):
+    rng = Random(near)
+    for bystanders in BYSTANDERS:
+        name = rng.choice(["sprouts", "sprouts", "arrows", "choice"])
+        here, there = (rng.choice(["", "", "", "@1", "@-1", "@-2"]) for _ in range(2))
+        check_moves(name, f"{near}{bystanders}{here}|{far_side([c for c in near if c.isupper()], rng)}{there}")
 
 
 @seeded

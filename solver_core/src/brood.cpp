@@ -8,8 +8,8 @@
 namespace sprouts {
 namespace {
 
-// The moves from a child's generation to the prefetch of its entry, and to its lookup. Misère play makes a child in
-// less time than one cache miss takes.
+// The moves from a child's generation to the prefetch of its entry, and to its lookup. From moves that it has kept,
+// misère play makes a child in less time than one cache miss takes.
 constexpr size_t kEntryLag = 3;
 constexpr size_t kLookupLag = 5;
 
@@ -28,11 +28,11 @@ std::shared_ptr<const Children> Brood::expand(Play& play, std::string_view key, 
     features_.clear();
     edge_hashes_.clear();
     edge_slots_.assign(256, 0);
-    if (!play.expand(key, *this)) return nullptr;
-    while (resolved_ < generated_) {
-        if (!resolve(pending_[resolved_++ % pending_.size()])) return nullptr;
-    }
-    return finish(key);
+    return play.expand(key, *this) && catch_up() ? finish(key) : nullptr;
+}
+
+void Brood::expect(std::string_view key) {
+    if (without_ != Without::prefetch) table_.prefetch_slot(hash_bytes(key));
 }
 
 void Brood::add_part(std::string_view key, const Looks& looks) {
@@ -60,6 +60,13 @@ bool Brood::end_child(unsigned offset) {
     if (generated_ % 256 == 0) check_limits();
     if (generated_ - resolved_ <= kLookupLag) return true;
     return resolve(pending_[resolved_++ % pending_.size()]);
+}
+
+bool Brood::catch_up() {
+    while (resolved_ < generated_) {
+        if (!resolve(pending_[resolved_++ % pending_.size()])) return false;
+    }
+    return true;
 }
 
 void Brood::check_limits() {

@@ -1,7 +1,7 @@
 // Turns the stream of a node's moves into its list of children.
 //
-// Each child is looked up in the table a few moves after it is generated, by when its slot and its entry have been
-// prefetched. Known parts fold into the offset, repeats are dropped, and a child that wins the couple ends the
+// Unless asked to catch up, it looks a child up in the table a few moves later, by when its slot and its entry have
+// been prefetched. Known parts fold into the offset, repeats are dropped, and a child that wins the couple ends the
 // expansion.
 #pragma once
 
@@ -43,8 +43,10 @@ private:
         unsigned offset;
     };
 
+    void expect(std::string_view key) override;
     void add_part(std::string_view key, const Looks& looks) override;
     bool end_child(unsigned offset) override;
+    bool catch_up() override;
     bool resolve(Pending& child);
     bool is_repeat(uint64_t hash, Edge edge);
     uint32_t wins_of_analogue(std::string_view key);

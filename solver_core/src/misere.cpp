@@ -87,7 +87,10 @@ public:
         lands_.clear();
         trees_.clear();
         ends_.resize(1);
+        whole = false;
     }
+
+    bool whole = false;  // it has all of a land's children
 
 private:
     struct Stored {
@@ -117,40 +120,32 @@ public:
 
     bool expand(std::string_view key, ChildSink& sink) override {
         const std::vector<std::string_view> lands = take_lands(key);
-        const std::vector<Tree> trees = trees_in(key);
+        own_trees_ = trees_in(key);
         if (cached_bytes_ > cache_bytes_) {
             cached_.clear();
             cached_bytes_ = 0;
         }
-        std::vector<const Positions*> moves;
-        moves.reserve(lands.size());
-        for (const std::string_view land : lands) moves.push_back(&moves_of(land));
+        own_lands_.clear();
+        for (const std::string_view land : lands) own_lands_.push_back(&kept_for(land));
+        sink_ = &sink;
 
-        const auto start_without = [&](size_t land, size_t tree) {
-            lands_.clear();
-            trees_.clear();
-            for (size_t i = 0; i < moves.size(); ++i) {
-                if (i != land) moves[i]->append(0, lands_, trees_);
-            }
-            for (size_t i = 0; i < trees.size(); ++i) {
-                if (i != tree) trees_.push_back(trees[i]);
-            }
-        };
-        for (size_t i = 0; i < trees.size(); ++i) {
-            if (i > 0 && trees[i] == trees[i - 1]) continue;
-            for (const Tree option : forest_.even_options(trees[i])) {
+        // The cheapest children come first: moves in trees, then those that are kept, then new ones.
+        for (size_t i = 0; i < own_trees_.size(); ++i) {
+            if (i > 0 && own_trees_[i] == own_trees_[i - 1]) continue;
+            for (const Tree option : forest_.even_options(own_trees_[i])) {
                 start_without(SIZE_MAX, i);
                 trees_.push_back(option);
-                if (!offer(sink)) return false;
+                if (!offer()) return false;
             }
         }
-        for (size_t i = 0; i < lands.size(); ++i) {
-            if (i > 0 && lands[i] == lands[i - 1]) continue;
-            for (size_t move = 1; move < moves[i]->size(); ++move) {
-                start_without(i, SIZE_MAX);
-                moves[i]->append(move, lands_, trees_);
-                if (!offer(sink)) return false;
+        const auto repeats = [&](size_t land) { return land > 0 && lands[land] == lands[land - 1]; };
+        for (moving_ = 0; moving_ < lands.size(); ++moving_) {
+            for (size_t move = 1; !repeats(moving_) && move < own_lands_[moving_]->size(); ++move) {
+                if (!offer_move(*own_lands_[moving_], move)) return false;
             }
+        }
+        for (moving_ = 0; moving_ < lands.size(); ++moving_) {
+            if (!own_lands_[moving_]->whole && !offer_new_moves(lands[moving_])) return false;
         }
         return true;
     }
@@ -243,8 +238,9 @@ private:
         looks.shift ^= record.nimber;
     }
 
-    // A large land itself, and then its children. The same land meets many sets of trees, so these are kept.
-    const Positions& moves_of(std::string_view land) {
+    // A large land itself, and then as many of its children as any expansion has needed. The same land meets many sets
+    // of trees, so these are kept.
+    Positions& kept_for(std::string_view land) {
         if (const auto known = cached_.find(land); known != cached_.end()) return known->second;
         found_.clear();
         decode(land, *board_.position);
@@ -252,16 +248,43 @@ private:
         self.key = land;
         add_large(self, *board_.position);
         found_.end_position();
-        generator_.generate(land, *this);
         cached_bytes_ += found_.bytes();
         return cached_.emplace(land, found_).first->second;
+    }
+
+    // Starts a child with the parts of the node but one.
+    void start_without(size_t land, size_t tree) {
+        lands_.clear();
+        trees_.clear();
+        for (size_t i = 0; i < own_lands_.size(); ++i) {
+            if (i != land) own_lands_[i]->append(0, lands_, trees_);
+        }
+        for (size_t i = 0; i < own_trees_.size(); ++i) {
+            if (i != tree) trees_.push_back(own_trees_[i]);
+        }
+    }
+
+    bool offer_move(const Positions& moves, size_t move) {
+        start_without(moving_, SIZE_MAX);
+        moves.append(move, lands_, trees_);
+        return offer();
+    }
+
+    bool offer_new_moves(std::string_view land) {
+        if (!sink_->catch_up()) return false;
+        Positions& kept = *own_lands_[moving_];
+        found_ = kept;
+        found_.whole = generator_.generate(land, *this, kept.size() - 1);
+        cached_bytes_ += found_.bytes() - kept.bytes();
+        kept = found_;
+        return kept.whole;
     }
 
     bool take(const Position& child, unsigned offset) override {
         if (stop != nullptr && stop->load(std::memory_order_relaxed)) throw Interrupted{};
         if (found_.bytes() > cache_bytes_) throw LimitError("a position has too many moves for this much memory");
         add_position(child, offset);
-        return true;
+        return offer_move(found_, found_.size() - 1) && sink_->catch_up();
     }
 
     void add_position(const Position& position, unsigned odd) {
@@ -325,12 +348,12 @@ private:
         return odd;
     }
 
-    bool offer(ChildSink& sink) {
+    bool offer() {
         const unsigned odd = assemble();
         if (lands_.empty() && trees_.size() <= 1)
-            return sink.end_child(forest_.value(trees_.empty() ? kEmptyTree : trees_[0]) ^ odd);
-        sink.add_part(key_, looks_);
-        return sink.end_child(odd);
+            return sink_->end_child(forest_.value(trees_.empty() ? kEmptyTree : trees_[0]) ^ odd);
+        sink_->add_part(key_, looks_);
+        return sink_->end_child(odd);
     }
 
     MoveGenerator generator_;
@@ -341,6 +364,10 @@ private:
     size_t cached_bytes_ = 0;
     std::unordered_map<std::string, Positions, BytesHash, std::equal_to<>> cached_;
     Positions found_;
+    ChildSink* sink_ = nullptr;
+    std::vector<Positions*> own_lands_;  // of the node being expanded
+    std::vector<Tree> own_trees_;
+    size_t moving_ = 0;  // the land whose moves are being offered
     std::vector<Large> lands_;
     std::vector<Tree> trees_;
     std::string key_;

@@ -1,6 +1,7 @@
 #include "moves.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "key.hpp"
 
@@ -25,10 +26,11 @@ MoveGenerator::MoveGenerator(Rules rules) : reducer_(rules), variant_(rules.vari
     if (variant_ == Variant::arrows) marks_ = {{{kTwo}, {}}, {{}, {kTwo}}};
 }
 
-bool MoveGenerator::generate(std::string_view keys, MoveSink& sink) {
+bool MoveGenerator::generate(std::string_view keys, MoveSink& sink, size_t skipped) {
     Position& position = *position_;
     decode(keys, position);
     sink_ = &sink;
+    to_skip_ = skipped;
     end_letters_ = {position.new_letter(), position.new_letter()};
     if (variant_ == Variant::sprouts || variant_ == Variant::choice) {
         const Symbol a = position.new_letter();
@@ -40,16 +42,17 @@ bool MoveGenerator::generate(std::string_view keys, MoveSink& sink) {
         }
     }
     position.remember();
-    const int regions = position.size.regions;
-    for (int region = 0; region < regions; ++region) {
-        if (!moves_in(region)) return false;
-    }
-    return true;
+    order_.resize(position.size.regions);
+    std::iota(order_.begin(), order_.end(), 0);
+    // A move in a small region is the likeliest to leave a position that is known.
+    std::ranges::sort(order_, {}, [&](int region) { return std::pair{position.regions[region].lives, region}; });
+    return std::ranges::all_of(order_, [&](int region) { return moves_in(region); });
 }
 
 bool MoveGenerator::moves_in(int region) {
     index_ = region;
     region_ = position_->regions[region];
+    symmetries_.find(*position_, region);
     for (int boundary = region_.first; boundary < region_.last; ++boundary) {
         if (!repeats(boundary, region_.first) && !moves_from(boundary)) return false;
     }
@@ -61,20 +64,19 @@ bool MoveGenerator::moves_in(int region) {
 // The curves from one boundary to itself, to later boundaries and to an isolated spot.
 bool MoveGenerator::moves_from(int boundary) {
     const Boundary own = position_->boundaries[boundary];
-    const int starts = own.begin + distinct_corners(boundary);
-    for (int i = own.begin; i < starts; ++i) {
+    for (int i = own.begin; i < own.end; ++i) {
+        if (symmetries_.repeats(boundary, i, true)) continue;
         const End from = end_at(boundary, i);
         const auto one_spot = [&](End to) { return is_letter(to.symbol) && to.symbol == partner(from.symbol); };
         for (int j = from.symbol == kOne ? i : i + 1; j < own.end; ++j) {
             const End to = end_at(boundary, j);
-            if (!one_spot(to) && !cut(from, to)) return false;
+            if (!one_spot(to) && !symmetries_.repeats_pair(boundary, i, j) && !cut(from, to)) return false;
         }
         for (int other = boundary + 1; other < region_.last; ++other) {
             if (repeats(other, boundary + 1)) continue;
-            const int begin = position_->boundaries[other].begin;
-            for (int j = begin + distinct_corners(other); j-- > begin;) {
+            for (int j = position_->boundaries[other].begin; j < position_->boundaries[other].end; ++j) {
                 const End to = end_at(other, j);
-                if (!one_spot(to) && !join(from, to)) return false;
+                if (!one_spot(to) && !symmetries_.repeats(other, j, false) && !join(from, to)) return false;
             }
         }
         if (region_.zeros >= 1 && !join(from, {kNoBoundary, 0, kZero})) return false;
@@ -87,13 +89,6 @@ bool MoveGenerator::moves_from(int boundary) {
 bool MoveGenerator::repeats(int boundary, int earlier) const {
     return boundary > earlier && std::ranges::equal(position_->symbols(position_->boundaries[boundary]),
                                                     position_->symbols(position_->boundaries[boundary - 1]));
-}
-
-// Where all the corners of a boundary are the same, the first stands for them all.
-int MoveGenerator::distinct_corners(int boundary) const {
-    const auto symbols = position_->symbols(position_->boundaries[boundary]);
-    const bool same = std::ranges::all_of(symbols, [&](Symbol symbol) { return symbol == symbols[0]; });
-    return same ? 1 : static_cast<int>(symbols.size());
 }
 
 MoveGenerator::End MoveGenerator::end_at(int boundary, int corner) const {
@@ -173,7 +168,8 @@ bool MoveGenerator::cut(End from, End to) {
         walk(q_, boundary, to.corner, from.corner);
         if (from.symbol == kOne) q_.push_back(partner(x));
     }
-    symmetric_ = from.symbol == kZero || (p_.empty() && q_.empty());
+    symmetric_ = from.symbol == kZero || (p_.empty() && q_.empty()) ||
+                 symmetries_.swaps_arcs(from.boundary, from.corner, to.corner);
     return std::ranges::all_of(marks_, [&](const Marks& marks) {
         drawn_.marks = &marks;
         left_ = p_;
@@ -221,7 +217,9 @@ bool MoveGenerator::keep_whole(const Marks& marks) {
 bool MoveGenerator::share(const Outcome& outcome, size_t next) {
     if (next == bystanders_.size()) {
         if (!outcome.separating) return play(outcome, zeros_);
-        for (int zeros = symmetric_ ? zeros_ / 2 : zeros_; zeros >= 0; --zeros) {
+        // Where the arcs are alike, so are a sharing and its opposite. The first bystander breaks a tie.
+        const int tie = bystanders_.empty() ? 0 : bystanders_.front().side;
+        for (int zeros = symmetric_ ? (zeros_ - tie) >> 1 : zeros_; zeros >= 0; --zeros) {
             if (!play(outcome, zeros)) return false;
         }
         return true;
@@ -256,6 +254,10 @@ void MoveGenerator::draft(const Outcome& outcome, int side, int zeros) {
 }
 
 bool MoveGenerator::play(const Outcome& outcome, int zeros_left) {
+    if (to_skip_ > 0) {
+        --to_skip_;
+        return true;
+    }
     Position& position = *position_;
     drawn_.outcome = &outcome;
     drawn_.zeros_left = zeros_left;

@@ -12,6 +12,7 @@
 
 #include "position.hpp"
 #include "reduce.hpp"
+#include "symmetry.hpp"
 
 namespace sprouts {
 
@@ -27,8 +28,9 @@ class MoveGenerator {
 public:
     explicit MoveGenerator(Rules rules);
 
-    // Gives `sink` the children of a row of lands. False if the sink ended it.
-    bool generate(std::string_view keys, MoveSink& sink);
+    // Gives `sink` the children of a row of lands, always in the same order, but for the first few if they are
+    // `skipped`. False if the sink ended it.
+    bool generate(std::string_view keys, MoveSink& sink, size_t skipped = 0);
 
 private:
     using Arc = std::vector<Symbol>;
@@ -76,7 +78,6 @@ private:
     bool moves_in(int region);
     bool moves_from(int boundary);
     [[nodiscard]] bool repeats(int boundary, int earlier) const;
-    [[nodiscard]] int distinct_corners(int boundary) const;
     [[nodiscard]] End end_at(int boundary, int corner) const;
 
     void choose(End from, End to, bool joins);
@@ -97,6 +98,9 @@ private:
     std::vector<Marks> marks_;
     std::array<Symbol, 2> end_letters_{};  // for ends that are left with one life
 
+    size_t to_skip_ = 0;
+    Symmetries symmetries_;
+    std::vector<int> order_;  // of the regions
     Drawn drawn_{};
     int index_ = 0;
     Region region_{};

@@ -41,11 +41,12 @@ public:
 private:
     bool take(const Position& child, unsigned offset) override {
         for (const Land& land : board_.canonizer->split(child)) {
+            sink_->expect(land.key);
             looks_.clear();
             looks_.add_land(land, child);
             sink_->add_part(land.key, looks_);
         }
-        return sink_->end_child(offset);
+        return sink_->end_child(offset) && sink_->catch_up();
     }
 
     MoveGenerator generator_;

@@ -22,9 +22,14 @@ struct Interrupted {};
 class ChildSink {
 public:
     virtual ~ChildSink() = default;
+    // A hint that a part is about to be added.
+    virtual void expect(std::string_view /*key*/) {}
     virtual void add_part(std::string_view key, const Looks& looks) = 0;
     // False ends the expansion.
     virtual bool end_child(unsigned offset) = 0;
+    // A sink may put off judging a child. This makes it judge all so far, before a dear one is made. False ends the
+    // expansion.
+    virtual bool catch_up() { return true; }
 };
 
 // Each thread has its own.
