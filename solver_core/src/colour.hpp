@@ -31,6 +31,9 @@ constexpr auto kWindowColours = [] {
     return colours;
 }();
 
+// The least count of isolated spots that tends to play like this one.
+constexpr int few_zeros(int zeros) { return zeros < 4 ? zeros : 4 + (zeros - 4) % kPeriod; }
+
 // Sets the colours, the lives and the estimate of moves of a finished region.
 inline void paint(Position& position, int index) {
     constexpr unsigned kHalfLives = 0x1242;  // a nibble for each kind
@@ -67,8 +70,7 @@ inline void paint(Position& position, int index) {
     region.colour =
         mix32(shape + region.zeros % kPeriod * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U);
 
-    const int few_zeros = region.zeros < 4 ? region.zeros : 4 + (region.zeros - 4) % kPeriod;
-    region.kin = shape + few_zeros * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U;
+    region.kin = shape + few_zeros(region.zeros) * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U;
 
     const auto shares = static_cast<float>(1U << std::min(region.last - region.first, 30)) / 2;
     const int zeros = region.zeros;

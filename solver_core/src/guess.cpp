@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "colour.hpp"
 #include "facts.hpp"
 #include "hash.hpp"
 
@@ -12,6 +13,8 @@ namespace sprouts {
 namespace {
 
 constexpr Score kNoOpinion = 48;
+// A count that the network was not trained on makes it sure and wrong, so a large land is shown as a smaller analogue.
+constexpr int kMostSeenLives = 49;
 
 // Turns scores on any scale into ones whose odds add up to one.
 Guess::Scores normalised(const std::array<int, kGuessedValues>& raw) {
@@ -87,7 +90,7 @@ void Looks::add_land(const Land& land, const Position& position) {
     lives += land.lives;
     shift ^= land.lives & 1;
     moves += land.moves;
-    add_feature(0, static_cast<uint32_t>(land.lives));
+    int seen_lives = land.lives;
     for (const int index : land.regions) {
         const Region& region = position.regions[index];
         lumps += region.lives * region.lives;
@@ -102,7 +105,9 @@ void Looks::add_land(const Land& land, const Position& position) {
         if (region.surface != 0) features.push_back(kOffPlane);
         add_feature(1, region.kin);
         add_feature(2, context);
-        if (region.zeros > 0) add_feature(3, region.zeros);
+        const int zeros = few_zeros(region.zeros);
+        seen_lives -= 3 * (region.zeros - zeros);
+        if (zeros > 0) add_feature(3, static_cast<uint32_t>(zeros));
         if (region.zeros + region.last - region.first > 1) {
             for (const Boundary boundary : position.boundaries_of(region)) {
                 uint32_t sum = 0;
@@ -111,6 +116,8 @@ void Looks::add_land(const Land& land, const Position& position) {
             }
         }
     }
+    while (seen_lives > kMostSeenLives) seen_lives -= 3 * kPeriod;
+    add_feature(0, static_cast<uint32_t>(seen_lives));
 }
 
 void add_example(const Fact& fact, const Looks& looks, std::string& rows) {
