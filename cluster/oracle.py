@@ -15,18 +15,21 @@ from sprouts.solver_core import Flag, Game, Node, Solver, Sum, pack_facts
 
 # Positions, and what their values would have to xor to.
 Candidate: TypeAlias = tuple[list[str], int]
+Step: TypeAlias = Callable[[], None]
 
 # Below this, starting threads would cost more than the search.
 STEP_BUDGET = 64
 CACHED_POSITIONS = 4_096
 UNLIMITED = 1 << 62
 KEEP_NO_FACTS = 0xFFFFFFFF
+# The expansions that a question gets before the store is asked.
+UNAIDED_BUDGET = 50_000
 
 
 class Oracle:
     """Thread-safe: callers take turns at the solver. `on_step` is called between searches, and may raise to end one."""
 
-    def __init__(self, game: Game, solver: Solver, on_step: Callable[[], None]) -> None:
+    def __init__(self, game: Game, solver: Solver, on_step: Step) -> None:
         self._solver, self._turn = solver, threading.Lock()
         self._sum_of: Callable[[str], Sum] = lru_cache(CACHED_POSITIONS)(lambda text: game.sum_of(game.read(text)))
         self._never = Flag()
@@ -60,14 +63,15 @@ class Oracle:
         """
         candidate_at = cache(candidate_at)
         known = self._first_known(map(candidate_at, range(count)))
+        return self._search_for_choice(couple, list(map(candidate_at, range(count)))) if known is None else known
+
+    def _search_for_choice(self, couple: Candidate, candidates: list[Candidate]) -> int:
+        # Searching the couple finds its winning move, unless that shows only in the search's own form of it.
+        if self.holds(couple):
+            return candidates.index(couple) if couple in candidates else -1
+        known = self._first_known(candidates)
         if known is None:
-            candidates = list(map(candidate_at, range(count)))
-            # Searching the couple finds its winning move, unless that shows only in the search's own form of it.
-            if self.holds(couple):
-                return candidates.index(couple) if couple in candidates else -1
-            known = self._first_known(candidates)
-            if known is None:
-                known = self._race(candidates)
+            known = self._race(candidates)
         return -1 if known is None else known
 
     def _is_known(self, position: str) -> bool:
@@ -124,3 +128,48 @@ class Oracle:
                 self._solver.drain()
                 self.expansions += spent
             budget -= max(spent, 1)
+
+
+class GuidedOracle(Oracle):
+    """Takes from a `guide`, which knows the store, only the answers that its own search does not soon find.
+
+    A store keeps the facts that were costliest to find. A search that knows them is drawn to them, and its proof can be
+    dozens of times as large. The guide is made when it is first needed.
+    """
+
+    def __init__(self, game: Game, solver: Solver, on_step: Step, guide: Callable[[Step], Oracle]) -> None:
+        super().__init__(game, solver, on_step)
+        self._make_guide, self._making = guide, threading.Lock()
+        self._made: Oracle | None = None
+
+    def holds(self, candidate: Candidate) -> bool:
+        answer = self._settle(candidate, UNAIDED_BUDGET)
+        if answer is None:
+            answer = self._guide().holds(candidate)
+            self._take_values(candidate)
+        return answer
+
+    def hardest(self, couple: Candidate) -> int:
+        if self._settle(couple, UNAIDED_BUDGET) is None:
+            return self._guide().hardest(couple)
+        return super().hardest(couple)
+
+    def _search_for_choice(self, couple: Candidate, candidates: list[Candidate]) -> int:
+        if self._settle(couple, UNAIDED_BUDGET) is not None:
+            return super()._search_for_choice(couple, candidates)
+        chosen = self._guide().choose(couple, candidates.__getitem__, len(candidates))
+        if chosen >= 0:
+            self._take_values(candidates[chosen])
+        return chosen
+
+    def _guide(self) -> Oracle:
+        with self._making:
+            self._made = self._made or self._make_guide(self.on_step)
+        self._made.on_step = self.on_step
+        return self._made
+
+    def _take_values(self, candidate: Candidate) -> None:
+        nodes = [node for position in candidate[0] for node in self._sum_of(position)[0]]
+        facts = [(*node, self._guide()._state(node, 0)[0], UNAIDED_BUDGET) for node in nodes]
+        with self._turn:
+            self._solver.learn(pack_facts([fact for fact in facts if masks.value_of(fact[2]) is not None]))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sprouts.cluster.errors import InputError
-from sprouts.cluster.oracle import Oracle
+from sprouts.cluster.oracle import GuidedOracle, Oracle, Step
 from sprouts.cluster.store import FactTable, Store
 from sprouts.jobs.output_file import binary_output, require_outside
 from sprouts.jobs.proof import (
@@ -36,6 +36,8 @@ from sprouts.solver_core._checker import Rewrite, Statement
 TREE_SIZE, SUM_DEPTH = 11, 12
 # Of the memory. The rest holds the proof as it grows.
 SEARCH_SHARE = 0.6
+# Of the memory, and part of the search's share: for the store's facts.
+GUIDE_SHARE = 0.15
 
 
 class Doubt(NamedTuple):
@@ -60,7 +62,7 @@ def export_proof(
 ) -> Proved | None:
     """Write a proof of each target's outcome, or nimber. None, and no file, if stopped.
 
-    What the store lacks is searched for, and the store is not changed.
+    The store guides the search through its hardest steps, and is not changed.
     """
     path, source, watch = Path(file), store_path(db), Watch(resources, stop, on_progress)
     format = proof_format(path, format)
@@ -74,11 +76,8 @@ def export_proof(
     positions = [target.position for target in read_targets(targets, rules)]
     try:
         with binary_output(path, overwrite) as output:
-            oracle = _oracle(setting, watch)
-            if Store.exists(source):
-                with Store(source) as store:
-                    table = FactTable(store, rules.game, rules.misere)
-                    oracle.load(table, max(position.lives for position in positions), _search_memory(watch))
+            lives = max(position.lives for position in positions)
+            oracle = _guided_oracle(setting, watch, source, lives) if Store.exists(source) else _oracle(setting, watch)
             claims = [_claim(position.text, nimber, oracle) for position in positions]
             statements = [claim.statement() for claim in claims]
             grounds = _build(setting, statements, oracle, watch, rewriting=format != "spr")
@@ -122,13 +121,28 @@ def _setting(rules: Rules) -> Setting:
     return Setting(rules.game, True, TREE_SIZE, SUM_DEPTH) if rules.misere else Setting(rules.game, False)
 
 
-def _search_memory(watch: Watch) -> int:
-    return max(MIN_MEMORY, int(watch.memory * SEARCH_SHARE))
+def _share(watch: Watch, share: float) -> int:
+    return max(MIN_MEMORY, int(watch.memory * share))
 
 
 def _oracle(setting: Setting, watch: Watch) -> Oracle:
     game = Game(setting.game, setting.misere)
-    return Oracle(game, Solver(game, _search_memory(watch), watch.threads, 0), partial(watch.step, "solving", 0, 0))
+    solver = Solver(game, _share(watch, SEARCH_SHARE), watch.threads, 0)
+    return Oracle(game, solver, partial(watch.step, "solving", 0, 0))
+
+
+def _guided_oracle(setting: Setting, watch: Watch, source: Path, lives: int) -> Oracle:
+    game = Game(setting.game, setting.misere)
+
+    def make_guide(on_step: Step) -> Oracle:
+        memory = _share(watch, GUIDE_SHARE)
+        guide = Oracle(game, Solver(game, memory, watch.threads, 0), on_step)
+        with Store(source) as store:
+            guide.load(FactTable(store, setting.game, setting.misere), lives, memory)
+        return guide
+
+    solver = Solver(game, _share(watch, SEARCH_SHARE - GUIDE_SHARE), watch.threads, 0)
+    return GuidedOracle(game, solver, partial(watch.step, "solving", 0, 0), make_guide)
 
 
 def _claim(position: str, nimber: bool, oracle: Oracle) -> Claim:

@@ -9,7 +9,7 @@ import pytest
 
 from core_support import shared_engine
 from sprouts import jobs
-from sprouts.cluster import masks
+from sprouts.cluster import masks, oracle
 from sprouts.cluster.store import FactTable, Store
 from sprouts.jobs import prove
 from sprouts.jobs.proof import Claim, Grounds, Proof, Setting, Watch
@@ -91,7 +91,7 @@ def test_a_fact_cannot_rest_on_itself(tmp_path):
             jobs.verify(path)
 
 
-def test_a_false_fact_in_the_store_gives_no_proof(tmp_path, db):
+def test_a_false_fact_in_the_store_gives_no_proof(tmp_path, db, monkeypatch):
     game = Game("sprouts", False)
     ((key, witness),), offset = game.sum_of(game.start(5))
     with Store(db, write=True) as store:
@@ -99,9 +99,12 @@ def test_a_false_fact_in_the_store_gives_no_proof(tmp_path, db):
         table.add([(key, witness, masks.mask_of(offset, won=False), 1_000)])
         table.commit()
     assert jobs.query([5], db=db)[0].outcome == "loss"
-    with pytest.raises(jobs.ProofError, match="false value"):
+    with monkeypatch.context() as patch, pytest.raises(jobs.ProofError, match="false value"):
+        patch.setattr(oracle, "UNAIDED_BUDGET", 0)
         jobs.export_proof(tmp_path / "proof.jsonl", [5], db=db)
     assert list(tmp_path.iterdir()) == [db]
+    # So easy a question is not put to the store.
+    assert jobs.export_proof(tmp_path / "proof.jsonl", [5], db=db).claims[0].outcome == "win"
 
 
 class WrongRewrite:

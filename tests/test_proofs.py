@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from sprouts import jobs
+from sprouts.cluster import oracle
 from sprouts.jobs.proof import Watch
 from sprouts.jobs.prove import check_values
 from support import rows, start_outcomes, wait_for
@@ -45,6 +46,26 @@ def test_a_solved_result_exports_and_verifies(sprouts, db):
 def test_proofs_of_starts_have_the_published_outcomes(prove, last, play):
     proved = prove("proof.msgpack.gz", [f"1-{last}"], jobs.Rules(misere=play == "misere"))
     assert [claim.outcome for claim in proved.claims] == start_outcomes(last, play)
+
+
+def test_a_full_store_does_not_swell_a_proof(prove, db):
+    alone = prove("alone.msgpack", [11]).positions
+    jobs.solve(["1-14"], NORMAL, ONE_THREAD, db=db)
+    assert prove("after.msgpack", [11]).positions == alone
+
+
+@pytest.mark.parametrize("budget", [0, 3, 30])
+@pytest.mark.parametrize(
+    ("last", "play", "name"), [(9, "normal", "p.spr"), (11, "normal", "p.jsonl"), (8, "misere", "p.jsonl")]
+)
+def test_the_store_answers_what_the_search_gives_up(prove, db, monkeypatch, budget, last, play, name):
+    rules = jobs.Rules(misere=play == "misere")
+    jobs.solve([f"1-{last}"], rules, ONE_THREAD, db=db)
+    monkeypatch.setattr(oracle, "UNAIDED_BUDGET", budget)
+    loads, load = [], oracle.Oracle.load
+    monkeypatch.setattr(oracle.Oracle, "load", lambda *arguments: loads.append(load(*arguments)))
+    proved = prove(name, [last], rules)
+    assert (proved.claims[-1].outcome, len(loads)) == (start_outcomes(last, play)[-1], 1)
 
 
 @pytest.mark.parametrize("surface", [1, 2, -1, -2, -3])
