@@ -149,7 +149,10 @@ void Clerk::complete_offers(const Duty& duty, const Sum& sum) {
     for (unsigned lower = 0; lower < heap; ++lower) offer(kNoReply, sum, duty.value ^ heap ^ lower);
     std::ranges::sort(offers_, {}, [](const Offer& each) { return std::tuple{each.cost, each.move, each.value}; });
     std::unordered_set<uint64_t> seen;
-    std::ranges::stable_partition(offers_, [&](const Offer& each) { return seen.insert(each.hash).second; });
+    std::vector<Offer> firsts;
+    std::vector<Offer> repeats;
+    for (const Offer& each : offers_) (seen.insert(each.hash).second ? firsts : repeats).push_back(each);
+    std::ranges::copy(repeats, std::ranges::copy(firsts, offers_.begin()).out);
 }
 
 void Clerk::learn_from_offers(Duty& duty, const Sum& sum, const Oracle& oracle) {
