@@ -33,6 +33,7 @@ class Oracle:
         self._solver, self._turn = solver, threading.Lock()
         self._sum_of: Callable[[str], Sum] = lru_cache(CACHED_POSITIONS)(lambda text: game.sum_of(game.read(text)))
         self._never = Flag()
+        self._race_limit = UNLIMITED
         self.on_step = on_step
         self.expansions = 0
 
@@ -83,7 +84,7 @@ class Oracle:
     def _race(self, candidates: list[Candidate]) -> int | None:
         """Search all that are open, with doubling budgets, of which the likeliest get the most."""
         racing, budget = list(range(len(candidates))), STEP_BUDGET
-        while racing:
+        while racing and budget <= self._race_limit:
             racing.sort(key=lambda index: self._effort(candidates[index]))
             for rank, index in enumerate(list(racing), 1):
                 settled = self._settle(candidates[index], budget // rank**2)
@@ -141,6 +142,7 @@ class GuidedOracle(Oracle):
         super().__init__(game, solver, on_step)
         self._make_guide, self._making = guide, threading.Lock()
         self._made: Oracle | None = None
+        self._race_limit = UNAIDED_BUDGET
 
     def holds(self, candidate: Candidate) -> bool:
         answer = self._settle(candidate, UNAIDED_BUDGET)
@@ -155,8 +157,10 @@ class GuidedOracle(Oracle):
         return super().hardest(couple)
 
     def _search_for_choice(self, couple: Candidate, candidates: list[Candidate]) -> int:
-        if self._settle(couple, UNAIDED_BUDGET) is not None:
-            return super()._search_for_choice(couple, candidates)
+        # A couple may be settled at once and its move still be hard to find, as when its lands' values are known.
+        is_settled = self._settle(couple, UNAIDED_BUDGET) is not None
+        if is_settled and (chosen := super()._search_for_choice(couple, candidates)) >= 0:
+            return chosen
         chosen = self._guide().choose(couple, candidates.__getitem__, len(candidates))
         if chosen >= 0:
             self._take_values(candidates[chosen])

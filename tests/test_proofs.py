@@ -12,6 +12,7 @@ from sprouts import jobs
 from sprouts.cluster import oracle
 from sprouts.jobs.proof import Watch
 from sprouts.jobs.prove import check_values
+from sprouts.solver_core import Game, Solver
 from support import rows, start_outcomes, wait_for
 
 NORMAL = jobs.Rules()
@@ -66,6 +67,16 @@ def test_the_store_answers_what_the_search_gives_up(prove, db, monkeypatch, budg
     monkeypatch.setattr(oracle.Oracle, "load", lambda *arguments: loads.append(load(*arguments)))
     proved = prove(name, [last], rules)
     assert (proved.claims[-1].outcome, len(loads)) == (start_outcomes(last, play)[-1], 1)
+
+
+def test_the_guide_finds_the_hard_move_of_a_settled_couple(monkeypatch):
+    monkeypatch.setattr(oracle, "UNAIDED_BUDGET", 100)
+    game = Game("sprouts", False)
+    guide = oracle.Oracle(game, Solver(game, 64 << 20, 1, 0), lambda: None)
+    guided = oracle.GuidedOracle(game, Solver(game, 64 << 20, 1, 0), lambda: None, lambda _: guide)
+    candidates = [(["0*11"], 0), (["0*12"], 0)]
+    assert guided.choose(([], 1), candidates.__getitem__, len(candidates)) == 1
+    assert guided.expansions <= 200 < guide.expansions
 
 
 @pytest.mark.parametrize("surface", [1, 2, -1, -2, -3])
