@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from sprouts.cluster import ray_settings, resources
+from sprouts.cluster import ray_settings, reaper, resources
 from sprouts.cluster.errors import InputError
 
 
@@ -19,7 +19,11 @@ def become(options: Sequence[str]) -> NoReturn:
         if not token.is_file():
             raise InputError(f"a node needs the cluster's token: put one secret in RAY_AUTH_TOKEN or in {token}")
         settings["RAY_AUTH_TOKEN_PATH"] = str(token)
-    settings |= ray_settings.for_node(Path(tempfile.mkdtemp(prefix="sprouts-node-")))
+    home = Path(tempfile.mkdtemp(prefix="sprouts-node-"))
+    settings |= ray_settings.for_node(home)
+    watcher = reaper.watch(home)
+    assert watcher.stdin is not None
+    os.set_inheritable(watcher.stdin.fileno(), True)  # The pipe closes when `ray start` ends.
     # Ray would count the machine's CPUs and take a third of its memory, whatever a scheduler has allotted.
     defaults = [f"--num-cpus={resources.usable_cpus()}", "--num-gpus=0", "--include-log-monitor=false"]
     defaults += [f"--object-store-memory={ray_settings.OBJECT_STORE_BYTES}"]

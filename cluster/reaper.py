@@ -1,4 +1,4 @@
-"""Clears up after a private Ray, even if the run is killed.
+"""Clears up after a Ray that we started, even if the run is killed.
 
 Ray's head dies with the run, but its agents then spend a minute trying to report that, and its folder stays. So a small
 process waits for the run's end of a pipe to close, and then ends those very processes and removes the folder.

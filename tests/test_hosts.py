@@ -93,6 +93,15 @@ def test_a_cluster_with_no_room_or_another_build_says_so(sprouts, network, tmp_p
     assert "protocol 999" in refusal
 
 
+@pytest.mark.slow
+def test_a_node_keeps_its_private_home_until_it_ends(network):
+    (home,) = network.folder.glob("sprouts-node-*")
+    assert (home / "ray_bootstrap_config.yaml").is_file()
+    network.head.node.terminate()
+    network.head.node.wait()
+    wait_for(lambda: not home.exists())
+
+
 def test_a_node_needs_the_token(forked, tmp_path):
     forked.env = {"HOME": str(tmp_path)}
     assert "RAY_AUTH_TOKEN" in forked.refusal("node", "--head")
