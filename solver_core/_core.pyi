@@ -26,6 +26,8 @@ MAX_HEAP: int = 30
 
 CONTRADICTION: int = 4294967295
 
+WIN_DISCOUNT: int = 16
+
 def is_valid(wins: int) -> bool:
     """
     Whether a search could have given this mask. Check every mask that comes from outside.

@@ -6,6 +6,7 @@ The numbers only order the work, so a stale or wild one cannot give a wrong valu
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -108,7 +109,9 @@ class Graph:
 
     def take_new_facts(self) -> list[Fact]:
         vertices, self._new_facts = self._new_facts, {}
-        return [Fact(*v.node, v.wins, sum(couple.work for couple in v.couples.values())) for v in vertices]
+        # A worker counts a node's work for all its heaps together, so a sum would count some of it twice.
+        spent = {v: max((couple.work for couple in v.couples.values()), default=0) for v in vertices}
+        return [Fact(*v.node, v.wins, math.ceil(spent[v] / masks.expansions_per_work(v.wins))) for v in vertices]
 
     def _vertex(self, node: Node) -> Vertex:
         if node.key not in self._vertices:

@@ -55,7 +55,8 @@ class Option:
         # The nodes that stand for it: those which its move made.
         self.keys = [node.key for node in self.sum.parts if not parent or node not in parent.sum.parts]
         stored = explorer.table.about(real.parts)
-        self.stored_work = sum(stored[node.key].work for node in made if node.key in stored)
+        facts = [stored[node.key] for node in made if node.key in stored]
+        self.stored_work = sum(fact.work * masks.expansions_per_work(fact.wins) for fact in facts)
         won, needed = masks.fold([stored[key].wins if key in stored else 0 for key, _ in real.parts], real.offset)
         if parent and parent.outcome == "loss":  # The store may leave out what follows so easily.
             won, needed = True, []

@@ -16,6 +16,9 @@ from sprouts.solver_core import LimitError
 
 DEFAULT_DEPTH = 2
 MAX_DEPTH = 100
+# Listing a position's moves is slow, and deep trees are wide. So past this depth, the tree goes on only under positions
+# that have had this share of the target's work.
+FULL_DEPTH, DEEP_SHARE = 4, 1 / 50
 MOST_TARGETS = 20
 
 
@@ -95,7 +98,8 @@ class _Tree:
     def nodes(self, most_depth: int, option: Option | None = None, depth: int = 0) -> Iterator[TreeNode]:
         option = option or self._explorer.root
         text, children = option.position.text, []
-        is_active = option.outcome == "unknown" and (option.work or text in self._steered_lines)
+        least_work = 0 if depth < FULL_DEPTH else self._explorer.root.work * DEEP_SHARE
+        is_active = option.outcome == "unknown" and (option.work > least_work or text in self._steered_lines)
         # A move's children are listed even at the last depth, to find the reply that is being tried.
         if (is_active or not depth) and (depth < most_depth or depth <= 1) and text not in self._opened:
             self._opened.add(text)

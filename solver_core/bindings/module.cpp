@@ -21,6 +21,7 @@ void translate(const std::exception_ptr& failure, void* /*payload*/) {
 void bind_masks(nb::module_& module) {
     module.attr("MAX_HEAP") = kMaxHeap;
     module.attr("CONTRADICTION") = kContradiction;
+    module.attr("WIN_DISCOUNT") = kWinDiscount;
     module.def(
         "is_valid",
         [](const nb::int_& number) {

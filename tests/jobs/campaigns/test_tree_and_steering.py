@@ -3,6 +3,7 @@
 import shutil
 import signal
 from functools import partial
+from itertools import pairwise
 
 import pytest
 
@@ -68,6 +69,21 @@ def test_a_tree_has_every_move_and_the_work_under_it(stopped, forked):
     text = forked.run("status", "--tree")[0]
     assert all(words in text for words in ("work left", "trying", moves[0]["position"]))
     assert contents(stopped) == before
+
+
+def test_a_stored_win_brings_back_no_more_work_than_it_took(db, tmp_path):
+    (won,) = jobs.solve(21, resources=SMALL, db=db).results
+    # A table that is fed this win takes up the work, and so does the tree.
+    jobs.export(tmp_path / "facts.jsonl", positions=[21], db=db)
+    (work,) = [row["work"] for row in json_lines((tmp_path / "facts.jsonl").read_text()) if "position" in row]
+    assert won.expansions / 32 < work <= won.expansions / 16 + 1
+    assert won.expansions / 2 < jobs.tree(depth=0, db=db)[0].expansions <= won.expansions + 16
+
+
+def test_a_deep_tree_follows_only_the_costly_lines(stopped):
+    root, *below = jobs.tree(depth=100, db=stopped)
+    work = [node.expansions for node, after in pairwise(below) if after.depth > node.depth >= 4]
+    assert work and min(work) > root.expansions / 50
 
 
 def test_a_tree_says_what_the_analogue_did(db):
