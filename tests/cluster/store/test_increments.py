@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from sprouts import jobs
-from sprouts.cluster.store import FactTable, Store, folder, snapshots
+from sprouts.cluster.store import FactTable, Store, copies, folder, snapshots
 from sprouts.solver_core import pack_facts, unpack_facts
 from test_store import fact
 
@@ -115,3 +115,10 @@ def test_a_journal_with_a_gap_makes_no_increment(live, copy):
     with pytest.raises(jobs.StoreError, match="journal has lost records"):
         snapshots.take(live, copy)
     assert contents_at(copy) == before
+
+
+def test_rows_that_touch_every_page_of_an_increment_have_room(tmp_path):
+    with copies.new_data(tmp_path / "data.mdb", [], {}) as env:
+        copies.add(env, "rows", [((2 * n).to_bytes(4, "big"), bytes(1000)) for n in range(40_000)], append=False)
+        between = [((2 * n + 1).to_bytes(4, "big"), b"") for n in range(40_000)]
+        assert copies.add(env, "rows", between, append=False) == len(between)
