@@ -24,7 +24,7 @@ def typical(runs: Runs, name: str) -> float:
 
 def print_table(jobs: dict[str, dict[int, Runs]]) -> None:
     shares = [name.replace("_", " ") for name in SHARES]
-    print_header("start", "cores", "seeds", "expansions", "seconds", "speed-up", *shares)
+    print_header("job", "cores", "seeds", "expansions", "seconds", "speed-up", *shares)
     for job, by_cores in jobs.items():
         for cores, runs in sorted(by_cores.items()):
             seconds = typical(runs, "seconds")
@@ -54,9 +54,9 @@ def draw(jobs: dict[str, dict[int, Runs]], picture: str) -> None:
 def main(source: str, picture: str) -> None:
     jobs: dict[str, dict[int, Runs]] = defaultdict(lambda: defaultdict(list))
     rows = map(json.loads, Path(source).read_text().splitlines())
-    for row in sorted(rows, key=lambda row: (row["misere"], row["spots"])):
+    for row in sorted(rows, key=lambda row: row["misere"]):
         if row["outcome"] != "unknown":
-            jobs[f"{'misère ' if row['misere'] else ''}{row['spots']}"][row["cores"]].append(row)
+            jobs[f"{'misère ' if row['misere'] else ''}{row['target']}"][row["cores"]].append(row)
     print_table(jobs)
     draw(jobs, picture)
 

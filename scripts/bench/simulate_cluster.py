@@ -1,4 +1,4 @@
-"""Solves starts from an empty store on a simulated cluster, with the real driver, coordinator, store and search.
+"""Solves starts or positions from an empty store on a simulated cluster, with the real driver, coordinator, store and search.
 
     .venv/bin/python scripts/bench/simulate_cluster.py 33 --cores 1 64 1024 --seeds 1 2 3 >rows.jsonl
     .venv/bin/python scripts/bench/simulate_cluster.py 33 --cores 8 --threads 1 --machine-cores 2
@@ -39,13 +39,13 @@ def shares(pool: VirtualPool, root: CoupleId, core_seconds: float, costs: Costs,
     return {name: round(each / core_seconds, 3) for name, each in seconds.items()}
 
 
-def simulate(spots: int, cores: int, seed: int, given: argparse.Namespace) -> dict[str, object]:
+def simulate(target: str, cores: int, seed: int, given: argparse.Namespace) -> dict[str, object]:
     costs = Costs(**{field.name: getattr(given, field.name) for field in fields(Costs)})
     policy = Policy(**{field.name: getattr(given, field.name) for field in fields(Policy)})
     threads = min(cores, given.threads)
     workers, game, began = cores // threads, Game("sprouts", given.misere), time.process_time()
     setup = Setup("sprouts", given.misere, seed, threads, (given.memory << 20) // workers)
-    attempt = Attempt(game.start(spots))
+    attempt = Attempt(game.start(int(target)) if target.isdecimal() else game.read(target))
     (node,), heap = game.sum_of(attempt.position)
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder), write=True) as store:
         table = FactTable(store, setup.game, setup.misere)
@@ -53,7 +53,7 @@ def simulate(spots: int, cores: int, seed: int, given: argparse.Namespace) -> di
         driver = Driver(game, table, lambda: pool, policy, clock=lambda: pool.now)
         list(driver.solve(iter([attempt]), lambda: driver.expansions < given.most_expansions))
     return {
-        "spots": spots,
+        "target": target,
         "misere": given.misere,
         "cores": cores,
         "threads": threads,
@@ -72,7 +72,7 @@ def simulate(spots: int, cores: int, seed: int, given: argparse.Namespace) -> di
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("spots", type=int, nargs="+")
+    parser.add_argument("targets", nargs="+")
     parser.add_argument("--misere", action="store_true")
     parser.add_argument("--cores", type=int, nargs="+", default=[1, 8, 64])
     parser.add_argument("--threads", type=int, default=64, help="in each worker")
@@ -83,10 +83,10 @@ def main() -> None:
     for name, default in (asdict(Costs()) | asdict(Policy())).items():
         parser.add_argument("--" + name.replace("_", "-"), type=type(default), default=default, help=str(default))
     given = parser.parse_args()
-    for spots in given.spots:
+    for target in given.targets:
         for cores in given.cores:
             for seed in given.seeds:
-                print(json.dumps(simulate(spots, cores, seed, given)), flush=True)
+                print(json.dumps(simulate(target, cores, seed, given)), flush=True)
 
 
 if __name__ == "__main__":
