@@ -13,6 +13,10 @@ namespace sprouts {
 struct Options {
     // The search stays below an option until it looks this much dearer than the next.
     float overshoot = 1.03F;
+    // A proof number can stay low while one hard answer takes all the work. So each expansion under a couple that looks
+    // lost, past the first many, sets this much of a floor to its loss number, and rival replies get their turn.
+    float overrun_cost = 1000;
+    float overrun_work = 8e6F;
     // Each thread that is below an option makes it look dearer: by the first share, which halves once the option has
     // had that much work, and by the last if all the options will be needed. See search/crowding.hpp.
     float crowding = 0.15F;
@@ -82,6 +86,7 @@ struct Options {
         options.life_bulk = 0.07F;
         options.lump_bulk = 0;
         options.overshoot = 1.1F;
+        options.overrun_cost = 0;
         // Subgoals do better with more weight on the learned costs, but whole starts do far worse.
         options.loss_learned = 0.3F;
         options.loss_bulk = 1.1F;
@@ -99,6 +104,8 @@ struct Options {
 
 inline constexpr auto kOptionNames = std::to_array<std::pair<std::string_view, float Options::*>>({
     {"overshoot", &Options::overshoot},
+    {"overrun_cost", &Options::overrun_cost},
+    {"overrun_work", &Options::overrun_work},
     {"crowding", &Options::crowding},
     {"roomy_work", &Options::roomy_work},
     {"needed_crowding", &Options::needed_crowding},

@@ -191,8 +191,10 @@ void Searcher::go_on(Frame& frame) {
     if (seen.outcome != Outcome::open) return settle(seen.outcome);
     const Score score = guesser_.revised_score(couple.guess, couple.heap, wins_of(&entry), seen.odds);
     assert(seen.numbers.win > 0 && seen.numbers.loss >= 0 && seen.odds >= 0 && seen.odds <= 1);
-    entry.standings[couple.heap % 4].store(Standing{seen.numbers, score}.packed(), kRelaxed);
-    const bool past_limits = seen.numbers.win >= frame.limits.win || seen.numbers.loss >= frame.limits.loss;
+    const float overrun = kOdds[score] > 0.5F ? static_cast<float>(entry.work.get()) - options_.overrun_work : 0;
+    const Numbers numbers{seen.numbers.win, std::max(seen.numbers.loss, overrun * options_.overrun_cost)};
+    entry.standings[couple.heap % 4].store(Standing{numbers, score}.packed(), kRelaxed);
+    const bool past_limits = numbers.win >= frame.limits.win || numbers.loss >= frame.limits.loss;
     if ((past_limits && steps_ - last_progress_ < kPatience) || must_return()) return leave();
     descend(frame, seen);
 }
