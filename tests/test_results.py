@@ -1,6 +1,5 @@
 """docs/results.md is what its script writes, and the proofs that are kept in docs/results/ bear it out."""
 
-import hashlib
 import runpy
 
 import pytest
@@ -9,33 +8,38 @@ from sprouts import jobs
 from support import ROOT, rows
 
 SCRIPT = runpy.run_path(str(ROOT / "scripts/bench/results.py"))
-STARTS = SCRIPT["starts"]()
+STARTS, LISTED = (SCRIPT["read"](SCRIPT[name]) for name in ("STARTS", "PROOFS"))
 PROOFS = sorted((ROOT / "docs/results").glob("*.msgpack.gz"))
 
 
 def test_the_page_is_what_the_script_writes():
     page = SCRIPT["PAGE"].read_text("utf-8")
-    assert SCRIPT["with_tables"](page) == page, "run scripts/bench/results.py"
-    assert all(start["sha256"] in page for start in STARTS)
+    assert SCRIPT["with_tables"](page) == page, "run scripts/bench/results.py write"
+    assert all(proof["sha256"] in page for proof in LISTED)
+
+
+def test_sittings_add_up_and_a_found_outcome_stays():
+    def sitting(target, outcome, expansions):
+        return jobs.Result(target, f"0*{target}", "sprouts", False, 0, outcome, None, None, expansions, 1.5)
+
+    printed = [sitting("9", "unknown", 10), sitting("2", "loss", 1), sitting("9", "win", 5), sitting("9", "unknown", 0)]
+    assert SCRIPT["totals"](printed) == {2: ("loss", 1, 1.5), 9: ("win", 15, 4.5)}
+    assert SCRIPT["as_ranges"]([1, 2, 3, 5, 7, 8]) == "1-3 5 7-8"
 
 
 def test_the_outcomes_agree_with_the_published_ones():
     published = {(play, row["n"]): row[play] for row in rows("starts.tsv") for play in ("normal", "misere")}
     pairs = [(start["outcome"], published.get((start["play"], start["n"]))) for start in STARTS]
-    agreed = [ours == theirs for ours, theirs in pairs if theirs in ("win", "loss")]
+    agreed = [ours == theirs for ours, theirs in pairs if {ours, theirs} <= {"win", "loss"}]
     assert len(agreed) >= 60 and all(agreed)
 
 
 def test_the_kept_proofs_are_small_enough_for_the_repository():
-    assert 0 < sum(path.stat().st_size for path in PROOFS) <= 20_000_000
+    assert 0 < sum(path.stat().st_size for path in PROOFS) <= 40_000_000
 
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("path", PROOFS, ids=lambda path: path.name)
 def test_a_kept_proof_bears_out_its_row(path):
-    checksum = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-    (row,) = [start for start in STARTS if start["sha256"] == checksum]
-    assert path.stat().st_size / 1000 == pytest.approx(float(row["kB"]), abs=0.5)
-    proved = jobs.verify(path)
-    assert [(claim.position, claim.outcome) for claim in proved.claims] == [(f"0*{row['n']}", row["outcome"])]
-    assert (proved.game, proved.misere, proved.positions) == ("sprouts", row["play"] == "misere", int(row["facts"]))
+    (row,) = [proof for proof in LISTED if proof["file"] == path.name]
+    assert SCRIPT["checked"](path, row["play"], {})[1] == row

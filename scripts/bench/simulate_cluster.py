@@ -1,4 +1,4 @@
-"""Solves starts or positions from an empty store on a simulated cluster, with the real driver, coordinator, store and search.
+"""Solves starts or positions from an empty store on a simulated cluster, with the real coordinator, store and search.
 
     .venv/bin/python scripts/bench/simulate_cluster.py 33 --cores 1 64 1024 --seeds 1 2 3 >rows.jsonl
     .venv/bin/python scripts/bench/simulate_cluster.py 33 --cores 8 --threads 1 --machine-cores 2
