@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain
 from operator import itemgetter
@@ -187,14 +187,16 @@ def _commits_copied(store: Store, meta: dict[bytes, bytes]) -> list[Row]:
 
 def add(env: lmdb.Environment, name: str, rows: list[Row], append: bool) -> int:
     """How many were added. With `append`, a row that is out of order is not."""
-    # Room for the worst case, in which rows that are not appended land on every page, and LMDB copies them all. Mapping
-    # afresh also keeps the pages already written out of this process's memory.
-    pages = _used_bytes(env) * (1 if append else 2)
-    env.set_mapsize(pages + 16 * FIRST_MAP_BYTES + 4 * sum(map(len, chain.from_iterable(rows))))
-    with env.begin(write=True) as transaction:
-        database = env.open_db(os.fsencode(name), txn=transaction)
-        _, added = transaction.cursor(database).putmulti(rows, append=append)
-    return added
+    room = 16 * FIRST_MAP_BYTES + 4 * sum(map(len, chain.from_iterable(rows)))
+    while True:
+        # Mapping afresh also keeps the pages already written out of this process's memory.
+        env.set_mapsize(_used_bytes(env) + room)
+        with suppress(lmdb.MapFullError), env.begin(write=True) as transaction:
+            database = env.open_db(os.fsencode(name), txn=transaction)
+            added: int = transaction.cursor(database).putmulti(rows, append=append)[1]
+            return added
+        # Rows that are not appended may land on every page, and LMDB then copies and splits them all.
+        room = 2 * max(room, _used_bytes(env))
 
 
 def _used_bytes(env: lmdb.Environment) -> int:

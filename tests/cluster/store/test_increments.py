@@ -117,8 +117,11 @@ def test_a_journal_with_a_gap_makes_no_increment(live, copy):
     assert contents_at(copy) == before
 
 
-def test_rows_that_touch_every_page_of_an_increment_have_room(tmp_path):
+def test_rows_that_split_every_page_of_an_increment_have_room(tmp_path):
+    full = [((2 * n).to_bytes(4, "big"), bytes(1000)) for n in range(60_000)]
+    between = [((2 * n + 1).to_bytes(4, "big"), bytes(100)) for n in range(0, 60_000, 4)]
     with copies.new_data(tmp_path / "data.mdb", [], {}) as env:
-        copies.add(env, "rows", [((2 * n).to_bytes(4, "big"), bytes(1000)) for n in range(40_000)], append=False)
-        between = [((2 * n + 1).to_bytes(4, "big"), b"") for n in range(40_000)]
+        copies.add(env, "rows", full, append=True)
         assert copies.add(env, "rows", between, append=False) == len(between)
+        with env.begin() as transaction:
+            assert list(transaction.cursor(env.open_db(b"rows", txn=transaction))) == sorted(full + between)
