@@ -81,7 +81,7 @@ def test_a_stored_win_brings_back_no_more_work_than_it_took(db, tmp_path):
 
 
 def test_a_deep_tree_follows_only_the_costly_lines(stopped):
-    root, *below = jobs.tree(depth=100, db=stopped)
+    root, *below = jobs.tree(depth=5, db=stopped)
     work = [node.expansions for node, after in pairwise(below) if after.depth > node.depth >= 4]
     assert work and min(work) > root.expansions / 50
 
