@@ -10,6 +10,7 @@ from support import ROOT, rows
 SCRIPT = runpy.run_path(str(ROOT / "scripts/bench/results.py"))
 STARTS, LISTED = (SCRIPT["read"](SCRIPT[name]) for name in ("STARTS", "PROOFS"))
 PROOFS = sorted((ROOT / "docs/results").glob("*.msgpack.gz"))
+CLAIMS = {"misere-21.msgpack.gz": {21: "loss"}}
 
 
 def test_the_page_is_what_the_script_writes():
@@ -35,11 +36,11 @@ def test_the_outcomes_agree_with_the_published_ones():
 
 
 def test_the_kept_proofs_are_small_enough_for_the_repository():
-    assert 0 < sum(path.stat().st_size for path in PROOFS) <= 40_000_000
+    assert 0 < sum(path.stat().st_size for path in PROOFS) <= 20_000_000
 
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("path", PROOFS, ids=lambda path: path.name)
 def test_a_kept_proof_bears_out_its_row(path):
     (row,) = [proof for proof in LISTED if proof["file"] == path.name]
-    assert SCRIPT["checked"](path, row["play"], {})[1] == row
+    assert SCRIPT["checked"](path, row["play"], {}) == (CLAIMS[path.name], row)

@@ -68,15 +68,15 @@ def as_ranges(numbers: Sequence[int]) -> str:
     return " ".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True))
 
 
-def checked(proof: Path, play: str, starts: dict[int, Spent]) -> tuple[list[int], Row]:
-    """The starts that the proof claims, and its row. No run may have found another outcome."""
+def checked(proof: Path, play: str, starts: dict[int, Spent]) -> tuple[dict[int, str], Row]:
+    """The outcomes that the proof claims, and its row. No run may have found another outcome."""
     proved = jobs.verify(proof)
     claims = {int(claim.position.removeprefix("0*")) or 1: claim.outcome for claim in proved.claims}
     agrees = all(starts.get(n, Spent()).outcome in (outcome, "unknown") for n, outcome in claims.items())
-    if proved.misere != (play == "misere") or not agrees:
+    if (proved.game, proved.misere) != ("sprouts", play == "misere") or not agrees:
         raise click.ClickException(f"{proof} does not agree with the runs")
     data = proof.read_bytes()
-    return list(claims), {
+    return claims, {
         "play": play,
         "file": proof.name,
         "starts": as_ranges(sorted(claims)),
