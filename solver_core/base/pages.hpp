@@ -10,6 +10,13 @@
 
 namespace sprouts {
 
+// Starts a cache miss early. GCC takes a function that only prefetches to have no effect, and drops calls to it; the
+// empty statement stops that.
+inline void prefetch_line(const void* address) {
+    __builtin_prefetch(address);
+    asm volatile("");
+}
+
 class Pages {
 public:
     explicit Pages(size_t size)

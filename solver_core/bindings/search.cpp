@@ -170,7 +170,7 @@ void bind_search(nb::module_& module) {
              "the proof does not use, its node, heap, depth, expansions, and odds of being lost (0 if it was refuted).")
         .def("examples", &examples, Unlocked(),
              "Training data from the traced searches: rows as study/study.hpp lays them out, and their features.")
-        .def_prop_ro("proof_seconds", &Solver::proof_seconds, "The CPU time spent keeping the proofs so far drained.")
+        .def_prop_ro("proof_seconds", &Solver::proof_seconds, "The time spent keeping the proofs so far drained.")
         .def_prop_ro("memory_used", &Solver::memory_used)
         .def("locks_held", &locks_held, "The seconds for which each of its locks has been held, while timed.");
 

@@ -66,7 +66,7 @@ Guesser::Guesser(const Options& options, std::string_view network) : options_(op
 
 void Guesser::prefetch(std::span<const Feature> features) const {
     if (network_ == nullptr) return;
-    for (const Feature feature : features) __builtin_prefetch(&network_->vectors[network_->row_of(feature)]);
+    for (const Feature feature : features) prefetch_line(&network_->vectors[network_->row_of(feature)]);
 }
 
 Guess Guesser::guess(const Measures& measures, std::span<const Feature> features) const {

@@ -146,8 +146,10 @@ inline constexpr auto kOptionNames = std::to_array<std::pair<std::string_view, f
 constexpr uint32_t kWinDiscount = 16;
 
 // Shares of the memory bound. The rest is for the paths of the threads and for facts on their way out.
-constexpr double kTableShare = 0.55;
-constexpr double kChildrenShare = 0.33;
+constexpr double kTableAndChildrenShare = 0.88;
+constexpr double kMostChildrenShare = 0.33;
 constexpr double kTreeShare = 0.2;  // in misère play, taken off first
+// The search comes back mostly to recent nodes, so memory past this does more good in the table.
+constexpr size_t kMostChildrenBytes = size_t{512} << 20;  // for each thread
 
 }  // namespace sprouts

@@ -142,6 +142,7 @@ public:
         for (size_t i = 0; i < own_trees_.size(); ++i) {
             if (i > 0 && own_trees_[i] == own_trees_[i - 1]) continue;
             for (const Tree option : forest_.even_options(own_trees_[i])) {
+                if (skips()) continue;
                 start_without(SIZE_MAX, i);
                 trees_.push_back(option);
                 if (!offer()) return false;
@@ -309,14 +310,21 @@ private:
         }
     }
 
+    bool skips() {
+        if (to_skip_ == 0) return false;
+        --to_skip_;
+        return true;
+    }
+
     bool offer_move(const Positions& moves, size_t move) {
+        if (skips()) return true;
         start_without(moving_, SIZE_MAX);
         moves.append(move, lands_, trees_);
         return offer();
     }
 
     bool offer_new_moves(std::string_view land) {
-        if (!sink_->catch_up()) return false;
+        if (!sink_->catch_up(0)) return false;
         Positions& kept = *own_lands_[moving_];
         found_ = kept;
         found_.whole = generator_.generate(land, *this, kept.size() - 1);
@@ -330,7 +338,8 @@ private:
         if (found_.bytes() > cache_bytes_) throw TooManyMoves{found_.bytes() / found_.size(), {}};
         ++moves_made;
         add_position(child, offset);
-        return offer_move(found_, found_.size() - 1) && sink_->catch_up();
+        // The next move hides this one's cache miss, and is kept even if this one ends the expansion.
+        return offer_move(found_, found_.size() - 1) && sink_->catch_up(1);
     }
 
     void add_position(const Position& position, unsigned odd) {
@@ -405,10 +414,6 @@ private:
     }
 
     bool offer() {
-        if (to_skip_ > 0) {
-            --to_skip_;
-            return true;
-        }
         ++children_made;
         const unsigned odd = assemble();
         if (lands_.empty() && trees_.size() <= 1)

@@ -58,7 +58,7 @@ private:
             if (sink_->wants_features) features_.add_land(land, child);
             sink_->add_part(land.key, features_);
         }
-        return sink_->end_child(offset) && sink_->catch_up();
+        return sink_->end_child(offset) && sink_->catch_up(0);
     }
 
     MoveGenerator generator_;

@@ -31,9 +31,9 @@ public:
     virtual void add_part(std::string_view key, const Features& features) = 0;
     // False ends the expansion.
     virtual bool end_child(unsigned offset) = 0;
-    // A sink may put off judging a child. This makes it judge all so far, before a dear one is made. False ends the
-    // expansion.
-    virtual bool catch_up() { return true; }
+    // A sink may put off judging a child. This makes it judge all but the last few, before a dear one is made. False
+    // ends the expansion.
+    virtual bool catch_up(size_t /*spared*/) { return true; }
 
     // If not, a part's features may be left empty.
     bool wants_features = true;

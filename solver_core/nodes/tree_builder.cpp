@@ -7,13 +7,25 @@ namespace sprouts {
 namespace {
 
 constexpr int kSumBits = 15;
+constexpr int kLandBits = 14;
 
 }  // namespace
 
 TreeBuilder::TreeBuilder(Rules rules, Forest& forest, Play& owner)
-    : forest_(forest), owner_(owner), generator_(rules), sums_(size_t{1} << kSumBits) {}
+    : forest_(forest), owner_(owner), generator_(rules), sums_(size_t{1} << kSumBits), lands_(size_t{1} << kLandBits) {}
 
 Tree TreeBuilder::tree_of(std::string_view land) {
+    KnownLand& known = lands_[hash_bytes(land) >> (64 - kLandBits)];
+    if (std::string_view(known.key.data(), known.size) == land) return known.tree;
+    const Tree tree = find_or_grow(land);
+    if (land.size() <= known.key.size()) {
+        known = {{}, static_cast<uint8_t>(land.size()), tree};
+        std::ranges::copy(land, known.key.begin());
+    }
+    return tree;
+}
+
+Tree TreeBuilder::find_or_grow(std::string_view land) {
     if (const std::optional<Tree> known = forest_.find_land(land)) return *known;
     if (owner_.stop != nullptr && owner_.stop->load(std::memory_order_relaxed)) throw Interrupted{};
     if (owner_.side_expansions >= owner_.most_side_expansions) throw GrowthPaused{};

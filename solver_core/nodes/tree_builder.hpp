@@ -25,6 +25,14 @@ private:
         Tree sum;
     };
 
+    // A longer key is rare, and is not cached.
+    struct alignas(32) KnownLand {
+        std::array<char, 27> key;
+        uint8_t size;
+        Tree tree;
+    };
+
+    Tree find_or_grow(std::string_view land);
     bool take(const Position& child, unsigned offset) override;
 
     Forest& forest_;
@@ -32,7 +40,9 @@ private:
     MoveGenerator generator_;
     std::unique_ptr<Canonizer> canonizer_ = std::make_unique<Canonizer>();
     std::vector<std::pair<std::string, unsigned>> children_;  // rows of lands, and whether a *1 is beside each
-    std::vector<KnownSum> sums_;                              // a cache that spares the forest's locks
+    // Two caches, which spare the forest's locks and the cache misses of its maps.
+    std::vector<KnownSum> sums_;
+    std::vector<KnownLand> lands_;
 };
 
 }  // namespace sprouts

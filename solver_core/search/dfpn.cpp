@@ -135,6 +135,7 @@ void Searcher::enter(const Couple& couple, Numbers limits) {
 }
 
 bool Searcher::find_children(Frame& frame) {
+    if (!frame.couple.entry->was_searched()) return false;
     frame.children = shared_->cache.find(frame.couple.entry->key(), frame.couple.hash);
     if (!frame.children) return false;
     for (const Part& part : frame.children->parts) shared_->table.prefetch_slot(part.hash);

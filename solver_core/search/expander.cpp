@@ -10,8 +10,8 @@ namespace {
 
 // The moves from a child's generation to the prefetch of its entry, and to its lookup. From moves that it has kept,
 // misère play makes a child in less time than one cache miss takes.
-constexpr size_t kEntryLag = 3;
-constexpr size_t kLookupLag = 5;
+constexpr size_t kEntryLag = 6;
+constexpr size_t kLookupLag = 10;
 
 }  // namespace
 
@@ -29,7 +29,7 @@ std::shared_ptr<const Children> Expander::expand(Play& play, std::string_view ke
     edge_hashes_.clear();
     edge_slots_.assign(256, 0);
     try {
-        return play.expand(key, *this) && catch_up() ? finish(key) : nullptr;
+        return play.expand(key, *this) && catch_up(0) ? finish(key) : nullptr;
     } catch (TooManyMoves& excess) {
         excess.key = key;
         throw;
@@ -57,21 +57,25 @@ void Expander::add_part(std::string_view key, const Features& features) {
 bool Expander::end_child(unsigned offset) {
     static_assert(kLookupLag + 1 < std::tuple_size_v<decltype(pending_)>);
     pending_[generated_ % pending_.size()].offset = offset;
-    if (generated_ >= kEntryLag && prefetches_) {
-        for (const auto& item : pending_[(generated_ - kEntryLag) % pending_.size()].items)
-            table_.prefetch_entry(item.part.hash);
-    }
+    if (generated_ >= resolved_ + kEntryLag) prefetch_entries(generated_ - kEntryLag);
     pending_[++generated_ % pending_.size()].items.clear();
     if (generated_ % 256 == 0) check_limits();
-    if (generated_ - resolved_ <= kLookupLag) return true;
-    return resolve(pending_[resolved_++ % pending_.size()]);
+    return catch_up(kLookupLag);
 }
 
-bool Expander::catch_up() {
-    while (resolved_ < generated_) {
+bool Expander::catch_up(size_t spared) {
+    // Children that are judged early have had no prefetch of their entries.
+    for (size_t at = std::max(resolved_, generated_ - std::min(generated_, kEntryLag)); at + spared < generated_; ++at)
+        prefetch_entries(at);
+    while (resolved_ + spared < generated_) {
         if (!resolve(pending_[resolved_++ % pending_.size()])) return false;
     }
     return true;
+}
+
+void Expander::prefetch_entries(size_t child) const {
+    if (!prefetches_) return;
+    for (const auto& item : pending_[child % pending_.size()].items) table_.prefetch_entry(item.part.hash);
 }
 
 void Expander::check_limits() {
@@ -142,11 +146,28 @@ bool Expander::is_repeat(uint64_t hash, Edge edge) {
 }
 
 void Expander::lean_on_analogue(Guess& guess, std::string_view key, int lives) {
-    if (lives <= 3 * kPeriod || !guess.has_opinion() || !guesser_.leans()) return;
+    analogues_.clear();
+    analogue_keys_.clear();
+    list_analogues(key, lives);
+    lean(guess, analogues_);
+}
+
+void Expander::list_analogues(std::string_view key, int lives) {
+    if (lives <= 3 * kPeriod || !guesser_.leans()) return;
+    for (size_t at = 0; (at = write_analogue(key, at, least_left_, analogue_)) != 0;) {
+        analogues_.push_back({hash_bytes(analogue_), analogue_keys_.size(), analogue_.size()});
+        analogue_keys_ += analogue_;
+        if (prefetches_) table_.prefetch_slot(analogues_.back().hash);
+    }
+}
+
+void Expander::lean(Guess& guess, std::span<const Analogue> analogues) const {
+    if (!guess.has_opinion()) return;
     uint32_t wins = 0;
-    for (size_t at = 0; !has_value(wins) && (at = write_analogue(key, at, least_left_, analogue_)) != 0;) {
-        const uint32_t known = wins_of(table_.find(analogue_, hash_bytes(analogue_)));
+    for (const auto& [hash, begin, size] : analogues) {
+        const uint32_t known = wins_of(table_.find(std::string_view(analogue_keys_).substr(begin, size), hash));
         wins = has_value(known) ? known : wins | known;
+        if (has_value(wins)) break;
     }
     guesser_.lean(guess, wins);
 }
@@ -160,6 +181,17 @@ std::shared_ptr<const Children> Expander::finish(std::string_view key) {
     const auto features_of = [&](Sight sight) {
         return std::span(features_).subspan(sight.first_feature, sight.feature_count);
     };
+    // The analogues' slots, and then their entries, are fetched while the network runs.
+    analogues_.clear();
+    analogue_keys_.clear();
+    analogue_ends_.assign(1, 0);
+    for (const Part& part : children_.parts) {
+        list_analogues(children_.key(part), part.lives);
+        analogue_ends_.push_back(analogues_.size());
+    }
+    const auto analogues_of = [&](size_t part) {
+        return std::span(analogues_).first(analogue_ends_[part + 1]).subspan(analogue_ends_[part]);
+    };
     for (size_t i = 0; i < kept->parts.size(); ++i) {
         Part& part = kept->parts[i];
         const std::string_view part_key = children_.key(part);
@@ -167,8 +199,10 @@ std::shared_ptr<const Children> Expander::finish(std::string_view key) {
         kept->keys += part_key;
         if (i + 2 < sights_.size() && prefetches_) guesser_.prefetch(features_of(sights_[i + 2]));
         part.guess = guesser_.guess(sights_[i].measures, features_of(sights_[i]));
-        lean_on_analogue(part.guess, part_key, part.lives);
+        if (!prefetches_) continue;
+        for (const Analogue& analogue : analogues_of(i)) table_.prefetch_entry(analogue.hash);
     }
+    for (size_t i = 0; i < kept->parts.size(); ++i) lean(kept->parts[i].guess, analogues_of(i));
     return kept;
 }
 

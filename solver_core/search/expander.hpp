@@ -56,13 +56,23 @@ private:
         unsigned offset;
     };
 
+    // Its key is in `analogue_keys_`.
+    struct Analogue {
+        uint64_t hash;
+        size_t begin;
+        size_t size;
+    };
+
     void expect(std::string_view key) override;
     void add_part(std::string_view key, const Features& features) override;
     bool end_child(unsigned offset) override;
-    bool catch_up() override;
+    bool catch_up(size_t spared) override;
+    void prefetch_entries(size_t child) const;
     bool resolve(Pending& child);
     bool is_repeat(uint64_t hash, Edge edge);
     void check_limits();
+    void list_analogues(std::string_view key, int lives);
+    void lean(Guess& guess, std::span<const Analogue> analogues) const;
     std::shared_ptr<const Children> finish(std::string_view key);
 
     const Table& table_;
@@ -74,12 +84,15 @@ private:
     const Flag* stop_ = nullptr;
     unsigned heap_ = 0;
 
-    std::array<Pending, 8> pending_;
+    std::array<Pending, 16> pending_;
     size_t generated_ = 0;
     size_t resolved_ = 0;
     Children children_;  // whose `keys` still include those of dropped parts
     uint32_t last_shape_ = 0;
     std::string analogue_;
+    std::string analogue_keys_;
+    std::vector<Analogue> analogues_;
+    std::vector<size_t> analogue_ends_;  // a zero, and then the end of each part's
     std::vector<Sight> sights_;
     std::vector<Feature> features_;
     std::vector<uint64_t> edge_hashes_;

@@ -1,13 +1,15 @@
 #include "search/proof_keeper.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <optional>
 
-#include "base/cpu_time.hpp"
 #include "base/hash.hpp"
 
 namespace sprouts {
 namespace {
+
+constexpr size_t kBatch = 16;
 
 // About what the values of these entries would add to the proof.
 uint64_t cost_of_keeping(const std::vector<Entry*>& entries) {
@@ -35,14 +37,57 @@ std::optional<ProofSteps::Step> ProofSteps::take() {
     return step;
 }
 
-// Looks up the parts of each child. `take` returns false to end the expansion.
+// Looks up the parts of each child, a batch of children at a time so that their cache misses overlap. `take` returns
+// false to end the expansion.
 template <class Take>
-class ProofKeeper::Collector final : public ChildSink {
+class ProofKeeper::Collector final : ChildSink {
 public:
-    Collector(const Table& table, Take take) : table_(table), take_(take) { wants_features = false; }
+    Collector(const Table& table, size_t batch, Take take) : table_(table), batch_(batch), take_(take) {
+        wants_features = false;
+    }
+
+    void collect(Play& play, std::string_view key, size_t skipped) {
+        if (play.expand_after(skipped, key, *this)) catch_up(0);
+    }
+
+private:
+    struct Waiting {
+        uint64_t hash;
+        size_t key_size;
+    };
 
     void add_part(std::string_view key, const Features& /*features*/) override {
-        Entry* entry = table_.find(key, hash_bytes(key));
+        parts_.push_back({hash_bytes(key), key.size()});
+        table_.prefetch_slot(parts_.back().hash);
+        keys_ += key;
+    }
+
+    bool end_child(unsigned offset) override {
+        ends_.emplace_back(parts_.size(), offset);
+        return catch_up(batch_ - 1);
+    }
+
+    bool catch_up(size_t spared) override {
+        if (ends_.size() <= spared) return true;
+        for (const Waiting& part : parts_) table_.prefetch_entry(part.hash);
+        std::string_view keys = keys_;
+        for (size_t part = 0; const auto& [end, offset] : ends_) {
+            child_.valued.clear();
+            child_.others.clear();
+            child_.value = offset;
+            for (; part < end; keys.remove_prefix(parts_[part++].key_size)) {
+                look_up(keys.substr(0, parts_[part].key_size), parts_[part].hash);
+            }
+            if (!take_(child_)) return false;
+        }
+        keys_.clear();
+        parts_.clear();
+        ends_.clear();
+        return true;
+    }
+
+    void look_up(std::string_view key, uint64_t hash) {
+        Entry* entry = table_.find(key, hash);
         if (entry != nullptr && fold_into(child_.value, entry->wins)) {
             child_.valued.push_back(entry);
         } else if (std::erase(child_.others, key) == 0) {
@@ -50,18 +95,12 @@ public:
         }
     }
 
-    bool end_child(unsigned offset) override {
-        child_.value ^= offset;
-        const bool goes_on = take_(child_);
-        child_.valued.clear();
-        child_.others.clear();
-        child_.value = 0;
-        return goes_on;
-    }
-
-private:
     const Table& table_;
+    size_t batch_;
     Take take_;
+    std::string keys_;
+    std::vector<Waiting> parts_;
+    std::vector<std::pair<size_t, unsigned>> ends_;  // of each child's parts, with its offset
     Child child_;
 };
 
@@ -78,13 +117,13 @@ bool ProofKeeper::take_step() {
     if (play_.stop != nullptr && play_.stop->load(std::memory_order_relaxed)) throw Interrupted{};
     const std::optional<ProofSteps::Step> step = steps_.take();
     if (!step) return false;
-    const double began = thread_seconds();
+    const auto began = std::chrono::steady_clock::now();
     if (play_.is_ready(step->key)) {
         Entry* entry = table_.find(step->key, hash_bytes(step->key));
         if (step->heap) seek_reply(step->key, entry, *step->heap);
         if (!step->heap && entry != nullptr && has_value(entry->wins)) keep_children(*entry);
     }
-    seconds += thread_seconds() - began;
+    seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
     steps_.finish();
     return true;
 }
@@ -99,11 +138,11 @@ void ProofKeeper::keep_value(Entry& entry) {
 void ProofKeeper::keep_children(Entry& entry) {
     const unsigned value = least_open(entry.wins);
     std::vector<Child> children;
-    Collector collector(table_, [&](Child& child) {
+    Collector collector(table_, kBatch, [&](Child& child) {
         children.push_back(std::move(child));
         return true;
     });
-    play_.expand(entry.key(), collector);
+    collector.collect(play_, entry.key(), 0);
     for (unsigned lower = 0; lower < value && !children.empty(); ++lower) {
         const auto cost = [&](const Child& child) {
             return child.others.empty() && child.value == lower ? cost_of_keeping(child.valued) : UINT64_MAX;
@@ -159,14 +198,14 @@ void ProofKeeper::seek_reply(std::string_view key, Entry* entry, unsigned heap) 
 bool ProofKeeper::keep_reply(std::string_view key, unsigned heap, size_t skipped, size_t most) {
     std::optional<Child> best;
     uint64_t least = UINT64_MAX;
-    Collector collector(table_, [&](const Child& child) {
+    Collector collector(table_, std::min(most, kBatch), [&](const Child& child) {
         if (child.others.empty() && child.value == heap && cost_of_keeping(child.valued) < least) {
             best = child;
             least = cost_of_keeping(child.valued);
         }
         return least > 0 && --most > 0;
     });
-    play_.expand_after(skipped, key, collector);
+    collector.collect(play_, key, skipped);
     if (best) keep_values(*best);
     return best.has_value();
 }

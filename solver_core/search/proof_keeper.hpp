@@ -58,7 +58,7 @@ public:
     bool take_step();
 
     std::string facts;   // packed
-    double seconds = 0;  // of this thread's CPU time
+    double seconds = 0;  // by the wall clock, which is read with no system call
 
 private:
     // A child, less its pairs of equal parts.

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <queue>
 
-#include "base/cpu_time.hpp"
+#include "study/cpu_time.hpp"
 
 namespace sprouts {
 namespace {

@@ -27,7 +27,7 @@ public:
     Entry* insert(std::string_view key, uint64_t hash) { return shard_of(hash).insert(key, hash); }
 
     // A lookup misses the cache twice. These start each miss early.
-    void prefetch_slot(uint64_t hash) const { __builtin_prefetch(shard_of(hash).home(hash)); }
+    void prefetch_slot(uint64_t hash) const { prefetch_line(shard_of(hash).home(hash)); }
     void prefetch_entry(uint64_t hash) const { shard_of(hash).prefetch_entry(hash); }
 
     // These two are for when no thread searches. A crowded shard grows, or else drops the entries that were cheapest to
@@ -71,8 +71,8 @@ private:
         void prefetch_entry(uint64_t hash) const {
             const uint32_t content = home(hash)->load(std::memory_order_relaxed);
             const auto* entry = reinterpret_cast<const char*>(entry_at(content >> 24 == (hash & 0xff) ? content : 0));
-            __builtin_prefetch(entry);
-            __builtin_prefetch(entry + sizeof(Entry) + 24);
+            prefetch_line(entry);
+            prefetch_line(entry + sizeof(Entry) + 24);
         }
 
         Entry* insert(std::string_view key, uint64_t hash);

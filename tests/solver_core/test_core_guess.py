@@ -42,6 +42,19 @@ def test_a_network_that_is_sure_and_wrong_changes_no_value():
     assert_right_values(engine)
 
 
+def test_long_work_under_a_likely_loss_sets_a_floor_to_its_loss_number():
+    def loss_number(overrun_work):
+        engine = Engine(overrun_work=overrun_work, overrun_cost=1e9)
+        couple = start(engine, 26)
+        for budget in (2_000, 1):
+            engine.solver.search(*couple, budget, FOREVER, 0, Flag())
+        _, _, loss, odds = engine.solver.state(*couple)
+        assert 0.5 < odds < 1
+        return loss
+
+    assert loss_number(overrun_work=1_000) > 900 * 1e9 > loss_number(overrun_work=3_000)
+
+
 def test_an_unknown_option_is_refused():
     with pytest.raises(ValueError, match="no option called trsut"):
         Engine(trsut=1)
