@@ -149,7 +149,8 @@ constexpr uint32_t kWinDiscount = 16;
 constexpr double kTableAndChildrenShare = 0.88;
 constexpr double kMostChildrenShare = 0.33;
 constexpr double kTreeShare = 0.2;  // in misère play, taken off first
-// The search comes back mostly to recent nodes, so memory past this does more good in the table.
-constexpr size_t kMostChildrenBytes = size_t{512} << 20;  // for each thread
+// The search comes back mostly to recent nodes, so the lists of children get at most these bytes and this share.
+constexpr size_t kChildrenBytes = size_t{64} << 20;
+constexpr double kChildrenShare = 0.05;
 
 }  // namespace sprouts

@@ -19,8 +19,8 @@ constexpr size_t kMostRoom = size_t{1} << 30;
 
 size_t share(size_t bytes, double fraction) { return static_cast<size_t>(static_cast<double>(bytes) * fraction); }
 
-size_t children_bytes(size_t memory, size_t threads) {
-    return std::min(share(memory, kMostChildrenShare), kMostChildrenBytes * threads);
+size_t children_bytes(size_t memory) {
+    return std::min(share(memory, kMostChildrenShare), kChildrenBytes + share(memory, kChildrenShare));
 }
 
 size_t checked(size_t memory) {
@@ -61,8 +61,8 @@ Solver::Solver(Game& game, size_t memory, int threads, uint64_t seed, std::strin
       seed_(mix64(seed) | 1),
       options_(options),
       guesser_(options, game.variant() == Variant::sprouts ? network : ""),
-      table_(share(memory_, kTableAndChildrenShare) - children_bytes(memory_, threads_)),
-      cache_(options.kept_children == 0 ? 0 : children_bytes(memory_, threads_)) {
+      table_(share(memory_, kTableAndChildrenShare) - children_bytes(memory_)),
+      cache_(options.kept_children == 0 ? 0 : children_bytes(memory_)) {
     if (game.variant() == Variant::choice)
         throw std::invalid_argument("endless games are solved by retrograde analysis");
     if (game.misere()) forest_ = std::make_unique<Forest>(tree_memory_ / 2);
