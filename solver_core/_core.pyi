@@ -289,9 +289,12 @@ class Solver:
         Training data from the traced searches: rows as study/study.hpp lays them out, and their features.
         """
 
+    def examples_of(self, facts: bytes) -> tuple[bytes, bytes]:
+        """The same from packed facts, which teach only values."""
+
     @property
     def proof_seconds(self) -> float:
-        """The CPU time spent keeping the proofs so far drained."""
+        """The time spent keeping the proofs so far drained."""
 
     @property
     def memory_used(self) -> int: ...

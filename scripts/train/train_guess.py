@@ -1,11 +1,11 @@
 """Rebuilds a shipped network from nothing but the solver's own searches. It needs the `train` extra.
 
     .venv/bin/python scripts/train/train_guess.py
-    .venv/bin/python scripts/train/train_guess.py --misere --guided
+    .venv/bin/python scripts/train/train_guess.py --misere --guided --db misere.db
 
 The first round searches with no network, unless `--guided` is given. Each later one searches larger starts with the
 network so far, and then trains a new one on the examples of all the rounds. No round starts from 33, 39, 43 or 53
-spots, or from misère 20 or 21, nor from 36, 42 or 46, whose proofs hold those: the benchmarks measure on them.
+spots, nor from 36, 42 or 46, whose proofs hold those, nor from misère 23: the benchmarks measure on them.
 """
 
 import random
@@ -19,6 +19,7 @@ import click
 import numpy as np
 
 from network import EXAMPLE, Examples, Trainer
+from sprouts.cluster.store import FactTable, Feed, Store
 from sprouts.solver_core import Flag, Game, Node, Solver, masks, networks, unpack_facts
 
 MEMORY = 6 << 30
@@ -30,6 +31,7 @@ LEAST_DETOUR = 100
 LIFTED_WORK = range(4, 100)
 LIFTED_SPOTS = re.compile(r"(?<=0\*)[4-7]\b")
 LIFTED_BUDGET = 5_000
+MOST_STORED_LIVES = 1_000
 # More passes over the examples make a network that is surer, and worse on new positions.
 EPOCHS = 2.5
 LEAST_SAMPLES = 300_000
@@ -53,7 +55,7 @@ NORMAL_ROUNDS = [
 MISERE_ROUNDS = [
     Round([range(1, 15)], 60_000, 100_000),
     Round([range(1, 18)], 100_000, 400_000),
-    Round([range(1, 20), [15], [16]], 1_500_000, 2_000_000),
+    Round([range(1, 21), [21, 22]], 2_000_000, 1_000_000),
 ]
 
 
@@ -91,8 +93,7 @@ def solve_lifted(game: Game, solver: Solver, budget: int) -> None:
                 budget -= search(solver, node, heap, LIFTED_BUDGET)[0]
 
 
-def examples_of(solver: Solver) -> Examples:
-    rows, features = solver.examples()
+def as_examples(rows: bytes, features: bytes) -> Examples:
     return Examples(np.frombuffer(rows, EXAMPLE), np.frombuffer(features, "<u4"))
 
 
@@ -109,10 +110,20 @@ def gather(
                 click.echo(f"  {spots} spots: {spent:,} expansions{'' if settled else ', unfinished'}")
             if settled:
                 solve_detours(solver, node, heap, min(2 * spent, budget))
-            yield examples_of(solver)
+            yield as_examples(*solver.examples())
     solver.start_trace()
     solve_lifted(game, solver, lifting)
-    yield examples_of(solver)
+    yield as_examples(*solver.examples())
+
+
+def stored_examples(game: Game, db: Path) -> Iterator[Examples]:
+    """Of the facts that a worker would be fed from this store: the costliest first, and those of the kept proofs."""
+    solver = Solver(game, MEMORY, 1, 0)
+    with Store(db) as store:
+        feed = Feed(FactTable(store, "sprouts", game.misere), MEMORY, skip_new=False)
+        feed.aim(MOST_STORED_LIVES)
+        while not feed.done:
+            yield as_examples(*solver.examples_of(feed.next_facts() + feed.next_proofs()))
 
 
 @click.command(help=__doc__)
@@ -120,9 +131,10 @@ def gather(
 @click.option("--output", type=Path, help="Where to write the network, in place of the installed one.")
 @click.option("--rounds", type=click.IntRange(1), help="Stop after this many rounds.")
 @click.option("--guided", is_flag=True, help="Only the last round, searching with the installed network.")
-def main(misere: bool, output: Path | None, rounds: int | None, guided: bool) -> None:
+@click.option("--db", type=click.Path(exists=True, path_type=Path), help="Also learn the values in this store.")
+def main(misere: bool, output: Path | None, rounds: int | None, guided: bool, db: Path | None) -> None:
     game, began = Game("sprouts", misere), time.process_time()
-    gathered: list[Examples] = []
+    gathered = list(stored_examples(game, db)) if db else []
     plan = (MISERE_ROUNDS if misere else NORMAL_ROUNDS)[:rounds]
     weights, plan = (networks.installed(misere), plan[-1:]) if guided else (b"", plan)
     for number, (lists, budget, lifting) in enumerate(plan, 1):

@@ -101,11 +101,10 @@ std::vector<double> locks_held(const Solver& solver) {
     return seconds;
 }
 
-auto examples(Solver& solver) {
+auto packed_examples(const Examples& made) {
     const auto bytes_of = [](const auto& items) {
         return Bytes{{reinterpret_cast<const char*>(items.data()), std::span(items).size_bytes()}};
     };
-    const Examples made = make_examples(solver);
     return std::pair{bytes_of(made.rows), bytes_of(made.features)};
 }
 
@@ -168,8 +167,15 @@ void bind_search(nb::module_& module) {
         .def("waste", &waste, "node"_a, "heap"_a, Unlocked(),
              "Of the traced search of a settled couple: the expansions that its proof uses, and for each option that\n"
              "the proof does not use, its node, heap, depth, expansions, and odds of being lost (0 if it was refuted).")
-        .def("examples", &examples, Unlocked(),
-             "Training data from the traced searches: rows as study/study.hpp lays them out, and their features.")
+        .def(
+            "examples", [](Solver& solver) { return packed_examples(make_examples(solver)); }, Unlocked(),
+            "Training data from the traced searches: rows as study/study.hpp lays them out, and their features.")
+        .def(
+            "examples_of",
+            [](Solver& solver, const nb::bytes& facts) {
+                return packed_examples(make_examples(solver, {facts.c_str(), facts.size()}));
+            },
+            "facts"_a, "The same from packed facts, which teach only values.")
         .def_prop_ro("proof_seconds", &Solver::proof_seconds, "The time spent keeping the proofs so far drained.")
         .def_prop_ro("memory_used", &Solver::memory_used)
         .def("locks_held", &locks_held, "The seconds for which each of its locks has been held, while timed.");

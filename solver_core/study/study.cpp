@@ -103,4 +103,22 @@ Examples make_examples(Solver& solver) {
     return examples;
 }
 
+Examples make_examples(Solver& solver, std::string_view facts) {
+    Examples examples;
+    Features features;
+    Fact fact;
+    while (!facts.empty()) {
+        unpack(facts, fact);
+        const auto [node, offset] = solver.inside(fact.node);
+        const uint32_t wins = shifted(fact.wins, offset);
+        features.clear();
+        solver.play().look(node, features);
+        examples.rows.push_back({features.sizes(features.hashes.size()), static_cast<float>(fact.work), 0,
+                                 open_outputs(wins, features.shift), static_cast<uint16_t>(features.hashes.size()), 0,
+                                 0, 0});
+        examples.features.insert(examples.features.end(), features.hashes.begin(), features.hashes.end());
+    }
+    return examples;
+}
+
 }  // namespace sprouts

@@ -45,5 +45,7 @@ struct Examples {
 };
 
 Examples make_examples(Solver& solver);
+// A row for each packed fact. These stand for no rows, so they teach values and not costs.
+Examples make_examples(Solver& solver, std::string_view facts);
 
 }  // namespace sprouts

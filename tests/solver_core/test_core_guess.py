@@ -120,6 +120,21 @@ def test_examples_cover_the_traced_work():
     assert sum(row[7] for row in rows) == len(features) // 4
 
 
+@pytest.mark.parametrize("misere", [False, True])
+def test_a_fact_gives_the_example_that_its_search_gave_but_teaches_no_cost(misere):
+    def lessons(rows, features):
+        for *sizes, _, _, allowed, count, _, _, stands_for in struct.iter_unpack("<4fffHHBBH", rows):
+            yield (*sizes, allowed, features[: 4 * count]), stands_for
+            features = features[4 * count :]
+
+    engine = Engine(misere=misere)
+    engine.solver.start_trace()
+    engine.wins(*start(engine, 8), min_work=1)
+    (root, _), *_ = lessons(*engine.solver.examples())
+    stored = dict(lessons(*Engine(misere=misere).solver.examples_of(engine.solver.drain())))
+    assert root in stored and set(stored.values()) == {0}
+
+
 def test_a_trace_is_refused_once_the_table_has_dropped_entries():
     engine = Engine(memory=MIN_MEMORY)
     engine.solver.start_trace()
