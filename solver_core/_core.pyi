@@ -183,8 +183,6 @@ def retrograde(game: Game, position: Position, memory: int, stop: sprouts.solver
     Returns None if stopped.
     """
 
-def network_shape() -> list[int]: ...
-
 def default_options(misere: bool) -> dict[str, float]:
     """The constants of guess/options.hpp, by name."""
 
@@ -289,8 +287,10 @@ class Solver:
         Training data from the traced searches: rows as study/study.hpp lays them out, and their features.
         """
 
-    def examples_of(self, facts: bytes) -> tuple[bytes, bytes]:
-        """The same from packed facts, which teach only values."""
+    def examples_of(self, facts: bytes, parent_work: int) -> tuple[bytes, bytes]:
+        """
+        The same from packed facts, which teach only values, and from some children of those with that much work.
+        """
 
     @property
     def proof_seconds(self) -> float:

@@ -1,7 +1,7 @@
 """The files of the networks that guide the search. They only order it, so a user may replace them.
 
 A file is a header and then the weights, laid out as guess/network.hpp says. The header is a magic word, the format's
-version, the network's shape, and the CRC-32 of the weights, all little-endian.
+version and the CRC-32 of the weights, all little-endian.
 """
 
 import struct
@@ -9,13 +9,10 @@ import zlib
 from functools import cache
 from pathlib import Path
 
-from sprouts.solver_core._core import network_shape
-
 FOLDER = Path(__file__).with_name("data")
-FORMAT_VERSION = 1
-SHAPE = network_shape()
+FORMAT_VERSION = 2
 _MAGIC = b"sprouts network\n"
-_HEADER = struct.Struct(f"<{len(_MAGIC)}sI{len(SHAPE)}II")
+_HEADER = struct.Struct(f"<{len(_MAGIC)}sII")
 
 
 class NetworkError(OSError):
@@ -31,11 +28,9 @@ def read(path: Path) -> bytes:
     content = path.read_bytes()
     if len(content) < _HEADER.size or not content.startswith(_MAGIC):
         raise NetworkError(f"{path} is not a network")
-    _, version, *shape, checksum = _HEADER.unpack_from(content)
+    _, version, checksum = _HEADER.unpack_from(content)
     if version != FORMAT_VERSION:
         raise NetworkError(f"{path} has format version {version}, but this build reads {FORMAT_VERSION}")
-    if shape != SHAPE:
-        raise NetworkError(f"{path} has the shape {shape}, but this build needs {SHAPE}")
     weights = content[_HEADER.size :]
     if zlib.crc32(weights) != checksum:
         raise NetworkError(f"{path} is damaged: its checksum is wrong")
@@ -43,7 +38,7 @@ def read(path: Path) -> bytes:
 
 
 def write(path: Path, weights: bytes) -> None:
-    path.write_bytes(_HEADER.pack(_MAGIC, FORMAT_VERSION, *SHAPE, zlib.crc32(weights)) + weights)
+    path.write_bytes(_HEADER.pack(_MAGIC, FORMAT_VERSION, zlib.crc32(weights)) + weights)
 
 
 @cache

@@ -5,7 +5,7 @@
 
 The first round searches with no network, unless `--guided` is given. Each later one searches larger starts with the
 network so far, and then trains a new one on the examples of all the rounds. No round starts from 33, 39, 43 or 53
-spots, nor from 36, 42 or 46, whose proofs hold those, nor from misère 23: the benchmarks measure on them.
+spots, nor from 36, 42 or 46, whose proofs hold those: the benchmarks measure on them.
 """
 
 import random
@@ -18,9 +18,10 @@ from typing import NamedTuple
 import click
 import numpy as np
 
-from network import EXAMPLE, Examples, Trainer
+from network import SHAPES
 from sprouts.cluster.store import FactTable, Feed, Store
 from sprouts.solver_core import Flag, Game, Node, Solver, masks, networks, unpack_facts
+from trainer import EXAMPLE, Examples, Trainer
 
 MEMORY = 6 << 30
 FOREVER = 1e9
@@ -32,6 +33,8 @@ LIFTED_WORK = range(4, 100)
 LIFTED_SPOTS = re.compile(r"(?<=0\*)[4-7]\b")
 LIFTED_BUDGET = 5_000
 MOST_STORED_LIVES = 1_000
+# A store has few wins. So the children of its facts of this much work are examples too, of positions that are not lost.
+PARENT_WORK = 30
 # More passes over the examples make a network that is surer, and worse on new positions.
 EPOCHS = 2.5
 LEAST_SAMPLES = 300_000
@@ -55,7 +58,7 @@ NORMAL_ROUNDS = [
 MISERE_ROUNDS = [
     Round([range(1, 15)], 60_000, 100_000),
     Round([range(1, 18)], 100_000, 400_000),
-    Round([range(1, 21), [21, 22]], 2_000_000, 1_000_000),
+    Round([range(1, 24)], 1_500_000, 700_000),
 ]
 
 
@@ -118,12 +121,12 @@ def gather(
 
 def stored_examples(game: Game, db: Path) -> Iterator[Examples]:
     """Of the facts that a worker would be fed from this store: the costliest first, and those of the kept proofs."""
-    solver = Solver(game, MEMORY, 1, 0)
+    solver = Solver(game, MEMORY, 1, 0)  # whose installed network picks the children
     with Store(db) as store:
         feed = Feed(FactTable(store, "sprouts", game.misere), MEMORY, skip_new=False)
         feed.aim(MOST_STORED_LIVES)
         while not feed.done:
-            yield as_examples(*solver.examples_of(feed.next_facts() + feed.next_proofs()))
+            yield as_examples(*solver.examples_of(feed.next_facts() + feed.next_proofs(), PARENT_WORK))
 
 
 @click.command(help=__doc__)
@@ -141,7 +144,7 @@ def main(misere: bool, output: Path | None, rounds: int | None, guided: bool, db
         for place, starts in enumerate(lists):
             gathered += gather(game, weights, starts, budget, 100 + number, 0 if place else lifting)
         examples = Examples(*map(np.concatenate, zip(*gathered, strict=True)))
-        trainer, samples = Trainer(examples), max(round(EPOCHS * len(examples.rows)), LEAST_SAMPLES)
+        trainer, samples = Trainer(SHAPES[misere], examples), max(round(EPOCHS * len(examples.rows)), LEAST_SAMPLES)
         losses = ", ".join(f"{name} {loss:.3f}" for name, loss in trainer.train(samples)._asdict().items())
         weights = trainer.network.rounded()
         click.echo(f"round {number}: {len(examples.rows):,} examples; {losses}; {time.process_time() - began:.0f} s")

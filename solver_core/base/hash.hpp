@@ -19,6 +19,11 @@ constexpr uint64_t fold(uint64_t a, uint64_t b) {
 
 constexpr uint64_t mix64(uint64_t x) { return fold(x ^ 0xa0761d6478bd642fULL, 0xe7037ed1a0b428dbULL); }
 
+// A place below `count`, by the high bits of a hash.
+constexpr size_t scaled(uint64_t hash, size_t count) {
+    return static_cast<size_t>(__extension__ static_cast<unsigned __int128>(hash) * count >> 64);
+}
+
 template <class T>
 T load(const char* bytes) {
     T value;

@@ -111,8 +111,6 @@ auto packed_examples(const Examples& made) {
 }  // namespace
 
 void bind_search(nb::module_& module) {
-    module.def("network_shape", [] { return std::array{kSlots, kWidth, kWaves, kHidden, kOutputs}; });
-
     module.def("default_options", &default_options, "misere"_a, "The constants of guess/options.hpp, by name.");
 
     module.def("time_locks", [] { Lock::timed = true; }, "From now on, in every solver. See `Solver.locks_held`.");
@@ -172,10 +170,11 @@ void bind_search(nb::module_& module) {
             "Training data from the traced searches: rows as study/study.hpp lays them out, and their features.")
         .def(
             "examples_of",
-            [](Solver& solver, const nb::bytes& facts) {
-                return packed_examples(make_examples(solver, {facts.c_str(), facts.size()}));
+            [](Solver& solver, const nb::bytes& facts, uint32_t parent_work) {
+                return packed_examples(make_examples(solver, {facts.c_str(), facts.size()}, parent_work));
             },
-            "facts"_a, "The same from packed facts, which teach only values.")
+            "facts"_a, "parent_work"_a,
+            "The same from packed facts, which teach only values, and from some children of those with that much work.")
         .def_prop_ro("proof_seconds", &Solver::proof_seconds, "The time spent keeping the proofs so far drained.")
         .def_prop_ro("memory_used", &Solver::memory_used)
         .def("locks_held", &locks_held, "The seconds for which each of its locks has been held, while timed.");

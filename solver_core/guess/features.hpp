@@ -1,6 +1,7 @@
 // What is seen of a node without generating its moves: its size, and a bag of hashed features for the network.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -10,7 +11,27 @@
 namespace sprouts {
 
 using Feature = uint32_t;
-constexpr Feature kOffPlane = 0;  // marks a node of a kind that the network has never seen
+constexpr Feature kOffPlane = 0;   // marks a node of a kind that the network has never seen
+constexpr Feature kEndOfLand = 1;  // in misère play, where the features of trees follow those of all the lands
+
+// The networks were trained with these numbers.
+enum class FeatureKind : uint8_t {
+    lives,
+    region,
+    context,  // a region and its neighbours
+    zeros,
+    boundary,
+    tree,
+    tree_values,
+    folded_zeros,
+    folded_region,
+    genus,
+    wild_genus,
+    probes,
+    land,
+    many_zeros,
+    wide_context,  // and their neighbours
+};
 
 // The measures of size that the logarithm of a proof's cost is taken to be linear in.
 enum SizeTerm : uint8_t { kByLives, kByLumps, kByMoves, kByFeatures, kSizeTerms };
@@ -22,8 +43,17 @@ struct Measures {
     float moves = 0;
     uint32_t shape = 0;  // the sum of a hash of each region and tree
     int lumps = 0;       // the sum of the squares of the regions' lives, which is least for an even split
+    int pieces = 0;      // goes with the count of its regions, boundaries and trees
 
-    [[nodiscard]] Sizes sizes(size_t feature_count) const;
+    void add(const Measures& part) {
+        lives += part.lives;
+        shift ^= part.shift;
+        moves += part.moves;
+        shape += part.shape;
+        lumps += part.lumps;
+        pieces += part.pieces;
+    }
+    [[nodiscard]] Sizes sizes() const;
 };
 
 struct Features : Measures {
@@ -35,9 +65,13 @@ struct Features : Measures {
     }
     void add_land(const Land& land, const Position& position);
     void add_misere_land(const Land& land, const Position& position);
-    void add_feature(uint32_t kind, uint32_t hash) {
-        hashes.push_back(std::max<Feature>((hash + kind * 0x3c6ef372U) * 0x9e3779b1U, kOffPlane + 1));
+    void add_feature(FeatureKind kind, uint32_t hash) {
+        const Feature feature = (hash + static_cast<uint32_t>(kind) * 0x3c6ef372U) * 0x9e3779b1U;
+        hashes.emplace_back(std::max(feature, kEndOfLand + 1));
     }
+
+private:
+    std::vector<uint32_t> contexts_;  // of the last land, by region
 };
 
 }  // namespace sprouts

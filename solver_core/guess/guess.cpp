@@ -1,8 +1,6 @@
 #include "guess/guess.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <stdexcept>
 
 namespace sprouts {
 namespace {
@@ -50,9 +48,7 @@ Guesser::Guesser(const Options& options, std::string_view network) : options_(op
         doubts_[score] = rough_exp2(-options.trust * rough_log2(kOdds[score] + options.least_odds));
     }
     if (network.empty() || options.network == 0) return;
-    if (network.size() != sizeof(Network)) throw std::invalid_argument("the network is not of this build's shape");
-    std::memcpy(weights_.data(), network.data(), network.size());
-    network_ = reinterpret_cast<const Network*>(weights_.data());
+    network_ = std::make_unique<Network>(network, options.vectors != 0);
     for (int score = 0; score < std::ssize(win_factors_); ++score) {
         const float bits = network_->win.by_score * static_cast<float>(std::min(score, kMostScore));
         win_factors_[score] = rough_exp2(options.win_learned * bits);
@@ -65,13 +61,12 @@ Guesser::Guesser(const Options& options, std::string_view network) : options_(op
 }
 
 void Guesser::prefetch(std::span<const Feature> features) const {
-    if (network_ == nullptr) return;
-    for (const Feature feature : features) prefetch_line(&network_->vectors[network_->row_of(feature)]);
+    if (network_ != nullptr) network_->prefetch(features);
 }
 
-Guess Guesser::guess(const Measures& measures, std::span<const Feature> features) const {
+Guess Guesser::guess(const Measures& measures, std::span<const Feature> features, LandCodes& codes) const {
     if (options_.estimates == 0) return {{1, 1}, {}, measures.shape};
-    const Sizes sizes = measures.sizes(features.size());
+    const Sizes sizes = measures.sizes();
     const float moves = sizes[kByMoves];
     const float bulk = options_.life_bulk * sizes[kByLives] + options_.lump_bulk * sizes[kByLumps] +
                        options_.feature_bulk * sizes[kByFeatures];
@@ -79,7 +74,7 @@ Guess Guesser::guess(const Measures& measures, std::span<const Feature> features
         return {{from_bits(bulk + moves), from_bits(bulk + 2 * moves)}, {}, measures.shape};
     }
 
-    const Outputs outputs = network_->evaluate(features, options_.vectors != 0);
+    const Outputs outputs = network_->evaluate(features, codes);
     const int64_t top = *std::max_element(outputs.begin(), outputs.begin() + kGuessedValues);
     std::array<int, kGuessedValues> scores{};
     for (unsigned value = 0; value < kGuessedValues; ++value) {
@@ -94,7 +89,7 @@ Guess Guesser::guess(const Measures& measures, std::span<const Feature> features
     const float win = options_.win_learned * learned(kWinCost, network_->win) + options_.win_bulk * bulk +
                       options_.win_moves * moves + options_.win_bits;
     const float loss = options_.loss_learned * learned(kLossCost, network_->loss) + options_.loss_bulk * bulk +
-                       options_.loss_moves * moves;
+                       options_.loss_moves * moves + options_.loss_bits;
     return {{from_bits(win), from_bits(loss)}, normalised(scores), measures.shape};
 }
 

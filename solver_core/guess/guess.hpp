@@ -7,11 +7,11 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 
 #include "base/masks.hpp"
-#include "base/pages.hpp"
 #include "guess/network.hpp"
 #include "guess/numbers.hpp"
 #include "guess/options.hpp"
@@ -37,7 +37,7 @@ public:
     Guesser(const Options& options, std::string_view network);
 
     void prefetch(std::span<const Feature> features) const;
-    [[nodiscard]] Guess guess(const Measures& measures, std::span<const Feature> features) const;
+    [[nodiscard]] Guess guess(const Measures& measures, std::span<const Feature> features, LandCodes& codes) const;
 
     // Shifts a guess towards `wins`, which is what is known of the node's six-spot analogue.
     void lean(Guess& guess, uint32_t wins) const;
@@ -52,8 +52,7 @@ public:
 
 private:
     Options options_;
-    Pages weights_{sizeof(Network)};
-    const Network* network_ = nullptr;
+    std::unique_ptr<const Network> network_;
     std::array<float, 256> doubts_{};                     // by score
     std::array<float, 256> win_factors_{};                // by score
     std::array<Numbers, kGuessedValues> heap_factors_{};  // by heap

@@ -1,6 +1,7 @@
 #include "guess/network.hpp"
 
-#include <cstdlib>
+#include <cstring>
+#include <stdexcept>
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -11,106 +12,195 @@
 namespace sprouts {
 namespace {
 
-// Units are kept below this, so that no sum of products overflows. The first are in 1024ths, the hidden ones in 256ths.
+// Units are kept below this. Those of a sum are in 1024ths, and the hidden ones in 256ths.
 constexpr int kLargestUnit = 8191;
 constexpr int kWavePeriod = 128;
 constexpr int kHiddenShift = 12;
+constexpr int kCodeShift = 13;
+constexpr uint32_t kMostSlotBits = 20;
+constexpr uint32_t kUnitsTogether = 32;
+
+using Sums = std::array<int32_t, kMostUnits>;
 
 // Two parabolas, close to a sine.
-constexpr int wave(int total) {
-    const int phase = (total & (kWavePeriod - 1)) - kWavePeriod / 2;
-    return phase * (kWavePeriod / 2 - (phase < 0 ? -phase : phase));
+constexpr int16_t wave(int16_t total) {
+    const auto phase = static_cast<int16_t>((total & (kWavePeriod - 1)) - kWavePeriod / 2);
+    return static_cast<int16_t>(phase * (kWavePeriod / 2 - (phase < 0 ? -phase : phase)));
 }
 
-template <size_t kIn, size_t kOut>
-std::array<int32_t, kOut> apply_plainly(const Layer<kIn, kOut>& layer, const std::array<int16_t, kIn>& in) {
-    std::array<int32_t, kOut> out = layer.bias;
-    for (size_t pair = 0; pair < kIn / 2; ++pair) {
-        const auto& row = layer.weights[pair];
-        for (size_t i = 0; i < kOut; ++i) out[i] += in[2 * pair] * row[2 * i] + in[2 * pair + 1] * row[2 * i + 1];
+struct PlainKernel {
+    template <class Vector>
+    static void add(std::span<const Feature> features, Vector vector_of, size_t width, Units& total) {
+        for (const Feature feature : features) {
+            const int8_t* vector = vector_of(feature);
+            for (size_t i = 0; i < width; ++i) total[i] = static_cast<int16_t>(total[i] + vector[i]);
+        }
     }
-    return out;
-}
 
-Outputs evaluate_plainly(const Network& network, std::span<const Feature> features) {
-    std::array<int16_t, kWidth> first{};
-    for (const Feature feature : features) {
-        const auto& row = network.vectors[network.row_of(feature)];
-        for (size_t i = 0; i < kWidth; ++i) first[i] = static_cast<int16_t>(first[i] + row[i]);
+    // Sums wrap round, as in the processor's vectors.
+    static void apply(const Network::Layer& layer, const Units& in, Sums& out) {
+        std::copy_n(layer.bias, layer.outputs, out.begin());
+        for (size_t input = 0; input < layer.inputs; input += 2) {
+            const int16_t* row = layer.weights + input * layer.outputs;
+            for (size_t i = 0; i < layer.outputs; ++i) {
+                const int products = in[input] * row[2 * i] + in[input + 1] * row[2 * i + 1];
+                out[i] = static_cast<int32_t>(static_cast<uint32_t>(out[i]) + static_cast<uint32_t>(products));
+            }
+        }
     }
-    for (size_t i = 0; i < kWidth; ++i) {
-        first[i] =
-            static_cast<int16_t>(i < kWaves ? wave(first[i]) : 32 * std::clamp<int>(first[i], 0, kLargestUnit / 32));
-    }
-    const auto sums = apply_plainly(network.second, first);
-    std::array<int16_t, kHidden> hidden{};
-    for (size_t i = 0; i < kHidden; ++i)
-        hidden[i] = static_cast<int16_t>(std::clamp(sums[i] >> kHiddenShift, 0, kLargestUnit));
-    return apply_plainly(network.third, hidden);
-}
+};
 
 #ifdef __x86_64__
 // The same with AVX2. Plain arrays, since a template argument would lose the vector type.
 // NOLINTBEGIN(*-avoid-c-arrays)
-[[gnu::target("avx2")]] inline __m256i load_vector(const void* from) {
-    return _mm256_loadu_si256(static_cast<const __m256i*>(from));
-}
+struct VectorKernel {
+    [[gnu::target("avx2")]] static __m256i load_vector(const void* from) {
+        return _mm256_loadu_si256(static_cast<const __m256i*>(from));
+    }
 
-template <size_t kIn, size_t kOut>
-[[gnu::target("avx2")]] inline void apply_avx2(const Layer<kIn, kOut>& layer, const __m256i* in, __m256i* out) {
-    for (size_t i = 0; i < kOut / 8; ++i) out[i] = load_vector(&layer.bias[8 * i]);
-#pragma GCC unroll 8
-    for (size_t pair = 0; pair < kIn / 2; ++pair) {
-        const __m256i both = _mm256_set1_epi32(load<int32_t>(reinterpret_cast<const char*>(in) + 4 * pair));
-        for (size_t i = 0; i < kOut / 8; ++i) {
-            out[i] = _mm256_add_epi32(out[i], _mm256_madd_epi16(both, load_vector(&layer.weights[pair][16 * i])));
+    template <size_t kWidth, class Vector>
+    [[gnu::target("avx2")]] static void add_of_width(std::span<const Feature> features, Vector vector_of,
+                                                     Units& total) {
+        __m256i sums[kWidth / 16];
+        for (size_t i = 0; i < kWidth / 16; ++i) sums[i] = load_vector(&total[16 * i]);
+        for (const Feature feature : features) {
+            const auto* vector = reinterpret_cast<const __m128i*>(vector_of(feature));
+            for (size_t i = 0; i < kWidth / 16; ++i)
+                sums[i] = _mm256_add_epi16(sums[i], _mm256_cvtepi8_epi16(_mm_loadu_si128(vector + i)));
         }
+        for (size_t i = 0; i < kWidth / 16; ++i)
+            _mm256_storeu_si256(reinterpret_cast<__m256i*>(&total[16 * i]), sums[i]);
     }
-}
 
-[[gnu::target("avx2")]] inline __m256i clamp_units(__m256i units, int16_t most) {
-    return _mm256_min_epi16(_mm256_max_epi16(units, _mm256_setzero_si256()), _mm256_set1_epi16(most));
-}
+    template <class Vector>
+    static void add(std::span<const Feature> features, Vector vector_of, size_t width, Units& total) {
+        width == kMostUnits ? add_of_width<kMostUnits>(features, vector_of, total)
+                            : add_of_width<kMostUnits / 2>(features, vector_of, total);
+    }
 
-[[gnu::target("avx2")]] Outputs evaluate_avx2(const Network& network, std::span<const Feature> features) {
-    __m256i first[kWidth / 16] = {};
-    for (const Feature feature : features) {
-        const auto* row = reinterpret_cast<const __m128i*>(&network.vectors[network.row_of(feature)]);
-        for (size_t i = 0; i < kWidth / 16; ++i) {
-            first[i] = _mm256_add_epi16(first[i], _mm256_cvtepi8_epi16(_mm_loadu_si128(row + i)));
+    template <size_t kCount>
+    [[gnu::target("avx2")]] static void apply_from(size_t first, const Network::Layer& layer, const Units& in,
+                                                   Sums& out) {
+        __m256i sums[kCount / 8];
+        for (size_t i = 0; i < kCount / 8; ++i) sums[i] = load_vector(layer.bias + first + 8 * i);
+        const int16_t* row = layer.weights + 2 * first;
+        for (size_t input = 0; input < layer.inputs; input += 2, row += 2 * layer.outputs) {
+            const __m256i both = _mm256_set1_epi32(load<int32_t>(reinterpret_cast<const char*>(&in[input])));
+            for (size_t i = 0; i < kCount / 8; ++i)
+                sums[i] = _mm256_add_epi32(sums[i], _mm256_madd_epi16(both, load_vector(row + 16 * i)));
         }
+        for (size_t i = 0; i < kCount / 8; ++i)
+            _mm256_storeu_si256(reinterpret_cast<__m256i*>(&out[first + 8 * i]), sums[i]);
     }
-    const __m256i half = _mm256_set1_epi16(kWavePeriod / 2);
-    for (size_t i = 0; i < kWaves / 16; ++i) {
-        const __m256i phase = _mm256_sub_epi16(_mm256_and_si256(first[i], _mm256_set1_epi16(kWavePeriod - 1)), half);
-        first[i] = _mm256_mullo_epi16(phase, _mm256_sub_epi16(half, _mm256_abs_epi16(phase)));
-    }
-    for (size_t i = kWaves / 16; i < kWidth / 16; ++i)
-        first[i] = _mm256_slli_epi16(clamp_units(first[i], kLargestUnit / 32), 5);
 
-    __m256i sums[kHidden / 8];
-    apply_avx2(network.second, first, sums);
-    __m256i hidden[kHidden / 16];
-    for (size_t i = 0; i < kHidden / 16; ++i) {
-        const __m256i packed = _mm256_packs_epi32(_mm256_srai_epi32(sums[2 * i], kHiddenShift),
-                                                  _mm256_srai_epi32(sums[2 * i + 1], kHiddenShift));
-        // Packing interleaves the halves of the two vectors, and this puts them back in order.
-        hidden[i] = clamp_units(_mm256_permute4x64_epi64(packed, 0b11'01'10'00), kLargestUnit);
+    static void apply(const Network::Layer& layer, const Units& in, Sums& out) {
+        size_t first = 0;
+        for (; first + 64 <= layer.outputs; first += 64) apply_from<64>(first, layer, in, out);
+        for (; first + 32 <= layer.outputs; first += 32) apply_from<32>(first, layer, in, out);
+        if (first < layer.outputs) apply_from<kOutputs>(first, layer, in, out);
     }
-    __m256i outputs[kOutputs / 8];
-    apply_avx2(network.third, hidden, outputs);
-    return load<Outputs>(reinterpret_cast<const char*>(outputs));
-}
+};
 // NOLINTEND(*-avoid-c-arrays)
 #endif
 
+// Takes the total of some vectors through two layers, and spoils it.
+template <class Kernel>
+[[gnu::always_inline]] inline void apply_both(const std::array<Network::Layer, 2>& layers, Units& units, Sums& sums) {
+    const size_t width = layers[0].inputs;
+    const size_t hidden = layers[0].outputs;
+    for (size_t i = 0; i < width / 2; ++i) units[i] = wave(units[i]);
+    for (size_t i = width / 2; i < width; ++i)
+        units[i] = static_cast<int16_t>(32 * std::clamp<int16_t>(units[i], 0, kLargestUnit / 32));
+    Kernel::apply(layers[0], units, sums);
+    for (size_t i = 0; i < hidden; ++i)
+        units[i] = static_cast<int16_t>(std::clamp(sums[i] >> kHiddenShift, 0, kLargestUnit));
+    Kernel::apply(layers[1], units, sums);
+}
+
 }  // namespace
 
-Outputs Network::evaluate(std::span<const Feature> features, [[maybe_unused]] bool use_vectors) const {
+Network::Network(std::string_view bytes, bool use_vectors) : bytes_(bytes.size() + 1), uses_vectors_(use_vectors) {
+    const auto require = [](bool holds) {
+        if (!holds) throw std::invalid_argument("the network is not of a shape that this build can use");
+    };
+    std::memcpy(bytes_.data(), bytes.data(), bytes.size());
+    size_t end = 0;
+    const auto take = [&]<class T>(const T*& first, size_t count) {
+        first = reinterpret_cast<const T*>(bytes_.data() + end);
+        end += count * sizeof(T);
+        require(end <= bytes.size());
+    };
+    const Shape* shape = nullptr;
+    take(shape, 1);
+    const auto [slot_bits, width, land_hidden, hidden] = shape_ = *shape;
+    const auto fits = [](uint32_t units) { return units % kUnitsTogether == 0 && units <= kMostUnits; };
+    require(slot_bits >= 5 && slot_bits <= kMostSlotBits && (width == kMostUnits || width == kMostUnits / 2));
+    require(fits(land_hidden) && fits(hidden) && hidden > 0);
+    take(vectors_, size_t{width} << slot_bits);
+    take(tags_, size_t{1} << slot_bits);
+    const auto take_layer = [&](size_t inputs, size_t outputs) {
+        Layer layer{inputs, outputs, nullptr, nullptr};
+        take(layer.weights, inputs * outputs);
+        take(layer.bias, outputs);
+        return layer;
+    };
+    if (land_hidden > 0) land_layers_ = {take_layer(width, land_hidden), take_layer(land_hidden, width)};
+    layers_ = {take_layer(width, hidden), take_layer(hidden, kOutputs)};
+    const CostTerms* terms = nullptr;
+    take(terms, 2);
+    require(end == bytes.size());
+    win = terms[0];
+    loss = terms[1];
+}
+
+void Network::prefetch(std::span<const Feature> features) const {
+    for (const Feature feature : features) {
+        const int8_t* vector = vector_of(feature);
+        prefetch_line(vector);
+        if (shape_.width == kMostUnits) prefetch_line(vector + kMostUnits / 2);
+    }
+}
+
+// NOLINTBEGIN(*-member-init)
+template <class Kernel>
+[[gnu::always_inline]] inline Outputs Network::evaluate_with(std::span<const Feature> features,
+                                                             LandCodes& codes) const {
+    const auto vector = [this](Feature feature) { return vector_of(feature); };
+    const size_t width = shape_.width;
+    Units total{};
+    Sums sums;
+    while (shape_.land_hidden > 0) {
+        const auto land = features.first(std::ranges::find(features, kEndOfLand) - features.begin());
+        if (land.size() == features.size()) break;
+        features = features.subspan(land.size() + 1);
+        const uint64_t hash = hash_bytes({reinterpret_cast<const char*>(land.data()), land.size_bytes()});
+        LandCodes::Slot& known = codes.slot_of(hash);
+        if (known.hash != hash) {
+            known = {hash, {}};
+            Kernel::add(land, vector, width, known.code);
+            apply_both<Kernel>(land_layers_, known.code, sums);
+            for (size_t i = 0; i < width; ++i) known.code[i] = static_cast<int16_t>(sums[i] >> kCodeShift);
+        }
+        for (size_t i = 0; i < width; ++i) total[i] = static_cast<int16_t>(total[i] + known.code[i]);
+    }
+    Kernel::add(features, vector, width, total);
+    apply_both<Kernel>(layers_, total, sums);
+    return load<Outputs>(reinterpret_cast<const char*>(sums.data()));
+}
+// NOLINTEND(*-member-init)
+
 #ifdef __x86_64__
-    if (use_vectors && __builtin_cpu_supports("avx2")) return evaluate_avx2(*this, features);
+[[gnu::target("avx2"), gnu::flatten]] Outputs Network::evaluate_with_vectors(std::span<const Feature> features,
+                                                                             LandCodes& codes) const {
+    return evaluate_with<VectorKernel>(features, codes);
+}
 #endif
-    return evaluate_plainly(*this, features);
+
+Outputs Network::evaluate(std::span<const Feature> features, LandCodes& codes) const {
+#ifdef __x86_64__
+    if (uses_vectors_ && __builtin_cpu_supports("avx2")) return evaluate_with_vectors(features, codes);
+#endif
+    return evaluate_with<PlainKernel>(features, codes);
 }
 
 }  // namespace sprouts

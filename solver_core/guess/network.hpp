@@ -1,7 +1,12 @@
 // The network behind the guess, as the search reads it and scripts/train/network.py writes it.
 //
-// It sums a vector for each feature of a node, and applies two small layers. All of that is in integers, so every
-// processor gets the same outputs, and a seed gives one search everywhere.
+// It sums a vector for each feature of a node, and applies two layers. A misère node is a sum of lands and trees, so
+// there each land's vectors go through two layers of their own first, to make its code. The codes are then summed with
+// the trees' vectors. All of that is in integers, so every processor gets the same outputs, and a seed gives one search
+// everywhere.
+//
+// The values of parts combine much as by xor, which a periodic function of a sum can express and a rectifier hardly.
+// So half of the units of each sum are periodic, and the others are rectified.
 #pragma once
 
 #include <algorithm>
@@ -9,18 +14,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
+#include "base/pages.hpp"
 #include "guess/features.hpp"
 
 namespace sprouts {
 
-constexpr size_t kSlots = size_t{1} << 16;
-constexpr size_t kWidth = 64;
-// The values of parts combine much as by xor, which a periodic function of a sum can express and a rectifier hardly.
-// So this many of the first units are periodic, and the others are rectified.
-constexpr size_t kWaves = 32;
-constexpr size_t kHidden = 32;
-constexpr size_t kOutputs = 16;  // fills a vector; those after kLossCost are unused
+constexpr size_t kMostUnits = 128;
+constexpr size_t kOutputs = 16;  // fills two vectors; those after kLossCost are unused
 
 // The first outputs are the logarithms of the odds of each value. The last of them stands for all higher values too.
 constexpr unsigned kGuessedValues = 8;
@@ -33,13 +35,7 @@ constexpr int kOutputBits = 18;  // after the binary point
 constexpr unsigned output_for(unsigned value, unsigned shift) { return std::min(value ^ shift, kGuessedValues - 1); }
 
 using Outputs = std::array<int32_t, kOutputs>;
-
-// The weights of two neighbouring inputs lie side by side, since processors multiply and add such pairs at once.
-template <size_t kIn, size_t kOut>
-struct Layer {
-    std::array<std::array<int16_t, 2 * kOut>, kIn / 2> weights;  // in 1024ths, below 4
-    std::array<int32_t, kOut> bias;
-};
+using Units = std::array<int16_t, kMostUnits>;
 
 constexpr int kMostScore = 128;
 
@@ -50,22 +46,68 @@ struct CostTerms {
     float by_score;  // of the couple, up to kMostScore; for a win only
 };
 
-struct Network {
-    std::array<std::array<int8_t, kWidth>, kSlots> vectors;  // in 32nds; the first is all zeros
-    // The high half of a feature is its slot, and the low half its tag. A slot knows one feature and ignores all
-    // others.
-    std::array<uint16_t, kSlots> tags;
-    Layer<kWidth, kHidden> second;
-    Layer<kHidden, kOutputs> third;
-    CostTerms win;
-    CostTerms loss;
+// The codes of the lands that a thread has met lately, by a hash of their features.
+class LandCodes {
+public:
+    struct Slot {
+        uint64_t hash;
+        Units code;
+    };
 
-    [[nodiscard]] Outputs evaluate(std::span<const Feature> features, bool use_vectors) const;
+    [[nodiscard]] Slot& slot_of(uint64_t hash) const { return reinterpret_cast<Slot*>(slots_.data())[hash % kCount]; }
 
-    // Without a branch, which would often be mispredicted.
-    [[nodiscard]] size_t row_of(Feature feature) const {
-        return feature >> 16 & -static_cast<size_t>(tags[feature >> 16] == static_cast<uint16_t>(feature));
+private:
+    static constexpr size_t kCount = 1984;
+
+    Pages slots_{kCount * sizeof(Slot)};
+};
+
+// Its bytes are: the shape, the vectors, the tags, the layers in order, and the terms of a win and of a loss.
+class Network {
+public:
+    struct alignas(64) Shape {
+        uint32_t slot_bits;
+        uint32_t width;        // of a vector and of a code
+        uint32_t land_hidden;  // zero if lands have no layers
+        uint32_t hidden;
+    };
+
+    // The weights of two neighbouring inputs lie side by side, since processors multiply and add such pairs at once.
+    struct Layer {
+        size_t inputs;
+        size_t outputs;
+        const int16_t* weights;  // by pair of inputs and then by output; in 1024ths, below 4
+        const int32_t* bias;
+    };
+
+    // Throws std::invalid_argument if the bytes are no network.
+    Network(std::string_view bytes, bool use_vectors);
+
+    [[nodiscard]] Outputs evaluate(std::span<const Feature> features, LandCodes& codes) const;
+    void prefetch(std::span<const Feature> features) const;
+
+    CostTerms win{};
+    CostTerms loss{};
+
+private:
+    template <class Kernel>
+    Outputs evaluate_with(std::span<const Feature> features, LandCodes& codes) const;
+    [[nodiscard]] Outputs evaluate_with_vectors(std::span<const Feature> features, LandCodes& codes) const;
+
+    // The high bits of a feature are its slot, and the low half its tag. A slot knows one feature, and gives the first
+    // vector, which is all zeros, for any other. There is no branch, which would often be mispredicted.
+    [[nodiscard]] const int8_t* vector_of(Feature feature) const {
+        const size_t slot = feature >> (32 - shape_.slot_bits);
+        return vectors_ + (slot & -static_cast<size_t>(tags_[slot] == static_cast<uint16_t>(feature))) * shape_.width;
     }
+
+    Shape shape_{};
+    Pages bytes_;
+    const int8_t* vectors_ = nullptr;  // in 32nds
+    const uint16_t* tags_ = nullptr;
+    std::array<Layer, 2> land_layers_{};
+    std::array<Layer, 2> layers_{};
+    bool uses_vectors_;
 };
 
 }  // namespace sprouts

@@ -39,7 +39,8 @@ struct Options {
     float loss_learned = 0.45F;
     float loss_bulk = 0.31F;
     float loss_moves = 1.15F;
-    // The same for its cost to show won, with a constant.
+    float loss_bits = 0;  // a constant
+    // The same for its cost to show won.
     float win_learned = 0.3F;
     float win_bulk = 0.31F;
     float win_moves = 0.7F;
@@ -61,8 +62,6 @@ struct Options {
 
     // A value that a node's six-spot analogue cannot have is this many sixteenths of a bit less likely.
     float analogy_penalty = 30;
-    // The analogue must keep this many isolated spots in that region. In misère play, smaller ones often differ.
-    float analogy_least = 0;
     // If the analogue has been solved, so have the analogues of many nodes below: the factor on the cost.
     float analogy_discount = 0.6F;
     // A reply that has won n couples elsewhere looks cheaper by this power of 1 + n. See table/history.hpp.
@@ -85,19 +84,23 @@ struct Options {
         if (!misere) return options;
         options.life_bulk = 0.07F;
         options.lump_bulk = 0;
-        options.overshoot = 1.1F;
+        options.overshoot = 1.04F;
         options.overrun_cost = 0;
-        // Subgoals do better with more weight on the learned costs, but whole starts do far worse.
-        options.loss_learned = 0.3F;
-        options.loss_bulk = 1.1F;
-        options.loss_moves = 1.4F;
-        options.win_learned = 0.2F;
-        options.win_bulk = 1.1F;
-        options.win_moves = 0.9F;
-        options.trust = 0.7F;
+        // The learned cost of a win tells much, but more weight on that of a loss makes the search longer.
+        options.loss_learned = 0.27F;
+        options.loss_bulk = 0.8F;
+        options.loss_moves = 1.1F;
+        options.loss_bits = 3.5F;
+        options.win_learned = 0.5F;
+        options.win_bulk = 0.8F;
+        options.win_moves = 0.6F;
+        options.trust = 0.9F;
         options.least_odds = 0.004F;
         options.heap_cost = 0.35F;
-        options.analogy_least = 6;
+        options.history = 0.45F;
+        // 10 and 11 isolated spots often play unlike 4 and 5, and the network knows better when.
+        options.analogy_penalty = 0;
+        options.analogy_discount = 1;
         return options;
     }
 };
@@ -117,6 +120,7 @@ inline constexpr auto kOptionNames = std::to_array<std::pair<std::string_view, f
     {"loss_learned", &Options::loss_learned},
     {"loss_bulk", &Options::loss_bulk},
     {"loss_moves", &Options::loss_moves},
+    {"loss_bits", &Options::loss_bits},
     {"win_learned", &Options::win_learned},
     {"win_bulk", &Options::win_bulk},
     {"win_moves", &Options::win_moves},
@@ -129,7 +133,6 @@ inline constexpr auto kOptionNames = std::to_array<std::pair<std::string_view, f
     {"part_cost", &Options::part_cost},
     {"value_cost", &Options::value_cost},
     {"analogy_penalty", &Options::analogy_penalty},
-    {"analogy_least", &Options::analogy_least},
     {"analogy_discount", &Options::analogy_discount},
     {"history", &Options::history},
     {"proof_work", &Options::proof_work},
@@ -149,6 +152,8 @@ constexpr uint32_t kWinDiscount = 16;
 constexpr double kTableAndChildrenShare = 0.88;
 constexpr double kMostChildrenShare = 0.33;
 constexpr double kTreeShare = 0.2;  // in misère play, taken off first
+// Of that, half is for the forest, this much for the sieve, and the rest for the moves of lands.
+constexpr double kSieveShare = 0.015;
 // The search comes back mostly to recent nodes, so the lists of children get at most these bytes and this share.
 constexpr size_t kChildrenBytes = size_t{64} << 20;
 constexpr double kChildrenShare = 0.05;

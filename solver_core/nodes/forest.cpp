@@ -108,6 +108,28 @@ bool Forest::reduces_to(std::span<const Tree> options, Tree simpler) const {
     return shared == option_count(simpler);
 }
 
+// The values of a tree beside twelve small games, a nibble each. Those are sums of a times *2 and b times {*2}, with
+// a + b < 5, in order of b < 3 and then of a. So the first five values begin the tree's genus.
+uint64_t Forest::probe(std::span<const Tree> options) const {
+    constexpr unsigned kProbes = 12;
+    std::array<uint32_t, kProbes> reached{};
+    for (const Tree option : options) {
+        for (unsigned place = 0; place < kProbes; ++place)
+            reached[place] |= 1U << ((record(option).probes >> 4 * place & 15) ^ (option & 1));
+    }
+    if (options.empty()) reached[0] = 1;
+    uint64_t probes = 0;
+    const auto bit_of = [&](unsigned place, unsigned odd) { return 1U << ((probes >> 4 * place & 15) ^ odd); };
+    for (unsigned b = 0, place = 0; b < 3; ++b) {
+        for (unsigned a = 0; a + b < 5; ++a, ++place) {
+            if (a > 0) reached[place] |= bit_of(place - 1, 0) | bit_of(place - 1, 1);
+            if (b > 0) reached[place] |= bit_of(place - (5 - b), 0);
+            probes |= static_cast<uint64_t>(std::min(std::countr_one(reached[place]), 15)) << 4 * place;
+        }
+    }
+    return probes;
+}
+
 Tree Forest::reduce(std::vector<Tree>& options, std::array<Tree, 2> terms, std::string_view land) {
     if (options.empty()) return kEmptyTree;
     std::ranges::sort(options);
@@ -130,7 +152,7 @@ Tree Forest::reduce(std::vector<Tree>& options, std::array<Tree, 2> terms, std::
 }
 
 Tree Forest::intern(std::span<const Tree> options, std::array<Tree, 2> terms, std::string_view land) {
-    Record fresh{{}, static_cast<uint32_t>(options.size()), 0, 0, 0, terms, static_cast<uint32_t>(land.size())};
+    Record fresh{{}, 0, static_cast<uint32_t>(options.size()), 0, 0, 0, terms, static_cast<uint32_t>(land.size())};
     Digest total{};
     uint64_t values = 0;
     uint64_t nimbers = 0;
@@ -150,6 +172,7 @@ Tree Forest::intern(std::span<const Tree> options, std::array<Tree, 2> terms, st
         const size_t bytes = (sizeof(Record) + options.size_bytes() + land.size() + 7) / 8 * 8;
         take_room(bytes + kMapEntryBytes);
         const size_t place = end_.fetch_add(bytes);
+        fresh.probes = probe(options);
         auto* stored = new (arena_.data() + place) Record(fresh);
         Tree* after_options = std::ranges::copy(options, reinterpret_cast<Tree*>(stored + 1)).out;
         std::ranges::copy(land, reinterpret_cast<char*>(after_options));

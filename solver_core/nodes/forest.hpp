@@ -28,6 +28,8 @@ constexpr Tree even_part(Tree tree) { return tree & ~1U; }
 
 using Digest = std::array<uint64_t, 2>;
 
+constexpr size_t kTreeBytes = 1 + sizeof(Digest);  // in a key, with its mark
+
 // A tree's digest, from the two words of the sum of its options' digests and a tag for their number.
 Digest scramble(uint64_t low, uint64_t high, uint64_t tag);
 
@@ -37,6 +39,7 @@ class Forest {
 public:
     struct Record {
         std::array<Digest, 2> digests;  // of the even tree and the odd one
+        uint64_t probes;                // for the guess: see `probe`
         uint32_t option_count;          // the options follow, sorted
         uint16_t depth;
         uint8_t value;
@@ -79,6 +82,7 @@ private:
     [[nodiscard]] size_t option_count(Tree tree) const { return record(tree).option_count + (tree & 1); }
     [[nodiscard]] bool has_option(Tree tree, Tree option) const;
     [[nodiscard]] bool reduces_to(std::span<const Tree> options, Tree simpler) const;
+    [[nodiscard]] uint64_t probe(std::span<const Tree> options) const;
     Tree reduce(std::vector<Tree>& options, std::array<Tree, 2> terms, std::string_view land);
     Tree intern(std::span<const Tree> options, std::array<Tree, 2> terms, std::string_view land);
     void take_room(size_t bytes);

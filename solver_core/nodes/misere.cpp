@@ -7,9 +7,10 @@
 #include <algorithm>
 #include <cstring>
 #include <stdexcept>
-#include <unordered_map>
+#include <utility>
 
 #include "game/moves/board.hpp"
+#include "nodes/kept_moves.hpp"
 #include "nodes/play.hpp"
 #include "nodes/tree_builder.hpp"
 
@@ -22,7 +23,8 @@ constexpr int kTreeLives = 11;
 constexpr int kSurfaceTreeLives = 7;
 constexpr int kSumDepth = 12;  // two trees are added if their depths come to no more
 
-constexpr size_t kTreeBytes = 1 + sizeof(Digest);
+// The sieve is asked about this many children at a time, so that their cache misses overlap.
+constexpr size_t kSiftedTogether = 16;
 
 // Takes lands off the front of `bytes`, up to a mark or the end.
 std::vector<std::string_view> take_lands(std::string_view& bytes) {
@@ -41,81 +43,17 @@ std::vector<Digest> digests_in(std::string_view bytes) {
     return digests;
 }
 
-// A land that stays a land.
-struct Large {
-    std::string_view key;
-    int lives;
-    float moves;
-    int lumps;
-    uint32_t shape;
-    std::span<const Feature> features;
-};
-
-// Positions as large lands and trees: a land's own children, or just one position.
-class Positions {
-public:
-    void add_large(const Land& land, const Features& features) {
-        lands_.push_back({static_cast<uint32_t>(keys_.size()), static_cast<uint32_t>(features_.size()),
-                          static_cast<uint16_t>(land.key.size()), static_cast<uint16_t>(features.hashes.size()),
-                          land.lives, land.moves, features.lumps, features.shape});
-        keys_ += land.key;
-        features_.insert(features_.end(), features.hashes.begin(), features.hashes.end());
-    }
-    void add_tree(Tree tree) { trees_.push_back(tree); }
-    void end_position() {
-        ends_.push_back({static_cast<uint32_t>(lands_.size()), static_cast<uint32_t>(trees_.size())});
-    }
-
-    [[nodiscard]] size_t size() const { return ends_.size() - 1; }
-
-    void append(size_t index, std::vector<Large>& lands, std::vector<Tree>& trees) const {
-        for (size_t i = ends_[index].lands; i < ends_[index + 1].lands; ++i) {
-            const Stored& land = lands_[i];
-            lands.push_back({std::string_view(keys_).substr(land.key_begin, land.key_size), land.lives, land.moves,
-                             land.lumps, land.shape,
-                             std::span(features_).subspan(land.first_feature, land.feature_count)});
-        }
-        for (size_t i = ends_[index].trees; i < ends_[index + 1].trees; ++i) trees.push_back(trees_[i]);
-    }
-
-    [[nodiscard]] size_t bytes() const {
-        return 400 + keys_.size() + lands_.size() * sizeof(Stored) + features_.size() * sizeof(Feature) +
-               trees_.size() * sizeof(Tree) + ends_.size() * sizeof(Ends);
-    }
-
-    void clear() {
-        keys_.clear();
-        features_.clear();
-        lands_.clear();
-        trees_.clear();
-        ends_.resize(1);
-        whole = false;
-    }
-
-    bool whole = false;  // it has all of a land's children
-
-private:
-    struct Stored {
-        uint32_t key_begin;
-        uint32_t first_feature;
-        uint16_t key_size;
-        uint16_t feature_count;
-        int lives;
-        float moves;
-        int lumps;
-        uint32_t shape;
-    };
-    struct Ends {
-        uint32_t lands;
-        uint32_t trees;
-    };
-
-    std::string keys_;
-    std::vector<Feature> features_;
-    std::vector<Stored> lands_;
-    std::vector<Tree> trees_;
-    std::vector<Ends> ends_{{0, 0}};
-};
+// Of an even tree. The network's outputs are taken relative to the nimber, and so are the first rows of probes.
+void add_tree_features(const Forest::Record& tree, Features& features) {
+    const auto name = static_cast<uint32_t>(tree.digests[0][0]);
+    features.add({tree.depth, tree.nimber, static_cast<float>(tree.option_count), name, 0, 2});
+    features.add_feature(FeatureKind::tree, name);
+    features.add_feature(FeatureKind::tree_values, tree.depth << 16 | tree.nimber << 8 | tree.value);
+    const uint64_t probes = tree.probes ^ tree.nimber % 16 * 0x111111111111U;
+    features.add_feature(FeatureKind::genus, probes & 0xfffff);
+    features.add_feature(FeatureKind::wild_genus, probes >> 20 & 0xffff);
+    features.add_feature(FeatureKind::probes, static_cast<uint32_t>(mix64(tree.probes)) + tree.nimber);
+}
 
 class MiserePlay final : public Play, MoveSink {
 public:
@@ -124,38 +62,23 @@ public:
           board_(rules),
           forest_(forest),
           tree_builder_(rules, forest, *this),
-          cache_bytes_(cache_bytes) {}
+          kept_(cache_bytes),
+          most_bytes_(cache_bytes) {}
 
     bool expand_after(size_t skipped, std::string_view key, ChildSink& sink) override {
-        const std::vector<std::string_view> lands = take_lands(key);
-        own_trees_ = trees_in(key);
-        if (cached_bytes_ > cache_bytes_) {
-            cached_.clear();
-            cached_bytes_ = 0;
-        }
-        own_lands_.clear();
-        for (const std::string_view land : lands) own_lands_.push_back(&kept_for(land));
+        take_up(key);
         sink_ = &sink;
         to_skip_ = skipped;
 
         // The cheapest children come first: moves in trees, then those that are kept, then new ones.
         for (size_t i = 0; i < own_trees_.size(); ++i) {
-            if (i > 0 && own_trees_[i] == own_trees_[i - 1]) continue;
-            for (const Tree option : forest_.even_options(own_trees_[i])) {
-                if (skips()) continue;
-                start_without(SIZE_MAX, i);
-                trees_.push_back(option);
-                if (!offer()) return false;
-            }
+            if ((i == 0 || own_trees_[i] != own_trees_[i - 1]) && !offer_moves_in_tree(i)) return false;
         }
-        const auto repeats = [&](size_t land) { return land > 0 && lands[land] == lands[land - 1]; };
-        for (moving_ = 0; moving_ < lands.size(); ++moving_) {
-            for (size_t move = 1; !repeats(moving_) && move < own_lands_[moving_]->size(); ++move) {
-                if (!offer_move(*own_lands_[moving_], move)) return false;
-            }
+        for (moving_ = 0; moving_ < own_lands_.size(); ++moving_) {
+            if (!repeats(moving_) && !offer_moves(own_moves_[moving_].positions, 1)) return false;
         }
-        for (moving_ = 0; moving_ < lands.size(); ++moving_) {
-            if (!own_lands_[moving_]->whole && !offer_new_moves(lands[moving_])) return false;
+        for (moving_ = 0; moving_ < own_lands_.size(); ++moving_) {
+            if (!repeats(moving_) && !own_moves_[moving_].whole && !offer_new_moves()) return false;
         }
         return true;
     }
@@ -218,7 +141,7 @@ public:
         for (const std::string_view land : take_lands(key)) {
             features.add_misere_land(board_.exact_lands(land).front(), *board_.position);
         }
-        for (const Tree tree : trees_in(key)) add_features(tree, features);
+        for (const Tree tree : trees_in(key)) add_tree_features(forest_.record(tree), features);
     }
 
     std::vector<std::string> groups_of(const Node& node) override {
@@ -254,11 +177,11 @@ public:
 private:
     Sum sum_beside(std::string_view lands, std::vector<Tree> trees) {
         const unsigned odd = board_.load_reduced(lands);
-        found_.clear();
-        add_position(*board_.position, odd);
+        single_.start_from({});
+        add_position(single_, *board_.position, odd);
         lands_.clear();
         trees_ = std::move(trees);
-        found_.append(0, lands_, trees_);
+        append(single_.positions(), 0);
         const unsigned offset = assemble();
         if (key_.empty()) return {{}, forest_.value(kEmptyTree) ^ offset};
         return {{name(key_)}, offset};
@@ -266,48 +189,77 @@ private:
 
     std::vector<Tree> trees_in(std::string_view bytes) {
         std::vector<Tree> trees;
-        for (const Digest& digest : digests_in(bytes)) {
-            const std::optional<Tree> tree = forest_.find_digest(digest);
-            if (!tree) throw std::logic_error("a node names a tree that was never grown");
-            trees.push_back(*tree);
-        }
+        read_trees(bytes, trees);
         return trees;
     }
 
-    void add_features(Tree tree, Features& features) const {
-        features.lives += forest_.depth(tree);
-        features.moves += static_cast<float>(forest_.record(tree).option_count);
-        const Forest::Record& record = forest_.record(tree);
-        features.add_feature(5, static_cast<uint32_t>(record.digests[0][0]));
-        features.add_feature(6, record.depth << 16 | record.nimber << 8 | record.value);
-        features.shift ^= record.nimber;
-        features.shape += static_cast<uint32_t>(record.digests[0][0]);
+    void read_trees(std::string_view bytes, std::vector<Tree>& trees) {
+        if (bytes.size() % kTreeBytes != 0) throw std::invalid_argument("damaged position key");
+        trees.clear();
+        for (; !bytes.empty(); bytes.remove_prefix(kTreeBytes)) {
+            const std::optional<Tree> tree = forest_.find_digest(load<Digest>(bytes.data() + 1));
+            if (!tree) throw std::logic_error("a node names a tree that was never grown");
+            trees.push_back(*tree);
+        }
     }
 
-    // A large land itself, and then as many of its children as any expansion has needed. The same land meets many sets
-    // of trees, so these are kept.
-    Positions& kept_for(std::string_view land) {
-        if (const auto known = cached_.find(land); known != cached_.end()) return known->second;
-        found_.clear();
-        decode(land, *board_.position);
+    [[nodiscard]] Signature signature_of(Tree tree) const { return tree_signature(forest_.record(tree).digests[0]); }
+
+    // Makes a node the one that is being expanded. The last one's new moves are kept only now, since that can overwrite
+    // any others.
+    void take_up(std::string_view key) {
+        for (const size_t land : extended_) kept_.keep({writers_[land].positions(), own_moves_[land].whole});
+        extended_.clear();
+        own_lands_.clear();
+        own_moves_.clear();
+        for (; !key.empty() && key.front() != kTreeMark; key.remove_prefix(own_lands_.back().size())) {
+            kept_.refresh(own_lands_.emplace_back(first_land(key)));
+        }
+        read_trees(key, own_trees_);
+        writers_.resize(std::max(writers_.size(), own_lands_.size()));
+        lands_signature_ = trees_signature_ = 0;
+        for (size_t land = 0; land < own_lands_.size(); ++land) {
+            const std::optional<LandMoves> known = kept_.find(own_lands_[land]);
+            own_moves_.push_back(known ? *known : start_moves(land));
+            lands_signature_ += own_moves_.back().positions.briefs.front().signature;
+        }
+        for (const Tree tree : own_trees_) trees_signature_ += signature_of(tree);
+    }
+
+    [[nodiscard]] bool repeats(size_t land) const { return land > 0 && own_lands_[land] == own_lands_[land - 1]; }
+
+    LandMoves start_moves(size_t land) {
+        PositionsWriter& writer = writers_[land];
+        decode(own_lands_[land], *board_.position);
         Land self = board_.canonizer->split(*board_.position).front();
-        self.key = land;
-        add_large(self, *board_.position);
-        found_.end_position();
-        cached_bytes_ += found_.bytes();
-        return cached_.emplace(land, found_).first->second;
+        self.key = own_lands_[land];
+        writer.start_from({});
+        writer.begin_position();
+        add_large(writer, self, *board_.position);
+        writer.end_position();
+        if (!repeats(land)) extended_.push_back(land);
+        return {writer.positions(), false};
     }
 
     // Starts a child with the parts of the node but one.
     void start_without(size_t land, size_t tree) {
         lands_.clear();
-        trees_.clear();
-        for (size_t i = 0; i < own_lands_.size(); ++i) {
-            if (i != land) own_lands_[i]->append(0, lands_, trees_);
+        for (size_t i = 0; i < own_moves_.size(); ++i) {
+            if (i != land) own_moves_[i].positions.append_lands(0, lands_);
         }
+        start_trees_without(tree);
+    }
+
+    void start_trees_without(size_t tree) {
+        trees_.clear();
         for (size_t i = 0; i < own_trees_.size(); ++i) {
             if (i != tree) trees_.push_back(own_trees_[i]);
         }
+    }
+
+    void append(Positions positions, size_t index) {
+        positions.append_lands(index, lands_);
+        for (const Tree tree : positions.trees(index)) trees_.push_back(tree);
     }
 
     bool skips() {
@@ -316,50 +268,124 @@ private:
         return true;
     }
 
-    bool offer_move(const Positions& moves, size_t move) {
-        if (skips()) return true;
-        start_without(moving_, SIZE_MAX);
-        moves.append(move, lands_, trees_);
-        return offer();
+    // Of `trees_` beside lands with this signature. It is zero for a lone tree, whose value is always known.
+    Signature signature_beside(Signature lands) {
+        gather_trees();
+        if (lands == 0 && trees_.size() <= 1) return 0;
+        for (const Tree tree : trees_) lands += signature_of(tree);
+        return lands;
     }
 
-    bool offer_new_moves(std::string_view land) {
+    Signature signature_after(Positions moves, size_t move) {
+        const Positions::Brief& brief = moves.briefs[move];
+        const Signature lands = lands_signature_ - moves.briefs.front().signature + brief.signature;
+        if (lands != 0 && brief.tree == kEmptyTree) return lands + trees_signature_;
+        if (lands != 0 && brief.tree != Positions::kSeveralTrees && own_trees_.empty())
+            return lands + signature_of(brief.tree);
+        start_trees_without(SIZE_MAX);
+        for (const Tree tree : moves.trees(move)) trees_.push_back(tree);
+        return signature_beside(lands);
+    }
+
+    // Offers the children from `first` up to `last` that the sink wants. `make` puts one in `lands_` and `trees_`.
+    template <class Sign, class Make>
+    bool offer_each(size_t first, size_t last, Sign sign, Make make) {
+        const Sieve* sieve = sink_->sieve;
+        while (first < last && skips()) ++first;
+        if (sieve == nullptr) {
+            for (; first < last; ++first) {
+                make(first);
+                if (!offer()) return false;
+            }
+            return true;
+        }
+        std::array<Signature, kSiftedTogether> signatures;  // NOLINT(*-member-init)
+        for (; first < last; first += signatures.size()) {
+            const size_t count = std::min(last - first, signatures.size());
+            for (size_t i = 0; i < count; ++i) sieve->prefetch(signatures[i] = sign(first + i));
+            for (size_t i = 0; i < count; ++i) {
+                if (signatures[i] != 0 && !sieve->passes(signatures[i])) {
+                    ++sink_->left_out;
+                    continue;
+                }
+                make(first + i);
+                if (!offer() || !sink_->catch_up(0)) return false;
+            }
+        }
+        return true;
+    }
+
+    bool offer_moves_in_tree(size_t tree) {
+        const std::span<const Tree> options = forest_.even_options(own_trees_[tree]);
+        const auto sign = [&](size_t option) {
+            start_trees_without(tree);
+            trees_.push_back(options[option]);
+            return signature_beside(lands_signature_);
+        };
+        const auto make = [&](size_t option) {
+            start_without(SIZE_MAX, tree);
+            trees_.push_back(options[option]);
+        };
+        return offer_each(0, options.size(), sign, make);
+    }
+
+    // Of the moving land.
+    bool offer_moves(Positions moves, size_t first) {
+        const auto sign = [&](size_t move) { return signature_after(moves, move); };
+        const auto make = [&](size_t move) {
+            start_without(moving_, SIZE_MAX);
+            append(moves, move);
+        };
+        return offer_each(first, moves.briefs.size(), sign, make);
+    }
+
+    bool offer_new_moves() {
         if (!sink_->catch_up(0)) return false;
-        Positions& kept = *own_lands_[moving_];
-        found_ = kept;
-        found_.whole = generator_.generate(land, *this, kept.size() - 1);
-        cached_bytes_ += found_.bytes() - kept.bytes();
-        kept = found_;
-        return kept.whole;
+        LandMoves& moves = own_moves_[moving_];
+        PositionsWriter& writer = writers_[moving_];
+        if (moves.positions.briefs.data() != writer.positions().briefs.data()) writer.start_from(moves.positions);
+        if (std::ranges::count(extended_, moving_) == 0) extended_.push_back(moving_);
+        offered_ = moves.positions.briefs.size();
+        const bool whole = generator_.generate(own_lands_[moving_], *this, offered_ - 1);
+        moves = {writer.positions(), whole};
+        return whole && offer_moves(moves.positions, offered_);
     }
 
     bool take(const Position& child, unsigned offset) override {
+        PositionsWriter& writer = writers_[moving_];
         if (stop != nullptr && stop->load(std::memory_order_relaxed)) throw Interrupted{};
-        if (found_.bytes() > cache_bytes_) throw TooManyMoves{found_.bytes() / found_.size(), {}};
+        if (const Positions made = writer.positions(); made.bytes() > most_bytes_)
+            throw TooManyMoves{made.bytes() / made.briefs.size(), {}};
         ++moves_made;
-        add_position(child, offset);
+        add_position(writer, child, offset);
         // The next move hides this one's cache miss, and is kept even if this one ends the expansion.
-        return offer_move(found_, found_.size() - 1) && sink_->catch_up(1);
+        Positions made = writer.positions();
+        if (sink_->sieve != nullptr) {
+            sink_->sieve->prefetch(signature_after(made, made.briefs.size() - 1));
+            made.briefs = made.briefs.first(made.briefs.size() - 1);
+        }
+        return offer_moves(made, std::exchange(offered_, made.briefs.size())) && sink_->catch_up(1);
     }
 
-    void add_position(const Position& position, unsigned odd) {
-        if (odd != 0) found_.add_tree(kEmptyTree ^ odd);
+    void add_position(PositionsWriter& writer, const Position& position, unsigned odd) {
+        writer.begin_position();
+        if (odd != 0) writer.add_tree(kEmptyTree ^ odd);
         for (const Land& land : board_.canonizer->split(position)) {
             const bool plane =
                 std::ranges::all_of(land.regions, [&](int at) { return position.regions[at].surface == 0; });
             if (land.lives <= (plane ? kTreeLives : kSurfaceTreeLives)) {
-                found_.add_tree(tree_builder_.tree_of(land.key));
+                writer.add_tree(tree_builder_.tree_of(land.key));
             } else {
-                add_large(land, position);
+                add_large(writer, land, position);
             }
         }
-        found_.end_position();
+        writer.end_position();
     }
 
-    void add_large(const Land& land, const Position& position) {
+    void add_large(PositionsWriter& writer, const Land& land, const Position& position) {
         features_.clear();
         features_.add_misere_land(land, position);
-        found_.add_large(land, features_);
+        writer.add_large(land.key, features_);
     }
 
     void sort_deepest_first(std::vector<Tree>& trees) const {
@@ -399,16 +425,12 @@ private:
         features_.clear();
         for (const Large& land : lands_) {
             key_ += land.key;
-            features_.lives += land.lives;
-            features_.shift ^= land.lives & 1;
-            features_.moves += land.moves;
-            features_.lumps += land.lumps;
-            features_.shape += land.shape;
+            features_.add(land.measures);
             features_.hashes.insert(features_.hashes.end(), land.features.begin(), land.features.end());
         }
         for (const Tree tree : trees_) {
             append_tree(tree, key_);
-            add_features(tree, features_);
+            add_tree_features(forest_.record(tree), features_);
         }
         return odd;
     }
@@ -426,13 +448,20 @@ private:
     Board board_;
     Forest& forest_;
     TreeBuilder tree_builder_;
-    size_t cache_bytes_;
-    size_t cached_bytes_ = 0;
-    std::unordered_map<std::string, Positions, BytesHash, std::equal_to<>> cached_;
-    Positions found_;
+    KeptMoves kept_;
+    size_t most_bytes_;  // of one land's moves
+    PositionsWriter single_;
     ChildSink* sink_ = nullptr;
-    std::vector<Positions*> own_lands_;  // of the node being expanded
+
+    // Of the node being expanded.
+    std::vector<std::string_view> own_lands_;
+    std::vector<LandMoves> own_moves_;
+    std::vector<PositionsWriter> writers_;  // for each land, if it needs one
+    std::vector<size_t> extended_;          // the lands that have had new moves
     std::vector<Tree> own_trees_;
+    Signature lands_signature_ = 0;
+    Signature trees_signature_ = 0;
+    size_t offered_ = 0;  // of the moving land's positions
     size_t to_skip_ = 0;
     size_t moving_ = 0;  // the land whose moves are being offered
     std::vector<Large> lands_;

@@ -22,6 +22,8 @@ struct TooManyMoves {
 
 struct GrowthPaused {};
 
+class Sieve;
+
 // Takes the children of a node, each as its parts and then its offset.
 class ChildSink {
 public:
@@ -37,6 +39,9 @@ public:
 
     // If not, a part's features may be left empty.
     bool wants_features = true;
+    // If it has one, misère play counts the children that do not pass it, and leaves them out.
+    const Sieve* sieve = nullptr;
+    size_t left_out = 0;
 };
 
 // Each thread has its own.

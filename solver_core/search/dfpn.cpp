@@ -43,9 +43,7 @@ Searcher::Searcher(std::unique_ptr<Play> play, Table& table, ProofSteps& proof_s
 Guess Searcher::guess(const Node& node) {
     Features features;
     play_->look(node, features);
-    Guess first = guesser_.guess(features, features.hashes);
-    expander_.lean_on_analogue(first, node.body(), features.lives);
-    return first;
+    return expander_.guess(node.body(), features);
 }
 
 void Searcher::begin(SharedSearch& shared, const Couple& root) {
@@ -289,7 +287,7 @@ bool Searcher::must_return() {
 void Searcher::note(Entry& entry, uint32_t wins) {
     assert(is_valid(wins));
     if ((wins & ~wins_of(&entry)) == 0) return;
-    if ((entry.wins.fetch_or(wins, kRelaxed) | wins) == kContradiction) throw Contradiction{play_->name(entry.key())};
+    if ((shared_->table.add_wins(entry, wins) | wins) == kContradiction) throw Contradiction{play_->name(entry.key())};
 }
 
 }  // namespace sprouts

@@ -18,9 +18,21 @@ constexpr size_t kLookupLag = 10;
 std::shared_ptr<const Children> Expander::expand(Play& play, std::string_view key, unsigned heap) {
     stop_ = play.stop;
     heap_ = heap;
-    generated_ = resolved_ = 0;
-    pending_[0].items.clear();
     children_.wins = 0;
+    try {
+        if (exits_early_ && table_.sieve() != nullptr && !take_children(play, key, table_.sieve())) return nullptr;
+        return take_children(play, key, nullptr) ? finish(key) : nullptr;
+    } catch (TooManyMoves& excess) {
+        excess.key = key;
+        throw;
+    }
+}
+
+// False if one of them wins the couple.
+bool Expander::take_children(Play& play, std::string_view key, const Sieve* only_through) {
+    sieve = only_through;
+    generated_ = resolved_ = left_out = 0;
+    pending_[0].items.clear();
     children_.edges.clear();
     children_.parts.clear();
     children_.keys.clear();
@@ -28,12 +40,7 @@ std::shared_ptr<const Children> Expander::expand(Play& play, std::string_view ke
     features_.clear();
     edge_hashes_.clear();
     edge_slots_.assign(256, 0);
-    try {
-        return play.expand(key, *this) && catch_up(0) ? finish(key) : nullptr;
-    } catch (TooManyMoves& excess) {
-        excess.key = key;
-        throw;
-    }
+    return play.expand(key, *this) && catch_up(0);
 }
 
 void Expander::expect(std::string_view key) {
@@ -145,16 +152,18 @@ bool Expander::is_repeat(uint64_t hash, Edge edge) {
     return false;
 }
 
-void Expander::lean_on_analogue(Guess& guess, std::string_view key, int lives) {
+Guess Expander::guess(std::string_view key, const Features& features) {
+    Guess first = guesser_.guess(features, features.hashes, codes_);
     analogues_.clear();
     analogue_keys_.clear();
-    list_analogues(key, lives);
-    lean(guess, analogues_);
+    list_analogues(key, features.lives);
+    lean(first, analogues_);
+    return first;
 }
 
 void Expander::list_analogues(std::string_view key, int lives) {
     if (lives <= 3 * kPeriod || !guesser_.leans()) return;
-    for (size_t at = 0; (at = write_analogue(key, at, least_left_, analogue_)) != 0;) {
+    for (size_t at = 0; (at = write_analogue(key, at, analogue_)) != 0;) {
         analogues_.push_back({hash_bytes(analogue_), analogue_keys_.size(), analogue_.size()});
         analogue_keys_ += analogue_;
         if (prefetches_) table_.prefetch_slot(analogues_.back().hash);
@@ -198,7 +207,7 @@ std::shared_ptr<const Children> Expander::finish(std::string_view key) {
         part.key_begin = static_cast<uint32_t>(kept->keys.size());
         kept->keys += part_key;
         if (i + 2 < sights_.size() && prefetches_) guesser_.prefetch(features_of(sights_[i + 2]));
-        part.guess = guesser_.guess(sights_[i].measures, features_of(sights_[i]));
+        part.guess = guesser_.guess(sights_[i].measures, features_of(sights_[i]), codes_);
         if (!prefetches_) continue;
         for (const Analogue& analogue : analogues_of(i)) table_.prefetch_entry(analogue.hash);
     }

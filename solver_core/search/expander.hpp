@@ -21,7 +21,6 @@ public:
         : table_(table),
           guesser_(guesser),
           most_bytes_(most_bytes),
-          least_left_(static_cast<unsigned>(options.analogy_least)),
           prefetches_(options.prefetch != 0),
           exits_early_(options.early_exit != 0) {}
 
@@ -33,10 +32,10 @@ public:
 
     // The shape of the child that ended it, and that child's place.
     [[nodiscard]] uint32_t last_shape() const { return last_shape_; }
-    [[nodiscard]] size_t last_place() const { return resolved_ - 1; }
+    [[nodiscard]] size_t last_place() const { return left_out + resolved_ - 1; }
 
-    // Leans the guess of a node on what is known of the same node with six fewer isolated spots in some region.
-    void lean_on_analogue(Guess& guess, std::string_view key, int lives);
+    // It leans on what is known of the same node with six fewer isolated spots in some region.
+    Guess guess(std::string_view key, const Features& features);
 
 private:
     // What the guess of a part will be made from.
@@ -63,6 +62,7 @@ private:
         size_t size;
     };
 
+    bool take_children(Play& play, std::string_view key, const Sieve* only_through);
     void expect(std::string_view key) override;
     void add_part(std::string_view key, const Features& features) override;
     bool end_child(unsigned offset) override;
@@ -77,8 +77,8 @@ private:
 
     const Table& table_;
     const Guesser& guesser_;
+    LandCodes codes_;
     size_t most_bytes_;
-    unsigned least_left_;
     bool prefetches_;
     bool exits_early_;
     const Flag* stop_ = nullptr;

@@ -61,7 +61,7 @@ Solver::Solver(Game& game, size_t memory, int threads, uint64_t seed, std::strin
       seed_(mix64(seed) | 1),
       options_(options),
       guesser_(options, game.variant() == Variant::sprouts ? network : ""),
-      table_(share(memory_, kTableAndChildrenShare) - children_bytes(memory_)),
+      table_(share(memory_, kTableAndChildrenShare) - children_bytes(memory_), share(tree_memory_, kSieveShare)),
       cache_(options.kept_children == 0 ? 0 : children_bytes(memory_)) {
     if (game.variant() == Variant::choice)
         throw std::invalid_argument("endless games are solved by retrograde analysis");
@@ -78,7 +78,7 @@ void Solver::make_searchers() {
     searchers_.clear();
     for (size_t thread = 0; thread < threads_; ++thread) {
         const Rules rules = game_.search_rules();
-        auto play = forest_ ? misere_play(rules, *forest_, tree_memory_ / 2 / threads_)
+        auto play = forest_ ? misere_play(rules, *forest_, share(tree_memory_, 0.5 - kSieveShare) / threads_)
                             : normal_play(options_.rewrites == 0 ? Rules{rules.variant, Reduction::genus} : rules);
         const size_t room = std::clamp(memory_ / kRoomShares / threads_, kLeastRoom, kMostRoom);
         searchers_.push_back(
@@ -277,7 +277,7 @@ void Solver::learn(std::string_view packed, uint16_t marks) {
         if ((entry.wins | fact.wins) == kContradiction) contradict(fact.node);
         // If this table proved the value itself, it has the rest of the proof too.
         if (has_value(fact.wins)) entry.marks |= has_value(entry.wins) ? marks & Entry::kValueKept : marks;
-        entry.wins |= fact.wins;
+        table_.add_wins(entry, fact.wins);
         entry.work.raise_to(uint64_t{fact.work} * (has_value(fact.wins) ? 1 : kWinDiscount));
     }
 }

@@ -82,6 +82,7 @@ public:
     [[nodiscard]] Locks locks() const;
     [[nodiscard]] const Trace& trace() const;
     [[nodiscard]] const Table& table() const { return table_; }
+    [[nodiscard]] const Guesser& guesser() const { return guesser_; }
     Play& play() { return searchers_.front()->play(); }
     std::pair<Node, unsigned> inside(const Node& node);
 

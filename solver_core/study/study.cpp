@@ -2,6 +2,7 @@
 
 #include <map>
 #include <numeric>
+#include <unordered_set>
 
 #include "base/hash.hpp"
 #include "study/proof_walk.hpp"
@@ -45,6 +46,57 @@ std::vector<std::pair<size_t, uint64_t>> work_by_couple(const Trace& visits) {
     std::ranges::sort(works);
     return works;
 }
+
+// Of a node with these features, of which `wins` is known. It gives the row for the rest to be filled in.
+Example& add_example(Examples& examples, const Features& features, uint32_t wins) {
+    examples.features.insert(examples.features.end(), features.hashes.begin(), features.hashes.end());
+    Example& row = examples.rows.emplace_back();
+    row.sizes = features.sizes();
+    row.open = open_outputs(wins, features.shift);
+    row.features = static_cast<uint16_t>(features.hashes.size());
+    return row;
+}
+
+// No child has its parent's value. This makes examples of that, and most often where the network thinks otherwise.
+class NearMisses final : public ChildSink {
+public:
+    NearMisses(const Guesser& guesser, Examples& examples) : guesser_(guesser), examples_(examples) {}
+
+    void add_below(Play& play, const Node& node, unsigned value) {
+        value_ = value;
+        seen_.clear();
+        play.expand(node.body(), *this);
+    }
+
+    void add_part(std::string_view key, const Features& features) override {
+        ++parts_;
+        hash_ = hash_bytes(key);
+        features_ = features;
+    }
+
+    bool end_child(unsigned offset) override {
+        const unsigned heap = value_ ^ offset;
+        if (std::exchange(parts_, 0) != 1 || heap > kMaxHeap || !seen_.insert(hash_ + heap).second) return true;
+        const Score score = guesser_.guess(features_, features_.hashes, codes_).score(heap, 0);
+        const float chance = std::max(kChancePerOdds * kOdds[score], kLeastChance);
+        if (static_cast<float>(mix64(hash_ + seen_.size()) >> 48) < chance * 0x1p16F)
+            add_example(examples_, features_, win_at(heap));
+        return true;
+    }
+
+private:
+    static constexpr float kChancePerOdds = 16;
+    static constexpr float kLeastChance = 1.0F / 64;
+
+    const Guesser& guesser_;
+    LandCodes codes_;
+    Examples& examples_;
+    unsigned value_ = 0;
+    int parts_ = 0;
+    uint64_t hash_ = 0;
+    Features features_;
+    std::unordered_set<uint64_t> seen_;
+};
 
 }  // namespace
 
@@ -95,17 +147,20 @@ Examples make_examples(Solver& solver) {
         if (stands_for > 1 && ++quick_wins % stands_for != 0) continue;
         features.clear();
         solver.play().look(solver.play().name(visit.entry->key()), features);
-        examples.rows.push_back({features.sizes(features.hashes.size()), static_cast<float>(work), odds,
-                                 open_outputs(visit.entry->wins, features.shift),
-                                 static_cast<uint16_t>(features.hashes.size()), visit.heap, visit.score, stands_for});
-        examples.features.insert(examples.features.end(), features.hashes.begin(), features.hashes.end());
+        Example& row = add_example(examples, features, visit.entry->wins);
+        row.work = static_cast<float>(work);
+        row.odds = odds;
+        row.heap = visit.heap;
+        row.score = visit.score;
+        row.stands_for = stands_for;
     }
     return examples;
 }
 
-Examples make_examples(Solver& solver, std::string_view facts) {
+Examples make_examples(Solver& solver, std::string_view facts, uint32_t parent_work) {
     Examples examples;
     Features features;
+    NearMisses misses(solver.guesser(), examples);
     Fact fact;
     while (!facts.empty()) {
         unpack(facts, fact);
@@ -113,10 +168,8 @@ Examples make_examples(Solver& solver, std::string_view facts) {
         const uint32_t wins = shifted(fact.wins, offset);
         features.clear();
         solver.play().look(node, features);
-        examples.rows.push_back({features.sizes(features.hashes.size()), static_cast<float>(fact.work), 0,
-                                 open_outputs(wins, features.shift), static_cast<uint16_t>(features.hashes.size()), 0,
-                                 0, 0});
-        examples.features.insert(examples.features.end(), features.hashes.begin(), features.hashes.end());
+        add_example(examples, features, wins).work = static_cast<float>(fact.work);
+        if (fact.work >= parent_work && has_value(wins)) misses.add_below(solver.play(), node, least_open(wins));
     }
     return examples;
 }

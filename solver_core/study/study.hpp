@@ -45,7 +45,8 @@ struct Examples {
 };
 
 Examples make_examples(Solver& solver);
-// A row for each packed fact. These stand for no rows, so they teach values and not costs.
-Examples make_examples(Solver& solver, std::string_view facts);
+// A row for each packed fact, and for a sample of the children of each value that took `parent_work`. These stand for
+// no rows, so they teach values and not costs.
+Examples make_examples(Solver& solver, std::string_view facts, uint32_t parent_work);
 
 }  // namespace sprouts

@@ -112,7 +112,7 @@ bool merge_item(std::string_view bytes, Table& table, const IsNeeded& is_needed)
     const std::string_view key = bytes.substr(bytes.size() - item.key_size);
     Entry* entry = table.insert(key, hash_bytes(key));
     if (entry == nullptr) return false;
-    const uint32_t old_wins = entry->wins.fetch_or(item.wins, kUnordered);
+    const uint32_t old_wins = table.add_wins(*entry, item.wins);
     if ((old_wins | item.wins) == kContradiction) throw ConflictError("the facts of two tables contradict each other");
     const uint16_t marks = has_value(old_wins) ? item.marks & ~Entry::kBorrowed : item.marks;
     const uint16_t old_marks = entry->marks.fetch_or(marks, kUnordered);

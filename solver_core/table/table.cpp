@@ -20,7 +20,8 @@ size_t grade(const Entry& entry) { return std::bit_width(entry.worth()); }
 
 }  // namespace
 
-Table::Table(size_t bytes) {
+Table::Table(size_t bytes, size_t sieve_bytes) {
+    if (sieve_bytes > 0) sieve_ = std::make_unique<Sieve>(sieve_bytes);
     const size_t count = (bytes + kShardBytes - 1) / kShardBytes;
     for (size_t i = 0; i < count; ++i) shards_.push_back(std::make_unique<Shard>(bytes / count));
 }

@@ -14,17 +14,27 @@
 #include "base/crew.hpp"
 #include "base/lock.hpp"
 #include "base/pages.hpp"
+#include "nodes/sieve.hpp"
 #include "table/entry.hpp"
 
 namespace sprouts {
 
 class Table {
 public:
-    explicit Table(size_t bytes);
+    // It has a sieve if that gets any bytes.
+    explicit Table(size_t bytes, size_t sieve_bytes = 0);
 
     [[nodiscard]] Entry* find(std::string_view key, uint64_t hash) const { return shard_of(hash).find(key, hash); }
     // Finds or adds. Null if there is no room.
     Entry* insert(std::string_view key, uint64_t hash) { return shard_of(hash).insert(key, hash); }
+
+    // Adds to what is known of an entry, and returns what was known.
+    uint32_t add_wins(Entry& entry, uint32_t wins) {
+        if (sieve_ && has_value(wins)) sieve_->add(entry.key());
+        return entry.wins.fetch_or(wins, std::memory_order_relaxed);
+    }
+    // Or null.
+    [[nodiscard]] const Sieve* sieve() const { return sieve_.get(); }
 
     // A lookup misses the cache twice. These start each miss early.
     void prefetch_slot(uint64_t hash) const { prefetch_line(shard_of(hash).home(hash)); }
@@ -117,6 +127,7 @@ private:
     [[nodiscard]] Shard& shard_of(uint64_t hash) const { return *shards_[(hash >> 40) * shards_.size() >> 24]; }
 
     std::vector<std::unique_ptr<Shard>> shards_;
+    std::unique_ptr<Sieve> sieve_;
 };
 
 }  // namespace sprouts

@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from core_support import FOREVER, MEMORY, Engine, core, made_up_nodes, table
-from sprouts.solver_core import MIN_MEMORY, Flag, LimitError, networks
+from sprouts.solver_core import MIN_MEMORY, Flag, LimitError, masks, networks
 
 TECHNIQUES = ["network", "estimates", "rewrites", "early_exit", "kept_children", "prefetch", "vectors", "history"]
 
@@ -26,6 +26,17 @@ def assert_right_values(engine):
 @pytest.mark.parametrize("technique", TECHNIQUES)
 def test_no_technique_changes_a_value(technique):
     assert_right_values(Engine(**{technique: 0}))
+
+
+@pytest.mark.parametrize("changes", [{"early_exit": 0}, {"memory": MIN_MEMORY}], ids=str)
+def test_neither_the_sieve_nor_the_kept_moves_change_a_misere_fact(changes):
+    # With the least memory, the ring of kept moves goes round many times.
+    usual, changed = Engine(misere=True), Engine(misere=True, **changes)
+    assert usual.wins(*start(usual, 12), min_work=1)
+    facts = [fact for fact in core.unpack_facts(usual.solver.drain()) if masks.value_of(fact.wins) is not None]
+    assert len(facts) > 100
+    for fact in facts:
+        assert not changed.wins(fact.node, masks.value_of(fact.wins))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -76,7 +87,6 @@ def test_a_search_is_the_same_with_and_without_vector_instructions(misere, spots
         (lambda content: content[:-1], "checksum"),
         (lambda content: content[:999] + bytes([content[999] ^ 1]) + content[1000:], "checksum"),
         (lambda content: content[:16] + struct.pack("<I", 9) + content[20:], "format version 9"),
-        (lambda content: content[:24] + struct.pack("<I", 63) + content[28:], "shape"),
         (lambda content: content[44:], "not a network"),
         (lambda content: b"", "not a network"),
     ],
@@ -88,6 +98,15 @@ def test_a_damaged_network_is_refused_by_name(tmp_path, damage, cause):
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(networks.NetworkError, match=f"own.weights.*{cause}"):
         networks.read(path)
+
+
+@pytest.mark.parametrize("misere", [False, True])
+@pytest.mark.parametrize("shape", [(4, 64, 0, 32), (31, 64, 0, 32), (16, 63, 0, 32), (16, 64, 256, 32), (16, 64, 0, 0)])
+def test_weights_that_do_not_fit_their_shape_are_refused(misere, shape):
+    game, weights = core.Game("sprouts", misere), networks.installed(misere)
+    for damaged in (struct.pack("<4I", *shape) + weights[16:], weights[:-1], weights + b"\0", weights[:9]):
+        with pytest.raises(ValueError, match="shape"):
+            core.Solver(game, MEMORY, 1, 0, network=damaged)
 
 
 def test_the_handshake_covers_the_networks(monkeypatch):
@@ -120,19 +139,39 @@ def test_examples_cover_the_traced_work():
     assert sum(row[7] for row in rows) == len(features) // 4
 
 
+def lessons(rows, features):
+    for *sizes, _, _, allowed, count, _, _, stands_for in struct.iter_unpack("<4fffHHBBH", rows):
+        yield (*sizes, allowed, features[: 4 * count]), stands_for
+        features = features[4 * count :]
+
+
 @pytest.mark.parametrize("misere", [False, True])
 def test_a_fact_gives_the_example_that_its_search_gave_but_teaches_no_cost(misere):
-    def lessons(rows, features):
-        for *sizes, _, _, allowed, count, _, _, stands_for in struct.iter_unpack("<4fffHHBBH", rows):
-            yield (*sizes, allowed, features[: 4 * count]), stands_for
-            features = features[4 * count :]
-
     engine = Engine(misere=misere)
     engine.solver.start_trace()
     engine.wins(*start(engine, 8), min_work=1)
     (root, _), *_ = lessons(*engine.solver.examples())
-    stored = dict(lessons(*Engine(misere=misere).solver.examples_of(engine.solver.drain())))
+    stored = dict(lessons(*Engine(misere=misere).solver.examples_of(engine.solver.drain(), 2**32 - 1)))
     assert root in stored and set(stored.values()) == {0}
+
+
+def test_the_examples_from_the_children_of_facts_allow_their_true_values():
+    engine = Engine(misere=True)
+    engine.wins(*start(engine, 10), min_work=1)
+    facts = engine.solver.drain()
+    own, with_children = (
+        {lesson for lesson, _ in lessons(*engine.solver.examples_of(facts, work))} for work in (2**32 - 1, 0)
+    )
+    sums = (child for fact in core.unpack_facts(facts) for child in engine.solver.children(fact.node))
+    children = {node for parts, _ in sums for node in parts if int.from_bytes(node.key[:2], "big") <= 16}
+    for node in sorted(children):
+        next(heap for heap in range(30) if not engine.wins(node, heap))
+    values = core.pack_facts([(*node, engine.solver.state(node, 0)[0], 1) for node in children])
+    truths = {}
+    for (*_, allowed, features), _ in lessons(*engine.solver.examples_of(values, 2**32 - 1)):
+        truths[features] = truths.get(features, 0) | allowed
+    checked = [allowed & truths[features] for *_, allowed, features in with_children - own if features in truths]
+    assert len(checked) > 5 and all(checked)
 
 
 def test_a_trace_is_refused_once_the_table_has_dropped_entries():

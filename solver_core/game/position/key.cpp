@@ -32,13 +32,13 @@ Token next_token(std::string_view keys, size_t& at) {
 
 }  // namespace
 
-size_t write_analogue(std::string_view keys, size_t from, unsigned least_left, std::string& analogue) {
+size_t write_analogue(std::string_view keys, size_t from, std::string& analogue) {
     bool starts_land = true;
     for (size_t at = 0; at < keys.size() && !(starts_land && keys[at] == kTreeMark);) {
         const Token next = next_token(keys, at);
         starts_land = next.end == token::kEndLand;
         // A region with nothing else must keep a spot.
-        const unsigned least = kPeriod + std::max(least_left, next.end == 0 ? 0U : 1U);
+        const unsigned least = kPeriod + (next.end == 0 ? 0U : 1U);
         if (at > from && next.code == token::kZeros && next.argument >= least) {
             analogue = keys;
             analogue[at - 1] = static_cast<char>(next.argument - kPeriod);

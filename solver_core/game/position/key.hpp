@@ -38,10 +38,10 @@ constexpr char kTreeMark = '\xff';
 
 constexpr size_t kMaxKeyBytes = 8 * size_t{kMaxLives} + 64;
 
-// Finds the first region, from byte `from` on, with at least kPeriod + `least_left` isolated spots, and writes a copy
+// Finds the first region, from byte `from` on, with at least kPeriod isolated spots, and writes a copy
 // of `keys` in which it has kPeriod fewer. Colours count isolated spots modulo kPeriod, so the copy is usually the
 // smaller land's own key. Returns the `from` for finding the next such region, or 0 if there was none.
-size_t write_analogue(std::string_view keys, size_t from, unsigned least_left, std::string& analogue);
+size_t write_analogue(std::string_view keys, size_t from, std::string& analogue);
 
 // The first land of a row of keys.
 std::string_view first_land(std::string_view keys);
