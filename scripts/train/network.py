@@ -51,7 +51,7 @@ def as_floats(array: NDArray[np.generic]) -> Tensor:
 
 
 class _FirstUnits(torch.autograd.Function):
-    """Half periodic and half rectified. The slopes are written out, which makes training half as fast again."""
+    """Half periodic and half rectified. The slopes are written out, to spare autograd its intermediate tensors."""
 
     @staticmethod
     def forward(context: Any, sums: Tensor) -> Tensor:

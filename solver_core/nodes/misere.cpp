@@ -1,69 +1,19 @@
-// Misère play. Values do not add, so a node is a whole position: its large lands, and the trees of its small ones.
-//
-//     key      land keys in order, then for each even tree in order, kTreeMark and its digest
-//     witness  for each tree, a row of lands that has it, then kTreeMark
-//
-// A leftover *1 is not in the node: beside a heap of k it acts as a heap of k xor 1.
+// The moves of a misère node.
 #include <algorithm>
-#include <cstring>
-#include <stdexcept>
 #include <utility>
 
-#include "game/moves/board.hpp"
-#include "nodes/kept_moves.hpp"
-#include "nodes/play.hpp"
-#include "nodes/tree_builder.hpp"
+#include "nodes/misere_nodes.hpp"
 
 namespace sprouts {
 namespace {
 
-// These decide what the nodes are, so they are part of the key's version. Larger trees merge more nodes, but there are
-// many more of them to grow, and more again on a surface.
-constexpr int kTreeLives = 11;
-constexpr int kSurfaceTreeLives = 7;
-constexpr int kSumDepth = 12;  // two trees are added if their depths come to no more
-
 // The sieve is asked about this many children at a time, so that their cache misses overlap.
 constexpr size_t kSiftedTogether = 16;
 
-// Takes lands off the front of `bytes`, up to a mark or the end.
-std::vector<std::string_view> take_lands(std::string_view& bytes) {
-    std::vector<std::string_view> lands;
-    while (!bytes.empty() && bytes.front() != kTreeMark) {
-        lands.push_back(first_land(bytes));
-        bytes.remove_prefix(lands.back().size());
-    }
-    return lands;
-}
-
-std::vector<Digest> digests_in(std::string_view bytes) {
-    if (bytes.size() % kTreeBytes != 0) throw std::invalid_argument("damaged position key");
-    std::vector<Digest> digests;
-    for (size_t at = 0; at < bytes.size(); at += kTreeBytes) digests.push_back(load<Digest>(bytes.data() + at + 1));
-    return digests;
-}
-
-// Of an even tree. The network's outputs are taken relative to the nimber, and so are the first rows of probes.
-void add_tree_features(const Forest::Record& tree, Features& features) {
-    const auto name = static_cast<uint32_t>(tree.digests[0][0]);
-    features.add({tree.depth, tree.nimber, static_cast<float>(tree.option_count), name, 0, 2});
-    features.add_feature(FeatureKind::tree, name);
-    features.add_feature(FeatureKind::tree_values, tree.depth << 16 | tree.nimber << 8 | tree.value);
-    const uint64_t probes = tree.probes ^ tree.nimber % 16 * 0x111111111111U;
-    features.add_feature(FeatureKind::genus, probes & 0xfffff);
-    features.add_feature(FeatureKind::wild_genus, probes >> 20 & 0xffff);
-    features.add_feature(FeatureKind::probes, static_cast<uint32_t>(mix64(tree.probes)) + tree.nimber);
-}
-
-class MiserePlay final : public Play, MoveSink {
+class MiserePlay final : public MisereNodes, MoveSink {
 public:
     MiserePlay(Rules rules, Forest& forest, size_t cache_bytes)
-        : generator_(rules),
-          board_(rules),
-          forest_(forest),
-          tree_builder_(rules, forest, *this),
-          kept_(cache_bytes),
-          most_bytes_(cache_bytes) {}
+        : MisereNodes(rules, forest), generator_(rules), kept_(cache_bytes), most_bytes_(cache_bytes) {}
 
     bool expand_after(size_t skipped, std::string_view key, ChildSink& sink) override {
         take_up(key);
@@ -83,126 +33,7 @@ public:
         return true;
     }
 
-    Sum sum_of(std::string_view lands) override { return sum_beside(lands, {}); }
-
-    Sum inner(const Node& node) override {
-        std::string_view trees = node.body();
-        take_lands(trees);
-        const std::string_view lands = node.body().substr(0, node.body().size() - trees.size());
-        if (!board_.can_rewrite(lands)) return {{node}};
-        adopt(node);
-        return sum_beside(lands, trees_in(trees));
-    }
-
-    Node name(std::string_view key) override {
-        std::vector<std::string> lands;
-        int lives = 0;
-        for (const std::string_view land : take_lands(key)) {
-            const Land exact = board_.exact_lands(land).front();
-            lands.emplace_back(exact.key);
-            lives += exact.lives;
-        }
-        std::ranges::sort(lands);
-        std::string body;
-        for (const std::string& land : lands) body += land;
-        body += key;
-        std::string witness;
-        for (const Tree tree : trees_in(key)) {
-            lives += forest_.depth(tree);
-            forest_.witness(tree, witness);
-            witness += kTreeMark;
-        }
-        return {lives, body, witness};
-    }
-
-    void adopt(const Node& node) override {
-        std::string_view key = node.body();
-        std::string_view witness = node.witness;
-        take_lands(key);
-        for (const Digest& digest : digests_in(key)) {
-            Tree tree = kEmptyTree;
-            for (const std::string_view land : take_lands(witness))
-                tree = tree_builder_.add(tree, tree_builder_.tree_of(land));
-            if (witness.empty() || forest_.record(tree).digests[tree & 1] != digest) {
-                throw std::invalid_argument("a witness does not give the tree that it is for");
-            }
-            witness.remove_prefix(1);
-        }
-    }
-
-    bool is_ready(std::string_view key) override {
-        take_lands(key);
-        return std::ranges::all_of(digests_in(key), [&](Digest each) { return forest_.find_digest(each).has_value(); });
-    }
-
-    void look(const Node& node, Features& features) override {
-        adopt(node);
-        std::string_view key = node.body();
-        for (const std::string_view land : take_lands(key)) {
-            features.add_misere_land(board_.exact_lands(land).front(), *board_.position);
-        }
-        for (const Tree tree : trees_in(key)) add_tree_features(forest_.record(tree), features);
-    }
-
-    std::vector<std::string> groups_of(const Node& node) override {
-        const auto take_row = [](std::string_view& bytes) {
-            std::string row;
-            for (const std::string_view land : take_lands(bytes)) row += land;
-            bytes.remove_prefix(std::min<size_t>(1, bytes.size()));
-            return row;
-        };
-        std::string_view key = node.body();
-        std::vector<std::string> groups{take_row(key)};
-        for (std::string_view witness = node.witness; !witness.empty();) groups.push_back(take_row(witness));
-        return groups;
-    }
-
-    std::optional<Node> node_of(std::span<const std::string> groups) override {
-        std::string key;
-        if (!groups.front().empty()) {
-            const std::optional<Node> large = sum_of(groups.front()).only_node();
-            if (!large || !large->witness.empty()) return std::nullopt;
-            key = large->body();
-        }
-        std::vector<Tree> trees;
-        for (const std::string& lands : groups.subspan(1)) {
-            if (!sum_of(lands).only_node() || !lands_.empty() || trees_.size() != 1) return std::nullopt;
-            trees.push_back(trees_.front());
-        }
-        sort_deepest_first(trees);
-        for (const Tree tree : trees) append_tree(tree, key);
-        return key.empty() ? std::nullopt : std::optional(name(key));
-    }
-
 private:
-    Sum sum_beside(std::string_view lands, std::vector<Tree> trees) {
-        const unsigned odd = board_.load_reduced(lands);
-        single_.start_from({});
-        add_position(single_, *board_.position, odd);
-        lands_.clear();
-        trees_ = std::move(trees);
-        append(single_.positions(), 0);
-        const unsigned offset = assemble();
-        if (key_.empty()) return {{}, forest_.value(kEmptyTree) ^ offset};
-        return {{name(key_)}, offset};
-    }
-
-    std::vector<Tree> trees_in(std::string_view bytes) {
-        std::vector<Tree> trees;
-        read_trees(bytes, trees);
-        return trees;
-    }
-
-    void read_trees(std::string_view bytes, std::vector<Tree>& trees) {
-        if (bytes.size() % kTreeBytes != 0) throw std::invalid_argument("damaged position key");
-        trees.clear();
-        for (; !bytes.empty(); bytes.remove_prefix(kTreeBytes)) {
-            const std::optional<Tree> tree = forest_.find_digest(load<Digest>(bytes.data() + 1));
-            if (!tree) throw std::logic_error("a node names a tree that was never grown");
-            trees.push_back(*tree);
-        }
-    }
-
     [[nodiscard]] Signature signature_of(Tree tree) const { return tree_signature(forest_.record(tree).digests[0]); }
 
     // Makes a node the one that is being expanded. The last one's new moves are kept only now, since that can overwrite
@@ -255,11 +86,6 @@ private:
         for (size_t i = 0; i < own_trees_.size(); ++i) {
             if (i != tree) trees_.push_back(own_trees_[i]);
         }
-    }
-
-    void append(Positions positions, size_t index) {
-        positions.append_lands(index, lands_);
-        for (const Tree tree : positions.trees(index)) trees_.push_back(tree);
     }
 
     bool skips() {
@@ -367,74 +193,6 @@ private:
         return offer_moves(made, std::exchange(offered_, made.briefs.size())) && sink_->catch_up(1);
     }
 
-    void add_position(PositionsWriter& writer, const Position& position, unsigned odd) {
-        writer.begin_position();
-        if (odd != 0) writer.add_tree(kEmptyTree ^ odd);
-        for (const Land& land : board_.canonizer->split(position)) {
-            const bool plane =
-                std::ranges::all_of(land.regions, [&](int at) { return position.regions[at].surface == 0; });
-            if (land.lives <= (plane ? kTreeLives : kSurfaceTreeLives)) {
-                writer.add_tree(tree_builder_.tree_of(land.key));
-            } else {
-                add_large(writer, land, position);
-            }
-        }
-        writer.end_position();
-    }
-
-    void add_large(PositionsWriter& writer, const Land& land, const Position& position) {
-        features_.clear();
-        features_.add_misere_land(land, position);
-        writer.add_large(land.key, features_);
-    }
-
-    void sort_deepest_first(std::vector<Tree>& trees) const {
-        const auto order = [&](Tree tree) { return std::pair{forest_.depth(tree), forest_.record(tree).digests[0]}; };
-        std::ranges::sort(trees, std::greater{}, order);
-    }
-
-    void append_tree(Tree tree, std::string& key) const {
-        key += kTreeMark;
-        key.append(reinterpret_cast<const char*>(forest_.record(tree).digests.data()), sizeof(Digest));
-    }
-
-    // Adds the shallowest trees together while their sums stay small. Returns whether a *1 is left over.
-    unsigned gather_trees() {
-        unsigned odd = 0;
-        while (true) {
-            for (Tree& tree : trees_) {
-                odd ^= tree & 1;
-                tree = even_part(tree);
-            }
-            std::erase(trees_, kEmptyTree);
-            if (trees_.size() < 2) return odd;
-            sort_deepest_first(trees_);
-            const Tree last = trees_.back();
-            Tree& before = trees_[trees_.size() - 2];
-            if (forest_.depth(last) + forest_.depth(before) > kSumDepth) return odd;
-            before = tree_builder_.add(before, last);
-            trees_.pop_back();
-        }
-    }
-
-    // Makes `key_` and `looks_` from `lands_` and `trees_`, and returns the offset.
-    unsigned assemble() {
-        const unsigned odd = gather_trees();
-        if (lands_.size() > 1) std::ranges::sort(lands_, {}, &Large::key);
-        key_.clear();
-        features_.clear();
-        for (const Large& land : lands_) {
-            key_ += land.key;
-            features_.add(land.measures);
-            features_.hashes.insert(features_.hashes.end(), land.features.begin(), land.features.end());
-        }
-        for (const Tree tree : trees_) {
-            append_tree(tree, key_);
-            add_tree_features(forest_.record(tree), features_);
-        }
-        return odd;
-    }
-
     bool offer() {
         ++children_made;
         const unsigned odd = assemble();
@@ -445,12 +203,8 @@ private:
     }
 
     MoveGenerator generator_;
-    Board board_;
-    Forest& forest_;
-    TreeBuilder tree_builder_;
     KeptMoves kept_;
     size_t most_bytes_;  // of one land's moves
-    PositionsWriter single_;
     ChildSink* sink_ = nullptr;
 
     // Of the node being expanded.
@@ -464,10 +218,6 @@ private:
     size_t offered_ = 0;  // of the moving land's positions
     size_t to_skip_ = 0;
     size_t moving_ = 0;  // the land whose moves are being offered
-    std::vector<Large> lands_;
-    std::vector<Tree> trees_;
-    std::string key_;
-    Features features_;
 };
 
 }  // namespace
