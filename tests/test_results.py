@@ -28,6 +28,23 @@ def test_sittings_add_up_and_a_found_outcome_stays():
     assert SCRIPT["as_ranges"]([1, 2, 3, 5, 7, 8]) == "1-3 5 7-8"
 
 
+def test_the_trend_carries_on_the_last_six_spots():
+    spent, left = SCRIPT["Spent"], SCRIPT["left_by_trend"]
+    costs = {3: 10, 9: 90}
+    starts = {n: spent("win", costs.get(n, 0)) for n in range(1, 15)} | {15: spent("unknown", 7), 16: spent("win", 1)}
+    assert (left(15, starts), left(21, starts)) == (1_000 - 107, 10_000 - 108)
+    assert left(15, starts | {15: spent("unknown", 2_000)}) is None
+    assert SCRIPT["core_hours"](1_234_567 * 3_600, spent("unknown", 10, 10.0)) == "1,200,000"
+
+
+def test_a_proof_without_its_hints_proves_the_same(tmp_path, db):
+    proof, stripped = tmp_path / "9.msgpack", tmp_path / "stripped.msgpack"
+    jobs.export_proof(proof, [9], db=db)
+    SCRIPT["strip"].callback(proof, stripped)
+    assert jobs.verify(stripped).claims == jobs.verify(proof).claims
+    assert b"hints" in proof.read_bytes() and b"hints" not in stripped.read_bytes()
+
+
 def test_the_outcomes_agree_with_the_published_ones():
     published = {(play, row["n"]): row[play] for row in rows("starts.tsv") for play in ("normal", "misere")}
     pairs = [(start["outcome"], published.get((start["play"], start["n"]))) for start in STARTS]

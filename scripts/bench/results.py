@@ -1,5 +1,6 @@
 """Keeps the tables of docs/results.md, and the rows in docs/results/ that they are written from.
 
+    .venv/bin/python scripts/bench/results.py strip exported.msgpack.gz docs/results/kept.msgpack.gz
     .venv/bin/python scripts/bench/results.py record solved.jsonl --db normal.db --proof normal.msgpack.gz
     .venv/bin/python scripts/bench/results.py write
 
@@ -10,18 +11,26 @@ unless the checker accepts a proof of each outcome.
 import csv
 import hashlib
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import click
+import msgspec
 
 from sprouts import jobs
+from sprouts.jobs.common.input_file import InputFile
+from sprouts.jobs.common.output_file import binary_output
+from sprouts.jobs.formats import records
+from sprouts.jobs.formats.schema import ProofFact
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE, STARTS, PROOFS = DOCS / "results.md", DOCS / "results/starts.tsv", DOCS / "results/proofs.tsv"
 Row = dict[str, str]
+PERIOD = 6  # of the outcomes and of the costs, in spots
 
 
 class Spent(NamedTuple):
@@ -86,16 +95,38 @@ def checked(proof: Path, play: str, starts: dict[int, Spent]) -> tuple[dict[int,
     }
 
 
+def left_by_trend(n: int, starts: dict[int, Spent]) -> float | None:
+    """The expansions left for the starts to n, if their total grows with each six spots as it did with the last six
+    of the unbroken solved range. None once more than that has been spent."""
+
+    def total(last: int) -> int:
+        return sum(spent.expansions for start, spent in starts.items() if start <= last)
+
+    solved = next(start for start in count() if starts.get(start + 1, Spent()).outcome == "unknown")
+    periods = math.ceil((n - solved) / PERIOD)
+    growth = total(solved) / total(solved - PERIOD)
+    left = total(n - periods * PERIOD) * growth**periods - total(n)
+    return left if left > 0 else None
+
+
+def core_hours(expansions: float, spent: Spent) -> str:
+    """To two figures, at the rate so far."""
+    return f"{float(f'{expansions * spent.seconds / spent.expansions / 3600:.2g}'):,.10g}"
+
+
 def start_lines(play: str) -> Iterator[str]:
-    yield "| n | outcome | expansions | core-seconds | core-hours left |"
-    yield "|--:|---|--:|--:|--:|"
-    for row in read(STARTS):
-        if row["play"] == play:
-            expansions, seconds = int(row["expansions"]), float(row["core_seconds"])
-            ends = [int(row[end]) for end in ("least_left", "most_left") if row[end]]
-            left = " to ".join(f"{float(f'{end * seconds / expansions / 3600:.2g}'):,g}" for end in ends)
-            outcome = row["outcome"].replace("unknown", "unfinished")
-            yield f"| {row['n']} | {outcome} | {expansions:,} | {seconds:,.1f} | {left} |"
+    yield "| n | outcome | expansions | core-seconds | core-hours left, by the run | by the trend |"
+    yield "|--:|---|--:|--:|--:|--:|"
+    rows = {int(row["n"]): row for row in read(STARTS) if row["play"] == play}
+    starts = {n: Spent(row["outcome"], int(row["expansions"]), float(row["core_seconds"])) for n, row in rows.items()}
+    for n, spent in starts.items():
+        by_run = " to ".join(
+            core_hours(int(end), spent) for end in (rows[n]["least_left"], rows[n]["most_left"]) if end
+        )
+        left = left_by_trend(n, starts) if spent.outcome == "unknown" else None
+        by_trend = core_hours(left, spent) if left else ""
+        outcome = spent.outcome.replace("unknown", "unfinished")
+        yield f"| {n} | {outcome} | {spent.expansions:,} | {spent.seconds:,.1f} | {by_run} | {by_trend} |"
 
 
 def proof_lines() -> Iterator[str]:
@@ -113,8 +144,8 @@ def with_tables(page: str) -> str:
     """The page, with a fresh table at the top of each section that has one."""
     tables = {"Normal play": start_lines("normal"), "Misère play": start_lines("misere"), "Proofs": proof_lines()}
     for heading, lines in tables.items():
-        page, count = re.subn(rf"(?<=## {heading}\n\n)(\|.*\n)*", "\n".join(lines) + "\n", page)
-        assert count == 1, f"the page needs one heading '{heading}'"
+        page, found = re.subn(rf"(?<=## {heading}\n\n)(\|.*\n)*", "\n".join(lines) + "\n", page)
+        assert found == 1, f"the page needs one heading '{heading}'"
     return page
 
 
@@ -127,6 +158,17 @@ def main() -> None:
 def write() -> None:
     """Writes the page's tables."""
     PAGE.write_text(with_tables(PAGE.read_text("utf-8")), "utf-8")
+
+
+@main.command()
+@click.argument("proof", type=Path)
+@click.argument("stripped", type=Path)
+def strip(proof: Path, stripped: Path) -> None:
+    """Copies a msgpack proof without its hints, which are most of its bytes and only speed up a check."""
+    read = records.read(InputFile(proof, "msgpack"))
+    body = (msgspec.structs.replace(each, hints=None) if isinstance(each, ProofFact) else each for each in read)
+    with binary_output(stripped, overwrite=False) as output:
+        records.write("msgpack", next(body), body, output)
 
 
 @main.command()
