@@ -1,5 +1,6 @@
 """docs/results.md is what its script writes, and the proofs that are kept in docs/results/ bear it out."""
 
+import hashlib
 import runpy
 
 import pytest
@@ -10,7 +11,7 @@ from support import ROOT, rows
 SCRIPT = runpy.run_path(str(ROOT / "scripts/bench/results.py"))
 STARTS, LISTED = (SCRIPT["read"](SCRIPT[name]) for name in ("STARTS", "PROOFS"))
 PROOFS = sorted((ROOT / "docs/results").glob("*.msgpack.gz"))
-CLAIMS = {"misere-21.msgpack.gz": {21: "loss"}}
+CLAIMS = {"misere-21.msgpack.gz": {21: "loss"}, "misere-22-23.msgpack.gz": {22: "win", 23: "win"}}
 
 
 def test_the_page_is_what_the_script_writes():
@@ -52,12 +53,22 @@ def test_the_outcomes_agree_with_the_published_ones():
     assert len(agreed) >= 60 and all(agreed)
 
 
-def test_the_kept_proofs_are_small_enough_for_the_repository():
-    assert 0 < sum(path.stat().st_size for path in PROOFS) <= 20_000_000
-
-
-@pytest.mark.heavy
-@pytest.mark.parametrize("path", PROOFS, ids=lambda path: path.name)
-def test_a_kept_proof_bears_out_its_row(path):
+def row_of(path):
     (row,) = [proof for proof in LISTED if proof["file"] == path.name]
-    assert SCRIPT["checked"](path, row["play"], {}) == (CLAIMS[path.name], row)
+    return row
+
+
+def test_the_kept_proofs_are_those_listed_and_small_enough_for_the_repository():
+    assert {path.name for path in PROOFS} == CLAIMS.keys()
+    assert all(hashlib.sha256(path.read_bytes()).hexdigest()[:16] == row_of(path)["sha256"] for path in PROOFS)
+    assert sum(path.stat().st_size for path in PROOFS) <= 40_000_000
+
+
+def by_size(path):
+    marks = pytest.mark.slow if int(row_of(path)["facts"]) > 300_000 else pytest.mark.heavy
+    return pytest.param(path, marks=marks, id=path.name)
+
+
+@pytest.mark.parametrize("path", [by_size(path) for path in PROOFS])
+def test_a_kept_proof_bears_out_its_row(path):
+    assert SCRIPT["checked"](path, row_of(path)["play"], {}) == (CLAIMS[path.name], row_of(path))

@@ -17,7 +17,6 @@ from support import PATIENCE, ROOT, start_outcomes
 
 RELEASED = ROOT / "tests/data/released"
 SMALL = ROOT / "tests/data/certificates/normal.jsonl"
-LARGE = ROOT / "docs/results/misere-21.msgpack.gz"
 ONE_THREAD = jobs.Resources(threads=1, memory=256 << 20)
 NOTHING = Claim("!", "loss")
 
@@ -174,7 +173,10 @@ def test_it_loads_neither_the_solver_nor_ray(tmp_path):
 
 
 @pytest.mark.slow
-def test_misere_21(sprouts, small_checker):
-    process = sprouts.start("certify", LARGE, "-", stderr=subprocess.DEVNULL)
+@pytest.mark.parametrize(("name", "claims"), [("21", ["21: loss"]), ("22-23", ["22: win", "23: win"])])
+def test_the_new_results(sprouts, small_checker, name, claims):
+    proof = ROOT / f"docs/results/misere-{name}.msgpack.gz"
+    process = sprouts.start("certify", proof, "-", stderr=subprocess.DEVNULL)
     printed = subprocess.check_output([small_checker], stdin=process.stdout, text=True)
-    assert (printed, process.wait()) == ("proved: misere play, position 0*21: loss\n", 0)
+    assert printed.splitlines() == [f"proved: misere play, position 0*{claim}" for claim in claims]
+    assert process.wait() == 0
