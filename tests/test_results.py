@@ -21,11 +21,12 @@ def test_the_page_is_what_the_script_writes():
 
 
 def test_sittings_add_up_and_a_found_outcome_stays():
-    def sitting(target, outcome, expansions):
-        return jobs.Result(target, f"0*{target}", "sprouts", False, 0, outcome, None, None, expansions, 1.5)
+    def sitting(target, outcome, expansions, threads=1):
+        return jobs.Result(target, f"0*{target}", "sprouts", False, 0, outcome, None, None, expansions, 1.5), threads
 
-    printed = [sitting("9", "unknown", 10), sitting("2", "loss", 1), sitting("9", "win", 5), sitting("9", "unknown", 0)]
-    assert SCRIPT["totals"](printed) == {2: ("loss", 1, 1.5), 9: ("win", 15, 4.5)}
+    printed = [sitting("9", "unknown", 10), sitting("2", "loss", 1), sitting("9", "win", 5, threads=2)]
+    printed += [sitting("9", "unknown", 1), sitting("10", "unknown", 0)]
+    assert SCRIPT["totals"](printed) == {2: ("loss", 1, 1.5), 9: ("win", 16, 6.0)}
     assert SCRIPT["as_ranges"]([1, 2, 3, 5, 7, 8]) == "1-3 5 7-8"
 
 

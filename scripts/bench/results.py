@@ -1,7 +1,7 @@
 """Keeps the tables of docs/results.md, and the rows in docs/results/ that they are written from.
 
     .venv/bin/python scripts/bench/results.py strip exported.msgpack.gz docs/results/kept.msgpack.gz
-    .venv/bin/python scripts/bench/results.py record solved.jsonl --db normal.db --proof normal.msgpack.gz
+    .venv/bin/python scripts/bench/results.py record --printed solved.jsonl 1 --db normal.db --proof normal.msgpack.gz
     .venv/bin/python scripts/bench/results.py write
 
 `record` replaces one play's rows. It reads all that `solve --json` and `resume --json` printed for the store, and fails
@@ -36,7 +36,7 @@ PERIOD = 6  # of the outcomes and of the costs, in spots
 class Spent(NamedTuple):
     outcome: str = "unknown"
     expansions: int = 0
-    seconds: float = 0.0
+    seconds: float = 0.0  # of one core
 
 
 def read(path: Path) -> list[Row]:
@@ -52,14 +52,16 @@ def replace_play(path: Path, play: str, rows: Sequence[Row]) -> None:
         writer.writerows(rows)
 
 
-def totals(results: Iterable[jobs.Result]) -> dict[int, Spent]:
-    """Each sitting reports only its own work."""
+def totals(results: Iterable[tuple[jobs.Result, int]]) -> dict[int, Spent]:
+    """From results and their threads. A sitting reports only its own work, and lists the starts it did not reach."""
     starts: dict[int, Spent] = {}
-    for result in results:
+    for result, threads in results:
+        if result.outcome == "unknown" and not result.expansions:
+            continue
         before = starts.get(int(result.target), Spent())
         outcome = before.outcome if result.outcome == "unknown" else result.outcome
         starts[int(result.target)] = Spent(
-            outcome, before.expansions + result.expansions, before.seconds + result.seconds
+            outcome, before.expansions + result.expansions, before.seconds + result.seconds * threads
         )
     return dict(sorted(starts.items()))
 
@@ -172,14 +174,15 @@ def strip(proof: Path, stripped: Path) -> None:
 
 
 @main.command()
-@click.argument("printed", type=click.File(encoding="utf-8"))
+@click.option(
+    "--printed", type=(click.File(encoding="utf-8"), int), multiple=True, required=True, metavar="FILE THREADS"
+)
 @click.option("--db", type=Path, required=True)
 @click.option("--proof", "proofs", type=Path, multiple=True, required=True)
-@click.option("--threads", default=1, help="Of the runs.")
-def record(printed: Iterable[str], db: Path, proofs: Sequence[Path], threads: int) -> None:
+def record(printed: Sequence[tuple[Iterable[str], int]], db: Path, proofs: Sequence[Path]) -> None:
     """Checks the proofs, and replaces the rows of their play."""
-    results = [jobs.Result(**json.loads(line)) for line in printed]
-    (play,) = {"misere" if result.misere else "normal" for result in results}
+    results = [(jobs.Result(**json.loads(line)), threads) for lines, threads in printed for line in lines]
+    (play,) = {"misere" if result.misere else "normal" for result, _ in results}
     starts, left = totals(results), estimates(db)
     claimed, proof_rows = zip(*(checked(proof, play, starts) for proof in proofs), strict=True)
     rows = []
@@ -187,7 +190,7 @@ def record(printed: Iterable[str], db: Path, proofs: Sequence[Path], threads: in
         if outcome != "unknown" and not any(n in each for each in claimed):
             raise click.ClickException(f"no proof claims {n} spots")
         least, most = left.get(n, ("", "")) if outcome == "unknown" else ("", "")
-        cells = play, n, outcome, expansions, f"{seconds * threads:.1f}", least, most
+        cells = play, n, outcome, expansions, f"{seconds:.1f}", least, most
         names = "play", "n", "outcome", "expansions", "core_seconds", "least_left", "most_left"
         rows.append(dict(zip(names, map(str, cells), strict=True)))
     replace_play(STARTS, play, rows)
