@@ -112,7 +112,7 @@ def left_by_trend(n: int, starts: dict[int, Spent]) -> float | None:
 
 
 def core_hours(expansions: float, spent: Spent) -> str:
-    """To two figures, at the rate so far."""
+    """To two figures, at the rate of what was spent."""
     return f"{float(f'{expansions * spent.seconds / spent.expansions / 3600:.2g}'):,.10g}"
 
 
@@ -121,12 +121,13 @@ def start_lines(play: str) -> Iterator[str]:
     yield "|--:|---|--:|--:|--:|--:|"
     rows = {int(row["n"]): row for row in read(STARTS) if row["play"] == play}
     starts = {n: Spent(row["outcome"], int(row["expansions"]), float(row["core_seconds"])) for n, row in rows.items()}
+    costliest = max(starts.values(), key=lambda spent: spent.expansions)
     for n, spent in starts.items():
         by_run = " to ".join(
             core_hours(int(end), spent) for end in (rows[n]["least_left"], rows[n]["most_left"]) if end
         )
         left = left_by_trend(n, starts) if spent.outcome == "unknown" else None
-        by_trend = core_hours(left, spent) if left else ""
+        by_trend = core_hours(left, costliest) if left else ""
         outcome = spent.outcome.replace("unknown", "unfinished")
         yield f"| {n} | {outcome} | {spent.expansions:,} | {spent.seconds:,.1f} | {by_run} | {by_trend} |"
 
