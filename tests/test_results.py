@@ -35,7 +35,7 @@ def test_the_trend_carries_on_the_last_six_spots():
     costs = {3: 10, 9: 90}
     starts = {n: spent("win", costs.get(n, 0)) for n in range(1, 15)} | {15: spent("unknown", 7), 16: spent("win", 1)}
     assert (left(15, starts), left(21, starts)) == (1_000 - 107, 10_000 - 108)
-    assert left(15, starts | {15: spent("unknown", 2_000)}) is None
+    assert left(15, starts | {15: spent("unknown", 2_000)}) is left(33, starts) is None
     assert SCRIPT["core_hours"](1_234_567 * 3_600, spent("unknown", 10, 10.0)) == "1,200,000"
 
 

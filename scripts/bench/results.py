@@ -31,6 +31,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 PAGE, STARTS, PROOFS = DOCS / "results.md", DOCS / "results/starts.tsv", DOCS / "results/proofs.tsv"
 Row = dict[str, str]
 PERIOD = 6  # of the outcomes and of the costs, in spots
+MOST_PERIODS = 3  # that one ratio is carried on for
 
 
 class Spent(NamedTuple):
@@ -99,7 +100,7 @@ def checked(proof: Path, play: str, starts: dict[int, Spent]) -> tuple[dict[int,
 
 def left_by_trend(n: int, starts: dict[int, Spent]) -> float | None:
     """The expansions left for the starts to n, if their total grows with each six spots as it did with the last six
-    of the unbroken solved range. None once more than that has been spent."""
+    of the unbroken solved range. None once more than that has been spent, or if n is too far ahead."""
 
     def total(last: int) -> int:
         return sum(spent.expansions for start, spent in starts.items() if start <= last)
@@ -108,7 +109,7 @@ def left_by_trend(n: int, starts: dict[int, Spent]) -> float | None:
     periods = math.ceil((n - solved) / PERIOD)
     growth = total(solved) / total(solved - PERIOD)
     left = total(n - periods * PERIOD) * growth**periods - total(n)
-    return left if left > 0 else None
+    return left if left > 0 and periods <= MOST_PERIODS else None
 
 
 def core_hours(expansions: float, spent: Spent) -> str:
