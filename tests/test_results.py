@@ -62,7 +62,7 @@ def row_of(path):
 def test_the_kept_proofs_are_those_listed_and_small_enough_for_the_repository():
     assert {path.name for path in PROOFS} == CLAIMS.keys()
     assert all(hashlib.sha256(path.read_bytes()).hexdigest()[:16] == row_of(path)["sha256"] for path in PROOFS)
-    assert sum(path.stat().st_size for path in PROOFS) <= 40_000_000
+    assert sum(path.stat().st_size for path in PROOFS) <= 20_000_000
 
 
 def by_size(path):
