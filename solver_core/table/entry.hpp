@@ -53,7 +53,7 @@ struct Entry {
     static constexpr uint16_t kValueKept = 1U << 15;
     static constexpr uint16_t kBorrowed = 1U << 14;  // its value came from the store, or from another worker
     // The few wins beside a higher heap have no mark.
-    static constexpr uint16_t win_kept(unsigned heap) { return heap < 14 ? static_cast<uint16_t>(1U << heap) : 0; }
+    static constexpr uint16_t win_kept(unsigned heap) { return static_cast<uint16_t>(heap < 14 ? 1U << heap : 0U); }
 
     // Whether the proof of some costly fact uses its value; or that, or its win beside this heap.
     [[nodiscard]] bool value_in_proof() const { return (marks.load(std::memory_order_relaxed) & kValueKept) != 0; }
