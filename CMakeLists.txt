@@ -33,6 +33,10 @@ function(sprouts_options target)
   target_link_libraries(${target} PRIVATE Threads::Threads)
 endfunction()
 
+# The package's top level holds only its version, which pyproject.toml gives.
+file(CONFIGURE OUTPUT __init__.py CONTENT "__version__ = \"${SKBUILD_PROJECT_VERSION_FULL}\"\n")
+install(FILES ${CMAKE_BINARY_DIR}/__init__.py DESTINATION sprouts)
+
 # The core is every folder of solver_core but these three, so a new one needs no mention here.
 file(GLOB_RECURSE core_files CONFIGURE_DEPENDS solver_core/*.cpp solver_core/*.hpp solver_core/*.rules)
 list(FILTER core_files EXCLUDE REGEX "/solver_core/(checker|prover|certifier)/")
@@ -41,12 +45,14 @@ list(FILTER core_sources INCLUDE REGEX "\\.cpp$")
 list(FILTER core_sources EXCLUDE REGEX "/solver_core/bindings/")
 file(GLOB binding_sources CONFIGURE_DEPENDS solver_core/bindings/*.cpp)
 
-# A wrong rewrite rule would give wrong values, so only files that the checker has proved are built in.
+# A wrong rewrite rule would give wrong values, so only files that the checker has proved are built in. A file's name
+# says which play it was proved for, so the name must match too.
 file(GLOB rule_files solver_core/data/*.rules)
-file(READ solver_core/data/proved.sha256 proved)
+file(STRINGS solver_core/data/proved.sha256 proved)
 foreach(path IN LISTS rule_files)
   file(SHA256 ${path} one)
-  if(NOT proved MATCHES ${one})
+  get_filename_component(name ${path} NAME)
+  if(NOT "${one}  ${name}" IN_LIST proved)
     message(FATAL_ERROR "${path} has changed: prove its rules with scripts/train/prove_rules.py")
   endif()
 endforeach()

@@ -66,7 +66,7 @@ def test_the_kept_proofs_are_those_listed_and_small_enough_for_the_repository():
 
 
 def by_size(path):
-    marks = pytest.mark.slow if int(row_of(path)["facts"]) > 300_000 else pytest.mark.heavy
+    marks = pytest.mark.exhaustive if int(row_of(path)["facts"]) > 300_000 else pytest.mark.heavy
     return pytest.param(path, marks=marks, id=path.name)
 
 

@@ -68,7 +68,7 @@ def test_exported_claims_about_any_position(certified, tmp_path, db, misere, nim
 
 
 @pytest.mark.parametrize("misere", [False, True])
-@pytest.mark.parametrize("share", [150, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("share", [150, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_the_searchs_rules(certified, tmp_path, misere, share):
     claim = Claim("!", "win" if misere else "loss")
     rules = Game("sprouts", misere).rewrites()[::share]
@@ -172,7 +172,7 @@ def test_it_loads_neither_the_solver_nor_ray(tmp_path):
     assert not {"sprouts.solver_core._core", "sprouts.solver_core._prover", "lmdb", "ray"} & set(loaded)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("name", "claims"), [("21", ["21: loss"]), ("22-23", ["22: win", "23: win"])])
 def test_the_new_results(sprouts, small_checker, name, claims):
     proof = ROOT / f"docs/results/misere-{name}.msgpack.gz"

@@ -50,7 +50,7 @@ def test_surfaces(name):
 
 
 def by_size(row):
-    marks = {"5": pytest.mark.heavy, "6": pytest.mark.slow}.get(row["n"], ())
+    marks = {"5": pytest.mark.heavy, "6": pytest.mark.exhaustive}.get(row["n"], ())
     return pytest.param(row, marks=marks, id=f"{row['n']}@{row['surface']}")
 
 

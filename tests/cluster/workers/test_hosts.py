@@ -17,7 +17,7 @@ def line_with(process, *words):
     return next(line for line in process.stderr if all(word in line for word in words))
 
 
-@pytest.mark.parametrize("spots", [15, pytest.param(33, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("spots", [15, pytest.param(33, marks=pytest.mark.exhaustive)])
 def test_the_answer_is_right_while_nodes_freeze_are_cut_off_die_and_join(sprouts, network, spots):
     def wait_for_workers(count):
         """Until a save shows this many workers, each of which has reported."""
@@ -63,7 +63,7 @@ def test_the_answer_is_right_while_nodes_freeze_are_cut_off_die_and_join(sprouts
     assert reply.outcome == "loss"
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_cluster_with_no_room_is_given_up_after_a_minute(sprouts, network):
     network.start_head()
     assert "no room" in sprouts.run("solve", 9, "--address", ADDRESS, status=1)[1]

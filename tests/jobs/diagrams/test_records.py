@@ -171,7 +171,7 @@ def test_a_random_game_reads_back_and_has_the_cores_moves(seed):
     check_game(seed)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("first", range(0, 2000, 100))
 def test_2000_random_games(first):
     for seed in range(first, first + 100):

@@ -108,7 +108,7 @@ def test_a_random_drawing(seed, tmp_path):
     check_seed(seed, tmp_path)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_500_random_drawings(tmp_path):
     seconds = [check_seed(seed, tmp_path) for seed in range(500)]
     print(f"CPU seconds: median {np.median(seconds):.2f}, most {max(seconds):.2f}")

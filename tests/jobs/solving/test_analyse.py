@@ -33,7 +33,7 @@ def test_the_verdicts_agree_with_solving_each_position(seed, tmp_path):
     assert (game.moves[-1].winner == last_mover) == start.endswith("+")
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("opening", TOURNAMENT_GAMES[:2], ids=range(2))
 def test_a_whole_game_of_14_spots_from_an_empty_store(opening, tmp_path, db):
     """A tournament game, played out from where it was resigned."""
