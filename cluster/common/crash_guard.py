@@ -7,12 +7,13 @@ message is prepared beforehand, and the handler in crash_guard.cpp prints it.
 
 import ctypes
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
 
 from sprouts.cluster.common.processes import library_path
 
 _handler = ctypes.PyDLL(library_path("crash_guard"))
+# Keeps alive the text that the handler points to.
+_thread = threading.local()
 
 
 def install() -> None:
@@ -20,12 +21,13 @@ def install() -> None:
     _handler.install()
 
 
-@contextmanager
-def reporting(message: str) -> Iterator[None]:
-    """If this thread crashes meanwhile, print the message and end the process with status 1. Calls must not nest."""
-    text = os.fsencode(f"sprouts: {message}\n")
+def last_words(message: str) -> bytes:
+    return os.fsencode(f"sprouts: {message}\n")
+
+
+def swap_last_words(text: bytes | None) -> bytes | None:
+    """If this thread crashes from now on, print the text and end the process with status 1. Returns the text before."""
+    before: bytes | None = getattr(_thread, "last_words", None)
     _handler.set_last_words(text)
-    try:
-        yield
-    finally:
-        _handler.set_last_words(None)
+    _thread.last_words = text
+    return before

@@ -9,6 +9,10 @@ class StoreError(RuntimeError):
     """The store is locked, damaged, of another version, or cannot be written."""
 
 
+class DamagedStore(StoreError):
+    """A store's files are not as they were written."""
+
+
 class PreparationStopped(Exception):
     """A stop came while targets were being read or moves listed, which leaves nothing to save."""
 

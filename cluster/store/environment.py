@@ -1,4 +1,4 @@
-"""Opening a store: its version and its epochs, and short transactions that survive the map's growth."""
+"""An open store: its version and its epochs, its records, and errors that name it."""
 
 from __future__ import annotations
 
@@ -6,19 +6,17 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import lmdb
-import psutil
 
 from sprouts.cluster.common import crash_guard
-from sprouts.cluster.common.errors import InputError, StoreError
+from sprouts.cluster.common.errors import DamagedStore, InputError, StoreError
 from sprouts.cluster.common.protocol import Count, Word
-from sprouts.cluster.store import copies, folder
-from sprouts.cluster.store.folder import DATA, FIRST_MAP_BYTES, MOST_DATABASES, RECENT
+from sprouts.cluster.store import copies, folder, opening
+from sprouts.cluster.store.folder import DATA, FIRST_MAP_BYTES, RECENT
 from sprouts.cluster.store.records import (
     BASE,
     COUNTS,
@@ -35,24 +33,23 @@ from sprouts.cluster.store.records import (
     encode_object,
     mark_slot,
 )
-from sprouts.cluster.store.sharing import shared_opening
 from sprouts.solver_core import KEY_VERSION
 
 if TYPE_CHECKING:
-    Transaction: TypeAlias = lmdb.Transaction[bytes]
-    Database: TypeAlias = lmdb._Database
+    from sprouts.cluster.store.opening import Database
+    from sprouts.cluster.store.opening import Transaction as Transaction
 
-FORMAT_VERSION = 2
-# Format 2 only adds records, so a store of format 1 is read as it is, and its first writer raises its version.
-OLDER_FORMAT = 1
-# Pages of the map count as this process's memory once touched, until it is mapped afresh.
-MOST_MAPPED_BYTES = 24 << 20
+FORMAT_VERSION = 3
+# Later formats only add to them, so these are read as they are, and their first writer raises their version.
+OLDER_FORMATS = (1, 2)
 # While any transaction is open, the writer cannot use old pages again, and the file swells. So none reads more rows.
 MOST_ROWS = 2_048
 # How often a scan checks the pages that it has touched.
 ROWS_PER_CHECK = 256
 
 _DAMAGE = (DamagedRecord, lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.InvalidError, lmdb.CursorFullError)
+_FAILURES = (DamagedRecord, lmdb.Error, OSError)
+_VERSIONS = tuple[Word, Word]
 
 T = TypeVar("T")
 
@@ -66,41 +63,36 @@ class Store:
     one, and `database` and `read` only this part. A writer first makes them one.
     """
 
-    def __init__(self, path: Path, write: bool = False, origin: Path | None = None, read_ahead: bool = False) -> None:
+    def __init__(
+        self, path: Path, write: bool = False, origin: Path | None = None, read_ahead: bool = False, lazy: bool = False
+    ) -> None:
         """A writer makes the store if there is none: empty, or as a copy of the one at `origin`.
 
         `read_ahead` suits a reader of the whole store. For look-ups it would fill the memory with unwanted pages.
+        A `lazy` writer begins its epoch with its first commit, which saves one.
         """
         self.path, self.writable, self.epoch = path, write, 0
         self.recent: Store | None = None
         # Whether a writer lists the facts and batches that it commits, for increments.
         self.keeps_journal = False
         self._commits = 0
-        self._crash_message = str(self.damaged("a page cannot be read"))
-        self._process = psutil.Process()
-        self._databases: dict[str, Database] = {}
+        # Values that wait for the next commit, by sub-database and slot.
+        self._waiting: dict[tuple[str, bytes], bytes] = {}
+        self._last_words = crash_guard.last_words(str(self.damaged("a page cannot be read")))
         if write:
             self.check_writable(path)
         elif not self.exists(path):
             raise InputError(f"there is no store at {path}")
-        with ExitStack() as resources, self.naming_failures():
+        with ExitStack() as resources:
             if write:
                 resources.enter_context(folder.writer_lock(path))
-                if not (path / DATA).exists():
-                    self._create(origin)
-                elif (path / RECENT).exists():
-                    self._copy_from(path)
-            self._is_registered = write or folder.can_register_readers(path)
-            self._mapped_before = self._mapped_bytes()
-            opening = resources.enter_context(shared_opening(path, write, partial(self._open, read_ahead)))
-            self._env, self._lock = opening.env, opening.lock
+                self._make_whole(origin)
+            self._opening = self._guard(self._open, read_ahead)
+            resources.callback(opening.leave, self._opening)
             self._check()
             if write:
-                self._begin_epoch()
-            # Tells this data file from other copies of its store.
-            epoch = self.last_epoch
-            self.stamp = self.get("meta", mark_slot(epoch)), self.get("meta", commits_slot(epoch), Commits)
-            if not write and (path / RECENT / DATA).exists():
+                self._begin_epoch(lazy)
+            elif os.access(f"{path}/{RECENT}/{DATA}", os.F_OK):
                 recent = resources.enter_context(Store(path / RECENT, read_ahead=read_ahead))
                 # A whole copy may have overtaken it.
                 self.recent = recent if recent.get("meta", BASE, tuple[bytes, Commits]) == self.stamp else None
@@ -128,6 +120,12 @@ class Store:
                 f"give a --db on a local disk, and --snapshot {path} to keep a copy here"
             )
 
+    @property
+    def stamp(self) -> tuple[bytes, Commits | None]:
+        """Tells this data file from other copies of its store."""
+        epoch = self.last_epoch
+        return self._own("meta", mark_slot(epoch)), self._own("meta", commits_slot(epoch), Commits)
+
     def has_writer(self) -> bool:
         return folder.has_writer(self.path)
 
@@ -139,37 +137,32 @@ class Store:
 
     def database(self, name: str) -> Database | None:
         """A sub-database. A writer creates it; a reader gets None if it is not there."""
-        if name not in self._databases:
-            key = os.fsencode(name)
-            if not self.writable and self.read(lambda transaction: transaction.get(key)) is None:
-                return None
-            self._databases[name] = self._attempt(lambda: self._env.open_db(key, create=self.writable))
-        return self._databases[name]
+        return self._call(self._opening.database, name, self.writable)
 
     def get(self, name: str, slot: bytes, kind: Any = Any) -> Any:
         """The object in a sub-database, checked against its type; or None."""
-        if self.recent:
-            return self.recent.get(name, slot, kind)
-        database = self.database(name)
-        value = None if database is None else self.read(lambda transaction: transaction.get(slot, db=database))
-        with self.naming_failures():
-            return None if value is None else decode_object(slot, value, kind)
+        return (self.recent or self)._own(name, slot, kind)
 
     def put(self, name: str, slot: bytes, content: object) -> None:
         """Commit an object to a sub-database."""
-        database, value = self.database(name), encode_object(slot, content)
-        self.write(lambda transaction: transaction.put(slot, value, db=database))
+        value = encode_object(slot, content)
+        self.write(lambda transaction: transaction.put(slot, value, db=self.database(name)))
+
+    def put_later(self, name: str, slot: bytes, content: object) -> None:
+        """Add an object to the next commit, if there is one. Until then only `get` sees it."""
+        self._waiting[name, slot] = encode_object(slot, content)
 
     def note_in_journal(self, transaction: Transaction, name: str, rows: list[Row]) -> None:
         if self.keeps_journal and rows:
-            slot = transaction.stat(self._journal)["entries"].to_bytes(8, "big")
-            transaction.put(slot, encode_object(slot, (name, rows)), db=self._journal)
+            journal = self.database(JOURNAL)
+            slot = transaction.stat(journal)["entries"].to_bytes(8, "big")
+            transaction.put(slot, encode_object(slot, (name, rows)), db=journal)
 
     def count(self, name: str) -> int:
         if self.recent:
             counts: dict[str, int] = self.recent.get("meta", COUNTS, dict[str, Count])
             return counts[name] if name in counts else self.recent.count(name)
-        database = self.database(name)
+        database = self._existing(name)
         return 0 if database is None else self.read(lambda transaction: transaction.stat(database)["entries"])
 
     def rows(self, name: str, after: bytes, end: bytes | None = None, most: int = MOST_ROWS) -> list[Row]:
@@ -181,8 +174,17 @@ class Store:
         last = min((rows[-1][0] for rows in (older, newer) if rows), default=b"")
         return sorted(row for row in dict(older + newer).items() if row[0] <= last)[:most]
 
+    def _existing(self, name: str) -> Database | None:
+        return self._call(self._opening.database, name, False)
+
+    def _own(self, name: str, slot: bytes, kind: Any = Any) -> Any:
+        value = self._waiting.get((name, slot))
+        if value is None and (database := self._existing(name)) is not None:
+            value = self.read(lambda transaction: transaction.get(slot, db=database))
+        return None if value is None else self._guard(decode_object, slot, value, kind)
+
     def _own_rows(self, name: str, after: bytes, end: bytes | None, most: int) -> list[Row]:
-        database = self.database(name)
+        database = self._existing(name)
 
         def scan(transaction: Transaction) -> list[Row]:
             cursor, rows = transaction.cursor(database), list[Row]()
@@ -197,9 +199,8 @@ class Store:
 
         return [] if database is None else self.read(scan)
 
-    def slices(self, name: str) -> Iterator[list[Row]]:
+    def slices(self, name: str, after: bytes = b"") -> Iterator[list[Row]]:
         """All the rows in order, each slice from its own transaction. A live writer's new rows may be among them."""
-        after = b""
         while rows := self.rows(name, after):
             if rows[-1][0] <= after:
                 raise self.damaged(f"{name} is out of order")
@@ -208,103 +209,95 @@ class Store:
 
     def read(self, action: Callable[[Transaction], T]) -> T:
         """Run an action, perhaps more than once."""
-        while not self._is_registered:
-            # A writer does not know of this reader, and may have used its pages again. If so, it has also committed.
-            before = self._last_commit()
-            try:
-                result = self._transact(action, write=False)
-                if self._last_commit() == before:
-                    return result
-            except StoreError:
-                if self._last_commit() == before:
-                    raise
-        return self._transact(action, write=False)
+        return self._call(self._opening.transact, action, False)
 
     def write(self, action: Callable[[Transaction], T]) -> T:
-        """Commit an action, which may be run again from its start."""
-        meta, slot, commits = self.database("meta"), commits_slot(self.epoch), self._commits + 1
+        """Commit an action, which may be run again from its start. Reads and writes that it makes are part of it."""
+        slot, commits = commits_slot(self.epoch), self._commits + 1
 
         def counted(transaction: Transaction) -> T:
-            transaction.put(slot, encode_object(slot, Commits(commits, commits)), db=meta)
+            if commits == 1 and (journal := self._existing(JOURNAL)) is not None:
+                transaction.drop(journal, delete=False)
+            # They go into the transaction, and stay in hand in case that is aborted.
+            self._waiting = {}
+            for (name, place), value in waiting.items():
+                transaction.put(place, value, db=self.database(name))
             return action(transaction)
 
-        result = self._transact(counted, write=True)
+        with self._opening.lock:
+            if self._opening.is_inherited:
+                raise StoreError(f"a fork cannot write the store {self.path} that its parent has open")
+            if self._opening.transaction:
+                return action(self._opening.transaction)
+            waiting = self._waiting | {("meta", slot): encode_object(slot, Commits(commits, commits))}
+            before = self._waiting
+            try:
+                result = self._call(self._opening.transact, counted, True)
+            except BaseException:
+                self._waiting = before
+                raise
         self._commits = commits
         return result
 
     def crowded(self) -> bool:
         """Whether a long action should end its transaction, so that the pages it touched can be let go."""
-        return self._mapped_bytes() - self._mapped_before > MOST_MAPPED_BYTES
+        return self._opening.crowded()
 
     def clear_dead_readers(self) -> None:
         """A killed reader's transaction would keep old pages from being used again."""
-        self._attempt(self._env.reader_check)
+        self._call(self._opening.clear_dead_readers)
 
-    def damaged(self, problem: str) -> StoreError:
-        return StoreError(f"the store {self.path} is damaged: {problem}")
+    def damaged(self, problem: str) -> DamagedStore:
+        return DamagedStore(f"the store {self.path} is damaged: {problem}")
 
     @contextmanager
     def naming_failures(self) -> Iterator[None]:
         """Turn what LMDB, the system or a record's checks raise into an error that names the store."""
         try:
             yield
-        except _DAMAGE as error:
+        except _FAILURES as error:
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> NoReturn:
+        if isinstance(error, _DAMAGE):
             raise self.damaged(str(error)) from error
-        except (lmdb.Error, OSError) as error:
-            # LMDB reports a write that fills the disk halfway as an I/O error.
-            if self.writable and shutil.disk_usage(self.path).free < FIRST_MAP_BYTES:
-                problem = f"the disk under {self.path} is full; the store is intact: make room and run again"
-                raise StoreError(problem) from error
-            raise StoreError(f"cannot {'write' if self.writable else 'read'} the store {self.path}: {error}") from error
+        # LMDB reports a write that fills the disk halfway as an I/O error.
+        if self.writable and shutil.disk_usage(self.path).free < FIRST_MAP_BYTES:
+            problem = f"the disk under {self.path} is full; the store is intact: make room and run again"
+            raise StoreError(problem) from error
+        raise StoreError(f"cannot {'write' if self.writable else 'read'} the store {self.path}: {error}") from error
 
-    def _last_commit(self) -> int:
-        return self._attempt(self._env.info)["last_txnid"]
+    def _guard(self, function: Callable[..., T], *arguments: object) -> T:
+        """Call a function, and name the store if it fails or crashes."""
+        outer = crash_guard.swap_last_words(self._last_words)
+        try:
+            return function(*arguments)
+        except _FAILURES as error:
+            self._fail(error)
+        finally:
+            crash_guard.swap_last_words(outer)
 
-    def _mapped_bytes(self) -> int:
-        return getattr(self._process.memory_info(), "shared", 0)
+    def _call(self, method: Callable[..., T], *arguments: object) -> T:
+        """Call a method of the opening."""
+        with self._opening.lock:
+            if self._opening.is_closed:
+                raise StoreError(f"the store {self.path} is no longer open here: in a fork, begin `query_each` again")
+            # Inside an action, a full map must reach the transaction, which starts again with a larger one.
+            return method(*arguments) if self._opening.transaction else self._guard(method, *arguments)
 
-    def _transact(self, action: Callable[[Transaction], T], write: bool) -> T:
-        def attempt() -> T:
-            if self.crowded():
-                self._map(self._env.info()["map_size"])
-            with self._env.begin(write=write) as transaction:
-                return action(transaction)
-
-        return self._attempt(attempt)
-
-    def _attempt(self, call: Callable[[], T]) -> T:
-        """Call LMDB, again with a larger map as often as that is needed."""
-        with self._lock, self.naming_failures(), crash_guard.reporting(self._crash_message):
-            while True:
-                try:
-                    return call()
-                except lmdb.MapFullError:
-                    size = self._env.info()["map_size"]
-                    self._map(size + max(4, size >> 22) * FIRST_MAP_BYTES)
-                except lmdb.MapResizedError:
-                    self._map((self.path / DATA).stat().st_size)
-
-    def _map(self, size: int) -> None:
-        # The file is kept as long as the map, as a hole, so that a file shorter than its pages is surely truncated.
-        if self.writable and (self.path / DATA).stat().st_size < size:
-            os.truncate(self.path / DATA, size)
-        self._env.set_mapsize(size)
-        self._mapped_before = self._mapped_bytes()
-
-    def _open(self, read_ahead: bool) -> lmdb.Environment:
-        size = (self.path / DATA).stat().st_size
-        if not size:  # LMDB would take it for a new store.
+    def _open(self, read_ahead: bool) -> opening.Opening:
+        data = os.stat(f"{self.path}/{DATA}")  # noqa: PTH116
+        if not data.st_size:  # LMDB would take it for a new store.
             raise self.damaged(f"{DATA} is empty")
-        with crash_guard.reporting(self._crash_message):
-            return lmdb.open(
-                str(self.path),
-                size,
-                readonly=not self.writable,
-                lock=self._is_registered,
-                readahead=read_ahead,
-                max_dbs=MOST_DATABASES,
-                lib_version=0,
-            )
+        return opening.join(self.path, data, self.writable, read_ahead)
+
+    def _make_whole(self, origin: Path | None) -> None:
+        """See that the folder has one data file, with all of the store in it."""
+        with self.naming_failures():
+            if not (self.path / DATA).exists():
+                self._create(origin)
+            elif (self.path / RECENT).exists():
+                self._copy_from(self.path)
 
     def _copy_from(self, origin: Path) -> None:
         with Store(origin, read_ahead=True) as store:
@@ -327,22 +320,20 @@ class Store:
 
     def _check(self) -> None:
         # Touching a page past the end of the file would be a bus error.
-        with self._lock:
-            needed = (self._env.info()["last_pgno"] + 1) * self._env.stat()["psize"]
-        if (self.path / DATA).stat().st_size < needed:
+        if self._call(self._opening.is_truncated):
             raise self.damaged(f"{DATA} is truncated")
-        if "meta" not in self.names():
+        if self._existing("meta") is None:
             raise StoreError(f"{self.path} is an LMDB database, but not a store of this solver")
-        versions, self.last_epoch = self.get("meta", b"versions", tuple[Word, Word]), self.get("meta", b"epoch", Word)
+        versions, self.last_epoch = self._own("meta", b"versions", _VERSIONS), self._own("meta", b"epoch", Word)
         if versions is None or self.last_epoch is None:
             raise self.damaged("its version or its epoch is missing")
         found_format, found_keys = versions
-        if found_format not in (OLDER_FORMAT, FORMAT_VERSION) or found_keys != KEY_VERSION:
+        if found_format not in (*OLDER_FORMATS, FORMAT_VERSION) or found_keys != KEY_VERSION:
             raise StoreError(
                 f"the store {self.path} has format {found_format} and keys {found_keys}, but this build has format "
                 f"{FORMAT_VERSION} and keys {KEY_VERSION}: use the build that wrote it, or another --db"
             )
-        if found_format == OLDER_FORMAT and "sources" in self.names() and self.count("sources"):
+        if found_format == 1 and self.count("sources"):
             self._check_old_imports()
 
     def _check_old_imports(self) -> None:
@@ -358,20 +349,13 @@ class Store:
                 "go back to a copy from before that import, or start a new --db"
             ) from error
 
-    def _begin_epoch(self) -> None:
+    def _begin_epoch(self, lazy: bool) -> None:
+        """Its first commit also empties the journal."""
         self.clear_dead_readers()
-        self._attempt(lambda: self._map(self._env.info()["map_size"]))
+        self._call(self._opening.lengthen_file)
         self.epoch = self.last_epoch = self.last_epoch + 1
-        meta, self._journal = self.database("meta"), self.database(JOURNAL)
-        records = {
-            b"versions": [FORMAT_VERSION, KEY_VERSION],
-            b"epoch": self.epoch,
-            mark_slot(self.epoch): os.urandom(8),
-        }
-
-        def mark(transaction: Transaction) -> None:
-            transaction.drop(self._journal, delete=False)  # type: ignore[arg-type]
-            for slot, content in records.items():
-                transaction.put(slot, encode_object(slot, content), db=meta)
-
-        self.write(mark)
+        self.put_later("meta", b"versions", [FORMAT_VERSION, KEY_VERSION])
+        self.put_later("meta", b"epoch", self.epoch)
+        self.put_later("meta", mark_slot(self.epoch), os.urandom(8))
+        if not lazy:
+            self.write(lambda _: None)

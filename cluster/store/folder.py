@@ -7,9 +7,8 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
-
-import psutil
 
 from sprouts.cluster.common.errors import InputError, StoreError
 
@@ -24,6 +23,8 @@ NEW_DATA = "new*.mdb"
 VERIFYING = "verifying"
 # A reader holds the lock for an instant, to see whether a run is live.
 LOCK_WAIT_SECONDS = 0.5
+# The writer's process and host, in its lock's file.
+HOLDER_BYTES = 128
 # What `flock` says on a filesystem that lacks it, as Lustre does by default.
 NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 # There the writer keeps touching a file instead. One that has not done so for this long is taken for dead.
@@ -37,6 +38,8 @@ NETWORK_FILESYSTEMS = frozenset(
 
 def holds_store(path: Path) -> bool:
     """Whether there is a store here. Refuses a path where there could not be one."""
+    if os.access(f"{path}/{DATA}", os.F_OK):
+        return True
     for folder in (path, *path.parents):
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{path} cannot be a store: {folder} is not a folder")
@@ -50,44 +53,72 @@ def holds_store(path: Path) -> bool:
 
 def network_filesystem(path: Path) -> str | None:
     """The type of the filesystem under this path, if it is a network one."""
+    try:
+        return _network_filesystem(path, path.stat().st_dev)
+    except FileNotFoundError:
+        return _network_filesystem.__wrapped__(path, 0)
+
+
+@lru_cache
+def _network_filesystem(path: Path, _device: int) -> str | None:
+    """Reading the table of mounts takes longer than a query, so the answer is kept while the path is on that device."""
+    import psutil  # Slow to load.
+
     real = path.resolve()
     mounts = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
     kind = next((mounts[folder] for folder in (real, *real.parents) if folder in mounts), "")
     return kind if kind.removeprefix("fuse.") in NETWORK_FILESYSTEMS else None
 
 
-def can_register_readers(path: Path) -> bool:
-    """Whether we can use LMDB's table of readers here. Even a reader writes to it."""
-    table = path / READERS
-    return os.access(table if table.exists() else path, os.W_OK) and not network_filesystem(path)
-
-
 @contextmanager
 def writer_lock(path: Path) -> Iterator[None]:
     """Makes the folder if need be. However its holder ends, the next writer can take the lock."""
-    import filelock  # Slow to load, and readers do without it.
-
     with ExitStack() as held:
         try:
             path.mkdir(parents=True, exist_ok=True)
-            try:
-                held.enter_context(filelock.FileLock(path / WRITER_LOCK, LOCK_WAIT_SECONDS, fallback_to_soft=False))
-            except OSError as error:
-                if error.errno not in NO_FLOCK:
-                    raise
-                lease = filelock.SoftFileLease(path / WRITER_LEASE, lease_duration=LEASE_SECONDS)
-                held.enter_context(lease.acquire(timeout=1.5 * LEASE_SECONDS))
-            (path / WRITER_LOCK).write_text(f"process {os.getpid()} on {os.uname().nodename}")
-        except filelock.Timeout:
-            holder = (path / WRITER_LOCK).read_text() if (path / WRITER_LOCK).exists() else ""
-            raise StoreError(f"the store {path} is being written by {holder or 'another process'}") from None
+            file = os.open(path / WRITER_LOCK, os.O_RDWR | os.O_CREAT, 0o666)
+            held.callback(os.close, file)
+            if not _take_lock(file, path, held):
+                holder = os.fsdecode(os.pread(file, HOLDER_BYTES, 0)).strip()
+                raise StoreError(f"the store {path} is being written by {holder or 'another process'}")
+            # Padded, since a file that is emptied and written again is flushed to the disk when it is closed.
+            os.pwrite(file, os.fsencode(f"process {os.getpid()} on {os.uname().nodename}").ljust(HOLDER_BYTES), 0)
         except OSError as error:
             raise StoreError(f"cannot write the store {path}: {error.strerror}") from error
         yield
 
 
+def _take_lock(file: int, path: Path, held: ExitStack) -> bool:
+    """False if another has it. `held` lets go of it."""
+    deadline, process = time.monotonic() + LOCK_WAIT_SECONDS, os.getpid()
+    while time.monotonic() < deadline:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(LOCK_WAIT_SECONDS / 20)
+        except OSError as error:
+            if error.errno not in NO_FLOCK:
+                raise
+            return _take_lease(path, held)
+        else:
+            # A fork shares the lock. It must neither keep it from us, nor let go of it for us.
+            held.callback(lambda: os.getpid() == process and fcntl.flock(file, fcntl.LOCK_UN))
+            return True
+    return False
+
+
+def _take_lease(path: Path, held: ExitStack) -> bool:
+    import filelock  # Slow to load.
+
+    with suppress(filelock.Timeout):
+        lease = filelock.SoftFileLease(path / WRITER_LEASE, lease_duration=LEASE_SECONDS)
+        held.enter_context(lease.acquire(timeout=1.5 * LEASE_SECONDS))
+        return True
+    return False
+
+
 def has_writer(path: Path) -> bool:
-    """Needs no right to write, which is why it does not use filelock."""
+    """Needs no right to write."""
     with suppress(FileNotFoundError):
         if time.time() - (path / WRITER_LEASE).stat().st_mtime < LEASE_SECONDS:
             return True

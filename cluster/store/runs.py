@@ -2,8 +2,12 @@
 
 from typing import Any
 
+from sprouts.cluster.common.protocol import Word
 from sprouts.cluster.store.environment import Store
 from sprouts.cluster.store.records import decode_object
+
+# In `meta`: the highest run that it covers, and the unfinished ones among those. It saves reading every run.
+_UNFINISHED = b"unfinished runs"
 
 
 class RunTable:
@@ -16,10 +20,18 @@ class RunTable:
             raise self._store.damaged(f"the targets of run {run} are missing")
         return job
 
-    def progress(self) -> dict[int, Any]:
-        """Every run's last saved progress, oldest first."""
-        rows = (row for rows in self._store.slices("runs") for row in rows)
+    def progress(self, after: int = 0) -> dict[int, Any]:
+        """The last saved progress of every run with a higher number, oldest first."""
+        rows = (row for rows in self._store.slices("runs", _slot(after)) for row in rows)
         return {int.from_bytes(slot, "big"): decode_object(slot, value, dict[str, Any]) for slot, value in rows}
+
+    def unfinished(self) -> dict[int, Any]:
+        """Like `progress`, but its cost does not grow with the finished runs, which it leaves out."""
+        saved = {run: self._store.get("runs", _slot(run), dict[str, Any]) for run in self._listed()[1]}
+        return {run: progress for run, progress in saved.items() if progress and _is_unfinished(progress)}
+
+    def next_number(self) -> int:
+        return self._listed()[0] + 1
 
     def history(self, run: int) -> Any:
         """None if the run has saved none."""
@@ -29,10 +41,27 @@ class RunTable:
         self._store.put("histories", _slot(run), history)
 
     def save_job(self, run: int, job: object) -> None:
-        self._store.put("jobs", _slot(run), job)
+        """It is committed with the run's first progress, without which no command lists the run."""
+        self._store.put_later("jobs", _slot(run), job)
 
-    def save_progress(self, run: int, progress: object) -> None:
-        self._store.put("runs", _slot(run), progress)
+    def save_progress(self, run: int, progress: dict[str, Any]) -> None:
+        def save(_: object) -> None:
+            last, unfinished = self._listed()
+            unfinished = sorted({*unfinished, run} if _is_unfinished(progress) else {*unfinished} - {run})
+            self._store.put("meta", _UNFINISHED, (max(last, run), unfinished))
+            self._store.put("runs", _slot(run), progress)
+
+        self._store.write(save)
+
+    def _listed(self) -> tuple[int, list[int]]:
+        """The highest number of a run, and the unfinished runs. Formats 1 and 2 kept no list."""
+        last, unfinished = self._store.get("meta", _UNFINISHED, tuple[Word, list[Word]]) or (0, [])
+        later = self.progress(after=last)
+        return max(later, default=last), unfinished + [run for run, saved in later.items() if _is_unfinished(saved)]
+
+
+def _is_unfinished(progress: dict[str, Any]) -> bool:
+    return progress.get("state") != "finished"
 
 
 def _slot(run: int) -> bytes:

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 def open_with_snapshots(path: Path, target: Path | None) -> Iterator[Store]:
     """The store, open for writing. A new one starts from the snapshot in `target`, and any end takes a last one."""
     if target is None:
-        with Store(path, write=True) as store:
+        with Store(path, write=True, lazy=True) as store:
             yield store
         return
     here, there = path.resolve(), target.resolve()

@@ -127,7 +127,7 @@ def test_a_copy_reads_ahead_and_syncs_its_folder_after_the_rename(db, tmp_path, 
         synced.append((os.fstat(descriptor).st_ino, (target / "data.mdb").exists()))
 
     def note_flags(store, path):
-        assert store._env.flags()["readahead"]
+        assert store._opening.env.flags()["readahead"]
         real_copy(store, path)
 
     synced, target, real_copy = [], tmp_path / "copy", copies.copy

@@ -9,7 +9,7 @@ import lmdb
 import pytest
 
 from sprouts import jobs
-from sprouts.cluster.store import FactTable, Feed, Store, environment, feed, folder, records
+from sprouts.cluster.store import FactTable, Feed, RunTable, Store, environment, feed, folder, opening, records
 from sprouts.cluster.store.throttle import Throttle
 from sprouts.solver_core import Fact, Game, masks, pack_facts, unpack_facts
 
@@ -81,9 +81,9 @@ def test_a_false_stored_fact_stops_the_run(db, forked):
     assert "contradict" in err
 
 
-@pytest.mark.parametrize("most_mapped", [environment.MOST_MAPPED_BYTES, -1])
+@pytest.mark.parametrize("most_mapped", [opening.MOST_MAPPED_BYTES, -1])
 def test_the_map_grows_and_may_be_dropped_at_any_time(db, monkeypatch, most_mapped):
-    monkeypatch.setattr(environment, "MOST_MAPPED_BYTES", most_mapped)
+    monkeypatch.setattr(opening, "MOST_MAPPED_BYTES", most_mapped)
     facts = [fact(n, padding=400) for n in range(5000)]
     fill(db, facts)
     assert (db / "data.mdb").stat().st_size > 4 * folder.FIRST_MAP_BYTES
@@ -150,3 +150,35 @@ def test_many_threads_append_what_the_index_cannot_take_and_it_is_fed_after_the_
         fed = [fact for chunk in chunks(source) for fact in chunk]
     assert sorted(fed[: len(indexed)]) == sorted(indexed)
     assert sorted(fed) == sorted(facts)
+
+
+def test_writes_inside_a_write_make_one_commit_even_if_the_map_must_grow(db):
+    def save(_):
+        runs.save_progress(1, {"state": "stopped"})
+        store.put("large", b"slot", bytes(3 * folder.FIRST_MAP_BYTES))
+        assert store.count("runs") == 1
+
+    fill(db, [])
+    with Store(db) as store:
+        before = store.read(lambda transaction: transaction.id())
+    with Store(db, write=True, lazy=True) as store:
+        runs = RunTable(store)
+        runs.save_job(1, "a job")
+        with pytest.raises(ZeroDivisionError):
+            store.write(lambda transaction: (save(transaction), 1 / 0))
+        assert runs.progress() == {}
+        store.write(save)
+    with Store(db) as store:
+        assert store.read(lambda transaction: transaction.id()) == before + 1
+        assert (store.last_epoch, RunTable(store).job(1), len(store.get("large", b"slot"))) == (2, "a job", 3 << 20)
+
+
+def test_unfinished_runs_are_listed_with_those_of_a_store_that_kept_no_list(db):
+    with Store(db, write=True) as store:
+        runs = RunTable(store)
+        for run, state in enumerate(["stopped", "finished", "running"], 1):
+            store.put("runs", run.to_bytes(4, "big"), {"state": state})
+        assert (list(runs.unfinished()), runs.next_number()) == ([1, 3], 4)
+        for run, state in [(4, "failed"), (1, "finished"), (2, "running"), (5, "finished")]:
+            runs.save_progress(run, {"state": state})
+        assert (list(runs.unfinished()), runs.next_number()) == ([2, 3, 4], 6)

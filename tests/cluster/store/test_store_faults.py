@@ -2,9 +2,7 @@
 
 import os
 import shutil
-import signal
 import subprocess
-import sys
 from random import Random
 
 import pytest
@@ -98,16 +96,6 @@ def test_a_full_disk_ends_the_run_with_the_store_intact(sprouts, tmp_path):
     jobs.check_store(tmp_path / "saved")
     results = jobs.solve(["1-8"], db=tmp_path / "saved").results
     assert [result.outcome for result in results] == start_outcomes(8)
-
-
-def test_a_killed_readers_snapshot_is_released(db):
-    fill(db, [fact(0)])
-    reader = f"import lmdb, os; t = lmdb.open('{db}', readonly=True, lib_version=0).begin(); os.kill(os.getpid(), 9)"
-    with Store(db, write=True) as store:
-        assert subprocess.run([sys.executable, "-c", reader]).returncode == -signal.SIGKILL
-        before = store._env.readers()
-        store.clear_dead_readers()
-        assert len(store._env.readers().splitlines()) < len(before.splitlines())
 
 
 @pytest.mark.parametrize("wins", [1 << 31, (1 << 31) | 1, (1 << 32) - 1])
