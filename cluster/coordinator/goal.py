@@ -8,6 +8,7 @@ from sprouts.cluster.common.errors import PreparationStopped
 from sprouts.cluster.coordinator.graph import Couple, Edge, Graph
 from sprouts.cluster.coordinator.steering import Factors, factor_of
 from sprouts.solver_core import MAX_HEAP, ConflictError, Game, LimitError, Position, masks
+from sprouts.solver_core.spelling import printed
 
 
 class Answer(NamedTuple):
@@ -91,7 +92,8 @@ class Goal:
         if not self._moves or self.root.won is None:
             return
         if all(edge.won for edge in self._moves) if self.root.won else self._winning_move() is not None:
-            raise ConflictError(f"facts about {self._position.text} and about its moves contradict each other")
+            position = printed(self._position.text)
+            raise ConflictError(f"facts about {position} and about its moves contradict each other")
 
     @property
     def complete(self) -> bool:

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from sprouts.cluster.coordinator.estimate import work_left
 from sprouts.cluster.coordinator.outline import Name
 from sprouts.cluster.store import RunTable, Store, steering
+from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.jobs.campaigns.explorer import Explorer, Explorers, Option
 from sprouts.jobs.common.settings import StorePath, store_path, whole_number
 from sprouts.jobs.solving.results import LIVE_STATES, Progress
 from sprouts.jobs.solving.status import chosen_run, status
 from sprouts.jobs.solving.targets import Target, saved_targets
+from sprouts.jobs.solving.work_left import WorkLeft, evidence_in, work_spent
 from sprouts.solver_core import LimitError
+from sprouts.solver_core.spelling import printed
 
 DEFAULT_DEPTH = 2
 MAX_DEPTH = 100
@@ -27,7 +29,8 @@ class TreeNode:
     """A position `depth` moves below a run's target. `outcome` is for the player who moves there.
 
     `expansions` were spent under it, and `workers` are under it now, by number. `trying` is the position after the move
-    that is being tried from it. `analogue` is the position with six spots fewer. Only a target has `work_left`.
+    that is being tried from it. `analogue` is the position with six spots fewer. Only a target has `work_left` and
+    `least_work_left`, as in `Progress`. The two outcomes may rest on the imports in `unchecked_sources`.
     """
 
     run: int
@@ -46,6 +49,8 @@ class TreeNode:
     analogue: str | None
     analogue_outcome: str | None
     work_left: tuple[int, int] | None
+    least_work_left: int | None = None
+    unchecked_sources: list[int] = field(default_factory=list, hash=False)
 
 
 def tree(run: int | None = None, depth: int = DEFAULT_DEPTH, *, db: StorePath = None) -> list[TreeNode]:
@@ -69,7 +74,8 @@ def trees_of(store: Store, run: Progress, depth: int) -> list[TreeNode]:
     explorers, marks = Explorers(store), steering.marks(store, run.run)
     begun: list[tuple[Target, Explorer]] = []
     latest: list[tuple[Target, Explorer]] = []
-    for target in saved_targets(RunTable(store).job(run.run)["targets"], run.rules):
+    job = RunTable(store).job(run.run)
+    for target in saved_targets(job["targets"], run.rules):
         explorer = explorers.of(target.own_rules(run.rules), target.position)
         if explorer.outline and run.state != "finished":
             begun.append((target, explorer))
@@ -79,12 +85,18 @@ def trees_of(store: Store, run: Progress, depth: int) -> list[TreeNode]:
             break
     if run.state != "finished" and not any(target.label == run.target for target, _ in begun):
         begun = [each for each in latest if each[0].label == run.target and each[1].root.outcome == "unknown"] + begun
-    return [node for each in begun or latest for node in _Tree(run, *each, marks).nodes(depth)]
+    return [node for each in begun or latest for node in _Tree(run, *each, marks, job["nimber"]).nodes(depth)]
 
 
 class _Tree:
-    def __init__(self, run: Progress, target: Target, explorer: Explorer, marks: list[steering.Mark]) -> None:
+    def __init__(
+        self, run: Progress, target: Target, explorer: Explorer, marks: list[steering.Mark], nimber: bool
+    ) -> None:
         self._run, self._target, self._explorer = run, target, explorer
+        self._unchecked, self._left = UncheckedSources(explorer.table), WorkLeft()
+        if run.state != "finished" and (spent := work_spent(explorer.outline)):
+            evidence = evidence_in(explorer.table.store, target.own_rules(run.rules), target.position, nimber)
+            self._left = evidence.work_left(spent)
         self._is_searched = run.state in LIVE_STATES and run.target == target.label
         self._opened: set[str] = set()
         self._steered_lines = {text for mark in marks for text in mark.line}
@@ -126,23 +138,27 @@ class _Tree:
         workers = {worker for branch in option.branches for worker in branch.workers}
         moves, settled = _settled_moves(option, children) if is_open else (None, None)
         analogue, analogue_outcome = option.analogue()
+        left = WorkLeft() if depth else self._left
+        is_known = option.outcome != "unknown" or analogue_outcome not in (None, "unknown")
         return TreeNode(
             run=self._run.run,
             target=self._target.label,
             depth=depth,
-            position=option.position.text,
+            position=printed(option.position.text),
             outcome=option.outcome,
             expansions=max(option.work, option.stored_work if option.outcome != "unknown" else 0),
             preferred=self._mark(option) is True,
             skipped=self._mark(option) is False,
-            parent=option.parent.position.text if option.parent else None,
+            parent=printed(option.parent.position.text) if option.parent else None,
             workers=sorted(workers) if self._is_searched and is_open else [],
-            trying=trying.position.text if trying else None,
+            trying=printed(trying.position.text) if trying else None,
             moves=moves,
             moves_settled=settled,
-            analogue=analogue,
+            analogue=analogue and printed(analogue),
             analogue_outcome=analogue_outcome,
-            work_left=None if depth or self._run.state == "finished" else work_left(self._explorer.outline),
+            work_left=left.range,
+            least_work_left=left.least,
+            unchecked_sources=self._unchecked.under(option.position.lives) if is_known else [],
         )
 
 

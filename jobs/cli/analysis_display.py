@@ -27,7 +27,7 @@ def moves_text(analysis: Analysis, with_nimbers: bool) -> str:
         nimber = f"nimber {nimber_text(move):<2}  " if with_nimbers else ""
         how = "  ".join(_how(analysis, move, notation_width)).rstrip()
         verdict = _FOR_THE_MOVER[move.outcome].ljust(5 if analysis.finished else 7)
-        lines.append(f"  {verdict}  {nimber}{move.position:<{width}}  {how}")
+        lines.append(f"  {verdict}  {nimber}{move.position:<{width}}  {how}{unchecked_text(move.unchecked_sources)}")
     return "\n".join(lines)
 
 
@@ -40,7 +40,8 @@ def line_text(analysis: Analysis, with_nimbers: bool) -> str:
     for before, move in enumerate(analysis.moves, analysis.moves_before):
         nimber = f", nimber {nimber_text(move)}" if with_nimbers else ""
         how = ", ".join(_how(analysis, move))
-        lines += [f"{before + 1:>3}. {players[before % 2]} player: {how}", f"{move.position}{nimber}"]
+        lines.append(f"{before + 1:>3}. {players[before % 2]} player: {how}{unchecked_text(move.unchecked_sources)}")
+        lines.append(f"{move.position}{nimber}")
     if analysis.finished:
         won = f"No move is left: the {players[winner]} player wins."
         lines.append("The position repeats: the game is drawn." if outcome == "draw" else won)
@@ -59,13 +60,14 @@ def range_text(starts: list[Result]) -> str | None:
     outcomes = conjectures.start_outcomes(starts)
     if not any(spots + 1 in outcomes for spots in outcomes):
         return None
-    against = _exceptions(starts)
+    against, unchecked = _exceptions(starts), conjectures.unchecked_starts(starts)
 
     def cell(spots: int) -> str:
         if spots not in outcomes:
             return ""
         outcome = outcomes[spots]
-        return f"{spots:>3} {outcome.upper() + '!' if spots in against else '?' if outcome == 'unknown' else outcome}"
+        shown = outcome.upper() + "!" if spots in against else "?" if outcome == "unknown" else outcome
+        return f"{spots:>3} {shown}{'*' if spots in unchecked else ''}"
 
     table = [["n mod 6", *(f"{residue:>3}" for residue in range(conjectures.PERIOD))]]
     table += (["", *map(cell, row)] for row in conjectures.rows(outcomes))
@@ -74,6 +76,9 @@ def range_text(starts: list[Result]) -> str | None:
     if known and _has_conjecture(starts[0]):
         verdict = "THE RESULTS DO NOT FIT" if against else "The results fit"
         lines.append(f"{verdict} the conjecture: {conjectures.STATEMENTS[starts[0].misere]}.")
+        lines[-1] += unchecked_text(conjectures.sources_of(unchecked, against or outcomes))
+    if unchecked:
+        lines.append("* may rest on an unchecked import")
     return "\n".join(["", *lines])
 
 
@@ -82,8 +87,10 @@ def alarms(starts: list[Result]) -> list[str]:
     if not starts:
         return []
     outcomes, play = conjectures.start_outcomes(starts), " --misere" if starts[0].misere else ""
+    unchecked = conjectures.unchecked_starts(starts)
     return [
-        f"!!! AGAINST THE CONJECTURE: {spots} spots is a {outcomes[spots]} for the first player !!!\n"
+        f"!!! AGAINST THE CONJECTURE: {spots} spots is a {outcomes[spots]} for the first player !!!"
+        f"{unchecked_text(unchecked.get(spots, []))}\n"
         f"Check it with `sprouts export proof.jsonl --proof-of {spots}{play}`, which fails on a false value."
         for spots in _exceptions(starts)
     ]

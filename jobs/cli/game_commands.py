@@ -91,8 +91,9 @@ def _game_text(game: jobs.GameAnalysis) -> str:
     lines[0] += unchecked_text(game.unchecked_sources)
     width = max((len(verdict.move) for verdict in game.moves), default=0)
     for verdict in game.moves:
-        remark = "mistake" if verdict.mistake else ""
+        remark = {True: "mistake", False: "", None: "not judged: it may be a mistake"}[verdict.mistake]
         remark += f": {verdict.better} keeps the win" if verdict.better else ""
         played = f"{verdict.number:>3}. {verdict.player:<2}  {verdict.move:<{width}}"
         lines.append(f"{played}  {standing(verdict.winner):<13}  {remark}".rstrip())
+        lines[-1] += unchecked_text(verdict.unchecked_sources)
     return "\n".join(lines + ([f"The record says that {game.result} won."] if game.result else []))

@@ -22,7 +22,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "type": Path,
         "metavar": "FILE",
         "multiple": True,
-        "help": "A file with one position or game record a line; - is standard input.",
+        "help": "A file with one target a line; - is standard input.",
     },
     "--misere": {"is_flag": True, "help": "The last player to move loses."},
     "--surface": {

@@ -26,7 +26,7 @@ def run_rows(run: jobs.Progress) -> dict[str, str]:
         "target": f"{run.target or '-'} ({run.targets_done}/{run.targets} done)",
         "elapsed": show_time(run.seconds),
         "expansions": f"{run.expansions:,} ({run.expansions_per_second:,.0f}/s)",
-        **({"work left": work_left_text(run.work_left, run.expansions_per_second)} if run.work_left else {}),
+        **({"work left": work_left_text(run, run.expansions_per_second)} if run.least_work_left else {}),
         "facts stored": f"{run.facts_stored:,}",
         "root moves settled": f"{run.moves_settled}/{run.moves}" if run.moves else "-",
         "memory": show_size(sum(worker.memory for worker in run.workers)),
@@ -40,9 +40,13 @@ def _workers_text(workers: list[jobs.WorkerProgress]) -> str:
     return str(len(workers)) + (f" ({used} used so far)" if 0 < used < len(workers) else "")
 
 
-def work_left_text(expansions: tuple[int, int], per_second: float = 0.0) -> str:
-    text = " to ".join(map(show_count, expansions)) + " expansions"
-    return text + (f" ({' to '.join(show_time(each / per_second) for each in expansions)})" if per_second else "")
+def work_left_text(search: jobs.Progress | jobs.TreeNode, per_second: float = 0.0) -> str:
+    """A lower bound gets no time, which would be taken for an estimate."""
+    if not search.work_left:
+        return f"no estimate is possible yet, at least {show_count(search.least_work_left or 0)} expansions"
+    text = " to ".join(map(show_count, search.work_left)) + " expansions"
+    times = [show_time(each / per_second) for each in search.work_left if per_second]
+    return f"{text} ({' to '.join(times)})" if times else text
 
 
 class ProgressDisplay:

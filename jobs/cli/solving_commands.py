@@ -172,7 +172,7 @@ def moves(
     if analysis.stopped and not (analysis.moves or line):
         exit_with(STOPPED, "stopped while the moves were still being listed")
     if analysis.stopped:
-        exit_with(STOPPED, "stopped" if no_search else "stopped with the work saved; the same command continues")
+        exit_with(STOPPED, "stopped" if no_search else _stop_text(rules.game, "the same command"))
 
 
 @click.command(
@@ -243,7 +243,13 @@ def _conclude(solution: jobs.Solution, held_back: list[jobs.Result], printer: Pr
     for alarm in analysis_display.alarms(starts):
         print_note(click.style(alarm, fg="red", bold=True))
     if not solution.finished:
-        exit_with(STOPPED, f"stopped with the work saved; `sprouts resume {solution.run}` on this store continues")
+        exit_with(STOPPED, _stop_text(solution.results[0].game, f"`sprouts resume {solution.run}` on this store"))
+
+
+def _stop_text(game: str, command: str) -> str:
+    if game == "choice":
+        return f"stopped; choice keeps no work on an unfinished target, so {command} starts that one afresh"
+    return f"stopped with the work saved; {command} continues"
 
 
 def _only(targets: list[TargetSpec]) -> TargetSpec:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from sprouts import jobs
+from sprouts.jobs.cli.display import unchecked_text
 from sprouts.jobs.cli.progress import work_left_text
 
 # Below a target's moves, only this many options of a position are shown, apart from the steered ones.
@@ -44,8 +45,8 @@ def steering_text(steering: jobs.Steering) -> str:
 def _target_line(node: jobs.TreeNode) -> str:
     words = [f"target {node.target}: {node.outcome}", f"{node.expansions:,} expansions"]
     words += [f"{node.moves_settled}/{node.moves} moves settled"] if node.moves else []
-    words += [f"left {work_left_text(node.work_left)}"] if node.work_left else []
-    return ", ".join(words)
+    words += [f"work left: {work_left_text(node)}"] if node.least_work_left else []
+    return ", ".join(words) + unchecked_text(node.unchecked_sources)
 
 
 def _move_line(node: jobs.TreeNode) -> str:
@@ -57,5 +58,5 @@ def _move_line(node: jobs.TreeNode) -> str:
     elif node.workers:
         notes.append(f"<- {len(node.workers):,} workers")
     notes += [f"trying {node.trying}"] if node.trying else []
-    move = "  ".join(["  " * (node.depth - 1) + node.position, *notes])
+    move = "  ".join(["  " * (node.depth - 1) + node.position, *notes]) + unchecked_text(node.unchecked_sources)
     return _COLUMNS.format(_STATES[node.outcome], f"{node.expansions:,}", settled, analogue, move)

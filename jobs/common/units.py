@@ -79,3 +79,8 @@ def show_count(count: float) -> str:
 
 def shorten(text: str, width: int = 40) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def printable(text: str) -> str:
+    """With a space for each control character, which could drive a terminal or spoil a table."""
+    return text if text.isprintable() else "".join(symbol if symbol.isprintable() else " " for symbol in text)

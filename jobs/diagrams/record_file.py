@@ -1,33 +1,26 @@
 """Finds game records in the lines of a file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from sprouts.jobs.common.errors import InputError
 from sprouts.jobs.common.settings import Rules
 from sprouts.jobs.diagrams.record import Record, read_record
-from sprouts.jobs.diagrams.record_text import begins_record, continues_record, holds_move, is_prose
+from sprouts.jobs.diagrams.record_text import begins_record, continues_record, holds_move, may_begin_record
 
 
-def read_only_game(lines: Iterable[str], rules: Rules) -> Record:
-    """Titles and remarks are left out. Each stays as an empty line, so that messages have the right line numbers."""
-    first_line, kept, open_brackets = 0, [], 0
-    for number, line in enumerate(lines, 1):
-        if not open_brackets and begins_record(line):
-            if first_line:
-                raise InputError(f"line {number}: a second game begins here, after that of line {first_line}: give one")
-            first_line = number
-        if is_prose(line) and not open_brackets:
-            # Moves after a word may be the game's own or a variation, so it is safe neither to read nor to skip.
-            if first_line and holds_move(line):
-                raise InputError(f"line {number}: this remark has a move in it: begin it with # to leave it out")
-            line = ""
-        if first_line:
-            kept.append(line)
-            played = line.partition("#")[0]
-            open_brackets = max(0, open_brackets + played.count("(") - played.count(")"))
-    if not first_line:
+def read_only_game(lines: Sequence[str], rules: Rules) -> Record:
+    """The lines before the game's first are titles."""
+    firsts = _first_lines(lines)
+    if not firsts:
         raise InputError("there is no game record: one begins with its start, such as 5+ or 5-")
-    return read_record("\n".join(kept), rules, first_line)
+    first = firsts[0]
+    if len(firsts) > 1:
+        raise InputError(f"line {firsts[1] + 1}: a second game begins here, after that of line {first + 1}: give one")
+    for number, line in enumerate(lines[:first], 1):
+        if _has_move(line):
+            raise InputError(f"line {number}: a move comes before the game's start. To leave it out, begin it with #")
+    return read_record("\n".join(lines[first:]), rules, first + 1)
 
 
 def whole_records(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
@@ -38,9 +31,37 @@ def whole_records(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]
             kept.append(line)
             continue
         if kept:
-            yield first_line, "\n".join(kept).rstrip()
-        first_line, kept = number, [line] if begins_record(line) else []
+            yield from _games(first_line, kept)
+        first_line, kept = number, [line] if begins_record(line) or may_begin_record(line) else []
         if not kept:
             yield number, line
     if kept:
-        yield first_line, "\n".join(kept).rstrip()
+        yield from _games(first_line, kept)
+
+
+def _games(first_line: int, lines: list[str]) -> Iterator[tuple[int, str]]:
+    for first, end in pairwise([*sorted({0, *_first_lines(lines)}), len(lines)]):
+        yield first_line + first, "\n".join(lines[first:end]).rstrip()
+
+
+def _first_lines(lines: Sequence[str]) -> list[int]:
+    """Where games begin, counting from 0."""
+    firsts: list[int] = []
+    doubtful, open_brackets = None, 0
+    for place, line in enumerate(lines):
+        if not open_brackets and begins_record(line):
+            firsts.append(place)
+            doubtful = None
+        elif not open_brackets and may_begin_record(line):
+            doubtful = place
+        elif doubtful is not None and _has_move(line):
+            firsts.append(doubtful)
+            doubtful = None
+        if firsts:  # The players' names may take several lines.
+            played = line.partition("#")[0]
+            open_brackets = max(0, open_brackets + played.count("(") - played.count(")"))
+    return firsts
+
+
+def _has_move(line: str) -> bool:
+    return holds_move(line.partition("#")[0])

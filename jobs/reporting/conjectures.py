@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
@@ -40,17 +39,22 @@ def start_outcomes(starts: Iterable[Result]) -> dict[int, str]:
     return dict(sorted((int(start.target), start.outcome) for start in starts))
 
 
+def unchecked_starts(starts: Iterable[Result]) -> dict[int, list[int]]:
+    """By the number of spots, the unchecked imports of those whose outcomes may rest on any."""
+    marked = (start for start in starts if start.unchecked_sources and start.outcome != "unknown")
+    return {int(start.target): start.unchecked_sources for start in marked}
+
+
+def sources_of(unchecked: Mapping[int, list[int]], spots: Iterable[int]) -> list[int]:
+    """Those that a statement about these starts may rest on."""
+    return sorted({source for count in spots for source in unchecked.get(count, ())})
+
+
 def rows(spots: Iterable[int]) -> list[range]:
     """The rows of six that hold these starts."""
     return [range(first, first + PERIOD) for first in sorted({count - count % PERIOD for count in spots})]
 
 
 def is_start(result: Result | Census) -> bool:
-    """The target alone does not tell, since `-p 12` and `12` are both recorded as "12"."""
-    if not result.target.isdecimal():
-        return False
-    position = result.position.partition("@")[0]
-    if result.game == "brussels":
-        return result.target == str(position.count(".") + 1)
-    isolated = re.fullmatch(r"0(?:\*([0-9]+))?", position)
-    return isolated is not None and result.target == (isolated[1] or "1")
+    """Of at least one spot. A position of digits alone has a final `!`."""
+    return result.target.isdecimal() and result.position != "!"

@@ -40,7 +40,7 @@ def report(file: str | os.PathLike[str], *, db: StorePath = None, overwrite: boo
         elif costs := _cost_series(found):
             text = plots.cost_plot(costs, 640, 320, paper="white")
         else:
-            raise InputError(f"there is nothing to plot: no run in {folder} has searched a start in the plane")
+            raise InputError(f"there is nothing to plot: no run in {folder} has recorded work on a start in the plane")
         # A file's name need not be valid UTF-8.
         output.write(f"{text}\n".encode(errors="backslashreplace"))
 
@@ -62,6 +62,7 @@ def _page(found: Survey, store_name: str) -> str:
         file_name=lambda name: Path(name).name,
         surface=show_surface,
     )
+    families = _families(found)
     return environment.get_template("report.html").render(
         version=VERSION,
         store_name=store_name,
@@ -69,7 +70,10 @@ def _page(found: Survey, store_name: str) -> str:
         survey=found,
         plane_rules=PLANE_RULES,
         play_names=PLAY_NAMES,
-        families=_families(found),
+        families=families,
+        has_unchecked_family=any(
+            result.unchecked_sources for rows in families.values() for row in rows.values() for result in row.values()
+        ),
         most_family_spots=max((max(found.starts[each]) for each in found.starts if each not in PLANE_RULES), default=0),
         costs=_cost_series(found),
         plotted_runs=[run.run for run, *_ in found.runs if run.seconds >= LEAST_PLOTTED_SECONDS][-MOST_RUN_PLOTS:],

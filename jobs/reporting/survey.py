@@ -1,6 +1,5 @@
 """What a store says about starts and runs: everything that the report shows."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -11,7 +10,7 @@ from sprouts.cluster.store import FactTable, RunTable, Store
 from sprouts.cluster.store.sources import Source, SourceTable
 from sprouts.jobs.campaigns.tree import TreeNode, trees_of
 from sprouts.jobs.common.settings import GAMES, MAX_SPOTS, Rules
-from sprouts.jobs.solving.history import History, Sample
+from sprouts.jobs.solving.history import History, Sample, start_costs
 from sprouts.jobs.solving.query import Knowledge, query
 from sprouts.jobs.solving.results import Progress, Result
 from sprouts.jobs.solving.status import status
@@ -57,19 +56,13 @@ def survey(path: Path) -> Survey:
             if table.count() or named:
                 facts += table.count()
                 stored.update(_stored_starts(Rules(game, misere), table, named))
-        sources = SourceTable(store).all()
+        sources, spent = SourceTable(store).all(), start_costs(RunTable(store))
         past = [
             _past_run(store, run, history, in_full=run.run > len(runs) - MOST_RUNS_IN_FULL)
             for run, history in zip(runs, histories, strict=True)
         ]
     starts = {rules: known for rules, spots in stored.items() if (known := _known(spots, rules, path))}
-    costs, sprouts = {}, Game("sprouts", False)
-    for rules in PLANE_RULES:
-        spent = Counter[str]()
-        for run, history in zip(runs, histories, strict=True):
-            if run.rules == rules:
-                spent.update(history.costs)
-        costs[rules] = {spots: spent[start.text] for spots, start in _starts(sprouts, rules) if spent[start.text]}
+    costs = {rules: dict(sorted(spent[rules.misere].items())) for rules in PLANE_RULES}
     return Survey(facts, starts, costs, past, sources)
 
 

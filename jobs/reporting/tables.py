@@ -8,7 +8,7 @@ from dataclasses import fields
 from typing import Any, TypeAlias
 
 from sprouts.jobs.common.errors import InputError
-from sprouts.jobs.common.units import show_surface
+from sprouts.jobs.common.units import printable, show_surface
 from sprouts.jobs.reporting.conjectures import is_start
 from sprouts.jobs.solving.census import Census, LimitGenus
 from sprouts.jobs.solving.results import Result
@@ -90,7 +90,7 @@ def _cell(value: Any) -> Cell:
         return " ".join(map(str, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return " ".join(value.split()) if isinstance(value, str) else value
+    return " ".join(printable(value).split()) if isinstance(value, str) else value
 
 
 def _texts(rows: list[list[Cell]]) -> list[list[str]]:

@@ -10,6 +10,7 @@ from sprouts.cluster.store.snapshots import open_with_snapshots
 from sprouts.jobs.common.errors import InputError
 from sprouts.jobs.common.settings import Resources, Rules, StorePath, store_path
 from sprouts.jobs.common.units import shorten
+from sprouts.jobs.diagrams.diagram import PLANE_SPROUTS
 from sprouts.jobs.diagrams.record import Record
 from sprouts.jobs.diagrams.record_file import read_only_game
 from sprouts.jobs.diagrams.record_text import is_record
@@ -17,6 +18,7 @@ from sprouts.jobs.diagrams.writing import moves_to
 from sprouts.jobs.solving.results import Progress
 from sprouts.jobs.solving.run import Job, Run
 from sprouts.jobs.solving.targets import MAX_TEXT, STANDARD_INPUT, Target, numbered_lines, read_record_target
+from sprouts.solver_core.spelling import printed
 
 PLAYERS = ("I", "II")
 
@@ -62,8 +64,8 @@ def judge(
     on_progress: Callable[[Progress], None] | None,
 ) -> GameAnalysis:
     """Solves the positions from the last to the first, so that a stop leaves only the opening unknown."""
-    targets = [Target(diagram.position.text, diagram.position) for diagram in record.diagrams]
-    targets[-1] = targets[-1]._replace(text=str(record))  # This names the run.
+    targets = [Target.of(diagram.position) for diagram in record.diagrams]
+    targets[-1] = targets[-1]._replace(text=str(record), record=record)  # This names the run.
     job = Job(targets[::-1], Rules(misere=record.misere), nimber=False, seed=seed, command="analyse")
     job.check(resources)
     outcomes: list[str] = []
@@ -79,14 +81,15 @@ def judge(
                 continue
             result = run.solve(targets[count])
             outcomes.append(run.recall(targets[count]).outcome if result.outcome == "unknown" else result.outcome)
-            if (child := result.winning_move) and count < len(record.moves):
+            if result.winning_move and count < len(record.moves):
+                child = PLANE_SPROUTS.read(result.winning_move).text
                 better[count + 1] = str(moves_to(record.diagrams[count], [child])[child].move)
     outcomes.reverse()
     verdicts = [
         Verdict(
             number=number,
             move=move,
-            position=targets[number].position.text,
+            position=printed(targets[number].position.text),
             outcome=outcomes[number],
             mistake=_is_mistake(outcomes[number - 1], outcomes[number]),
             better=better.get(number),

@@ -1,19 +1,23 @@
 """What a run has cost so far, over all its sittings: through time, and for each start."""
 
 import hashlib
+import re
 import secrets
+from collections import Counter
 from typing import Any, NamedTuple
 
 from sprouts.cluster.common.protocol import Amount, Count
 from sprouts.cluster.store import RunTable
 from sprouts.cluster.store.records import checked
-from sprouts.jobs.common.settings import MAX_SPOTS
 from sprouts.jobs.solving.results import Progress
-from sprouts.jobs.solving.targets import Target
+from sprouts.solver_core import Position
 
-VERSION = 1
+VERSION = 2
 # Past this many, every other sample is dropped, so that a run of weeks keeps a small record.
 MOST_SAMPLES = 200
+# Ends the name of a cost in misère play. A game record can bring that play into a run of normal play.
+_MISERE = "-"
+_ISOLATED_SPOTS = re.compile(r"0(?:\*([0-9]+))?")
 
 
 class Sample(NamedTuple):
@@ -25,7 +29,7 @@ class Sample(NamedTuple):
 
 
 class History:
-    """`costs` has the expansions spent on each start, by its position. `earlier` has the totals before this sitting."""
+    """`costs` has the expansions spent on each start of the plane. `earlier` has the totals before this sitting."""
 
     def __init__(self, runs: RunTable, run: int) -> None:
         self._runs, self._run = runs, run
@@ -36,9 +40,10 @@ class History:
         self.identity = checked(saved.get("identity", ""), str) or _identity_of(runs.job(run), run, self.samples)
         self.earlier = self.samples[-1] if self.samples else Sample()
 
-    def charge(self, target: Target, expansions: int) -> None:
-        if expansions and target.text.isdecimal() and float(target.text) <= MAX_SPOTS:
-            self.costs[target.position.text] = self.costs.get(target.position.text, 0) + expansions
+    def charge(self, position: Position, misere: bool, expansions: int) -> None:
+        if expansions and isolated_spots(position.text):
+            name = position.text + _MISERE * misere
+            self.costs[name] = self.costs.get(name, 0) + expansions
 
     def save(self, progress: Progress) -> None:
         self._add(Sample(progress.seconds, progress.expansions, progress.facts_stored))
@@ -56,6 +61,23 @@ class History:
         if len(samples) >= MOST_SAMPLES:
             del samples[1::2]
         samples.append(sample)
+
+
+def isolated_spots(text: str) -> int | None:
+    """How many spots the position has, if it is a start in the plane."""
+    start = _ISOLATED_SPOTS.fullmatch(text)
+    return int(start[1] or 1) if start else None
+
+
+def start_costs(runs: RunTable) -> dict[bool, Counter[int]]:
+    """The expansions of all runs together on each start of plane Sprouts: by whether play is misère, then by spots."""
+    costs = {False: Counter[int](), True: Counter[int]()}
+    for number, saved in runs.progress().items():
+        rules = Progress.from_saved(saved).rules
+        for name, expansions in History(runs, number).costs.items() if rules.game == "sprouts" else ():
+            if spots := isolated_spots(name.removesuffix(_MISERE)):
+                costs[rules.misere or name.endswith(_MISERE)][spots] += expansions
+    return costs
 
 
 def _identity_of(job: object, run: int, samples: list[Sample]) -> str:

@@ -24,6 +24,7 @@ from sprouts.jobs.solving.results import Progress, Result
 from sprouts.jobs.solving.run import Job, Run
 from sprouts.jobs.solving.targets import Target, read_one_target
 from sprouts.solver_core import Flag, Game, Position
+from sprouts.solver_core.spelling import printed
 
 # How long a stopped run may spend on looking up what its search has proved about the moves that it did not reach.
 LAST_LOOK_SECONDS = 0.4
@@ -75,10 +76,11 @@ class _Option(NamedTuple):
 
     @property
     def target(self) -> Target:
-        return Target(self.position.text, self.position)
+        return Target.of(self.position)
 
     def move(self, result: Result | None) -> Move:
-        move = Move(self.position.text, "unknown", None, self.words, self.notation and str(self.notation), self.record)
+        notation = self.notation and str(self.notation)
+        move = Move(printed(self.position.text), "unknown", None, self.words, notation, self.record)
         if result is None:
             return move
         known = {name: getattr(result, name) for name in ("outcome", "nimber", "unchecked_sources", "ruled_out")}
@@ -257,4 +259,4 @@ def _preference(result: Result, seen: set[str], option: _Option) -> tuple[int, i
     text, lives = option.position.text, option.position.lives
     if result.outcome == "loss":
         return -lives, text.count("+")
-    return (text not in seen if result.outcome == "draw" else text != result.winning_move), lives
+    return (text not in seen if result.outcome == "draw" else printed(text) != result.winning_move), lives

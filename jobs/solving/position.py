@@ -9,6 +9,7 @@ from sprouts import solver_core
 from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.settings import PositionText, Rules
 from sprouts.jobs.solving.targets import read_one_target
+from sprouts.solver_core.spelling import printed
 
 _game = cache(solver_core.Game)
 
@@ -17,7 +18,7 @@ _game = cache(solver_core.Game)
 class Position:
     """A position in the notation or as a game record, or a start if `text` is an int.
 
-    Two are equal if they have one canonical spelling and one game. `str` gives text that every command reads back.
+    Two are equal if they have one canonical spelling and one game. Every command reads that spelling back.
     """
 
     canonical: str
@@ -42,15 +43,14 @@ class Position:
         return [self._related(child) for child in game.moves(game.read(self.canonical))]
 
     def __str__(self) -> str:
-        # Digits alone would be taken for numbers of starting spots.
-        return self.canonical + ("!" if self.canonical.replace("+", "").isdecimal() else "")
+        return self.canonical
 
     def __repr__(self) -> str:
         rules = "" if self.game == "sprouts" else f", Rules({self.game!r})"
         return f"Position({self.canonical!r}{rules})"
 
     def _become(self, position: solver_core.Position, game: str) -> None:
-        vars(self).update(canonical=position.text, game=game, lives=position.lives)
+        vars(self).update(canonical=printed(position.text), game=game, lives=position.lives)
 
     def _related(self, position: solver_core.Position) -> Position:
         other = object.__new__(Position)

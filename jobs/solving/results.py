@@ -12,6 +12,7 @@ from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.jobs.common.settings import Rules
 from sprouts.jobs.diagrams.writing import moves_to
 from sprouts.jobs.solving.targets import Target
+from sprouts.solver_core.spelling import printed
 
 LIVE_STATES = ("starting", "running")
 
@@ -57,13 +58,13 @@ class Result:
             move, child = moves_to(target.record.diagram, [child.text])[child.text]
         return Result(
             target=target.text,
-            position=target.position.text,
+            position=printed(target.position.text),
             game=rules.game,
             misere=target.own_rules(rules).misere,
             surface=target.surface_under(rules),
             outcome=answer.outcome,
             nimber=answer.nimber,
-            winning_move=child.text if child else None,
+            winning_move=printed(child.text) if child else None,
             expansions=expansions,
             seconds=round(seconds, 4),
             crossbars=rules.start_crossbars,
@@ -101,7 +102,8 @@ class Progress:
     """A run. `seconds` and `expansions` are totals over all its sittings.
 
     `state` is starting (it has no worker yet), running, finished, stopped, failed, or interrupted if it was killed.
-    `work_left` is the least and the most expansions that `target` probably still needs, if that can be estimated.
+    `target` probably still needs `least_work_left` expansions or more. `work_left` is the least and the most, only
+    where the costs of smaller starts allow an estimate.
     """
 
     run: Count
@@ -129,7 +131,9 @@ class Progress:
     surfaces: list[int] = field(default_factory=list)
     # The store that it was run in, if it came with an import.
     imported_from: str | None = None
+    least_work_left: Count | None = None
 
     @staticmethod
     def from_saved(saved: dict[str, Any]) -> Progress:
-        return checked(saved, Progress)
+        # Version 0.2 saved ranges for which there was no evidence.
+        return checked(saved if "least_work_left" in saved else {**saved, "work_left": None}, Progress)

@@ -17,7 +17,6 @@ from sprouts.cluster.attempt import Attempt
 from sprouts.cluster.common.errors import InputError, StoreError
 from sprouts.cluster.common.protocol import Setup
 from sprouts.cluster.common.resources import default_memory
-from sprouts.cluster.coordinator.estimate import work_left
 from sprouts.cluster.coordinator.goal import Answer
 from sprouts.cluster.coordinator.steering import Wish
 from sprouts.cluster.driver import Driver
@@ -35,6 +34,7 @@ from sprouts.jobs.solving.history import History
 from sprouts.jobs.solving.query import Knowledge, recall_value
 from sprouts.jobs.solving.results import LIVE_STATES, Progress, Result, WorkerProgress
 from sprouts.jobs.solving.targets import Target
+from sprouts.jobs.solving.work_left import Evidence, WorkLeft, evidence_in, work_spent
 from sprouts.solver_core import ConflictError, Game
 
 MAX_SEED = 2**63 - 1
@@ -135,7 +135,9 @@ class Run:
         # Each with the expansions that its history has been told of.
         self._open: dict[Attempt, tuple[Try, int]] = {}
         self._earlier_expansions = 0
-        self._estimated: tuple[object, tuple[int, int] | None] = None, None
+        # The oldest open target, or else the last to end, and what the store says of its cost.
+        self._leader: Target | None = None
+        self._evidence: Evidence | None = None
         self._take_up(job.rules)
         self._began = time.monotonic()
         self._next_save = self._next_report = self._began
@@ -230,11 +232,13 @@ class Run:
     def _show_leader(self) -> None:
         if self._open:
             oldest, _ = next(iter(self._open.values()))
-            self._progress = replace(self._progress, target=oldest.target.label)
+            if oldest.target is not self._leader:
+                self._leader, self._evidence = oldest.target, None
+                self._progress = replace(self._progress, target=oldest.target.label)
 
     def _charge(self) -> None:
         for attempt, (each, charged) in self._open.items():
-            self._history.charge(each.target, attempt.expansions - charged)
+            self._history.charge(attempt.position, self._rules.misere, attempt.expansions - charged)
             self._open[attempt] = each, attempt.expansions
 
     def _turn_to(self, rules: Rules) -> None:
@@ -301,7 +305,7 @@ class Run:
     def _measure(self) -> Progress:
         now, engine, oldest = time.monotonic(), self._engine, self._readings[0]
         moves_settled, moves = engine.moves_settled()
-        earlier, members = self._history.earlier, engine.members.items()
+        earlier, members, left = self._history.earlier, engine.members.items(), self._work_left()
         return replace(
             self._progress,
             # A line of play finds its targets as it goes.
@@ -311,18 +315,23 @@ class Run:
             expansions=earlier.expansions + self._expansions,
             sitting_seconds=round(now - self._began, 3),
             sitting_expansions=self._expansions,
-            work_left=self._work_left(),
+            work_left=left.range,
+            least_work_left=left.least,
             expansions_per_second=round((self._expansions - oldest.expansions) / max(now - oldest.time, 1e-6), 1),
             moves_settled=moves_settled,
             moves=moves,
             workers=[WorkerProgress(m.hello.host, m.hello.threads, m.expansions, m.memory, n) for n, m in members],
         )
 
-    def _work_left(self) -> tuple[int, int] | None:
-        """Worked out once for each outline."""
-        if self._estimated[0] is not self._engine.outline:
-            self._estimated = self._engine.outline, work_left(self._engine.outline)
-        return self._estimated[1]
+    def _work_left(self) -> WorkLeft:
+        if not self._leader or not (spent := work_spent(self._engine.outline)):
+            return WorkLeft()
+        if self._evidence is None:
+            # The costs of this run's own smaller starts are read back from the store.
+            self._table.commit()
+            self._runs.save_history(self.number, self._history.record)
+            self._evidence = evidence_in(self._store, self._rules, self._leader.position, self._job.nimber)
+        return self._evidence.work_left(spent)
 
     def _mark_dead_runs(self) -> None:
         """We hold the writer's lock, so any run that is saved as live was killed."""

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -14,19 +15,20 @@ from typing import Any, NamedTuple
 
 from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.settings import MAX_SPOTS, PositionText, Rules, Surfaces, Targets, TargetSpec, surface_list
-from sprouts.jobs.common.units import shorten, show_surface
-from sprouts.jobs.diagrams.diagram import LIVES
+from sprouts.jobs.common.units import printable, shorten, show_surface
 from sprouts.jobs.diagrams.record import Record, has_records, read_record
 from sprouts.jobs.diagrams.record_file import whole_records
-from sprouts.jobs.diagrams.record_text import is_record
+from sprouts.jobs.diagrams.record_text import OPENING_NAME, OPENINGS_UNREAD, is_record
 from sprouts.solver_core import Game, LimitError, NotationError, Position
+from sprouts.solver_core.spelling import printed
 
 MAX_TEXT = 64 << 10
 STANDARD_INPUT = Path("-")
 
 # A last word set apart from the position before it, as in a line of a database: `0*2.AB|0*3.AB 1`.
 _VALUE_AFTER = re.compile(r'[\w)!\]"][ ,;:=]+([0-9]+|win|loss|draw|unknown) *$')
-_COUNTS_ADDED = re.compile(r" *[1-9][0-9]{0,2} *(?:\+ *[1-9][0-9]{0,2} *)+")
+_COUNTS_ADDED = re.compile(r"\s*[1-9][0-9]{0,2}\s*(?:\+\s*[1-9][0-9]{0,2}\s*)+")
+_SHARED_SPOT = re.compile(r"[A-Y]|Z\([0-9]+\)")
 _STATED_SURFACE = re.compile(r"[@{] *(-?) *0*([0-9]{1,2})")
 
 log = logging.getLogger(__name__)
@@ -35,7 +37,7 @@ log = logging.getLogger(__name__)
 class Target(NamedTuple):
     """What was asked, as it was given and as it was read. A start of plane Sprouts has a `record` of no moves.
 
-    `surface` is the one that it was read on, where a job has several.
+    `surface` is the one that it was read on, where a job has several. Only a start has a `text` of digits alone.
     """
 
     text: str
@@ -43,12 +45,16 @@ class Target(NamedTuple):
     record: Record | None = None
     surface: int = 0
 
+    @staticmethod
+    def of(position: Position) -> "Target":
+        return Target(printed(position.text), position)
+
     def own_rules(self, rules: Rules) -> Rules:
         """A record sets its own play."""
         return replace(rules, misere=True) if self.record and self.record.misere else rules
 
     def surface_under(self, rules: Rules) -> int:
-        return self.surface or rules.surface or surface_stated_in(self.text)
+        return self.surface or rules.surface or (0 if self.record else surface_stated_in(self.text))
 
     @property
     def label(self) -> str:
@@ -94,16 +100,18 @@ def saved_targets(
     game = Game(rules.game, rules.misere)
     for text, position, *surface in saved:
         check_stop()
-        yield Target(text, game.read(position), None, *surface) if surface else _saved(text, game.read(position), rules)
+        on_surface = replace(rules, surface=surface[0]) if surface else rules
+        yield _saved(game, text, game.read(position), on_surface)._replace(surface=surface[0] if surface else 0)
 
 
-def _saved(text: str, position: Position, rules: Rules) -> Target:
+def _saved(game: Game, text: str, position: Position, rules: Rules) -> Target:
     if is_record(text):
         return Target(text, position, read_record(text, rules))
-    # Digits alone are a start, unless they were given as a position.
-    if has_records(rules) and text.isdecimal() and float(text) * LIVES == position.lives and "0" in position.text:
-        return Target(text, position, Record.start(position.lives // LIVES, rules.misere))
-    return Target(text, position)
+    # Versions up to 0.2 saved a position of digits alone with no final mark.
+    with suppress(NotationError):
+        if not text.isdecimal() or game.read(text, rules.surface).text == position.text:
+            return Target(printed(text), position)
+    return Target(text, position, Record.start(int(text), rules.misere) if has_records(rules) else None)
 
 
 def read_one_target(spec: TargetSpec, rules: Rules, command: str) -> Target:
@@ -151,12 +159,15 @@ class _Reader:
         text = str(spec)
         if is_record(text):
             return self._on_each(lambda rules: _record_target(text, read_record_target(text, rules)))
-        where = f"position {shorten(text)!r}"
         if not isinstance(spec, PositionText):
             if counts := _counts(text):
-                return (target for spots in counts for target in self._on_each(partial(self._start, spots)))
-            self._refuse_two_readings(text)
-        return self._on_each(partial(self._position, text, where))
+                return self._starts(counts)
+            if _COUNTS_ADDED.fullmatch(text):
+                self._refuse_two_readings(text, "target")
+        return self._on_each(partial(self._position, text, f"position {shorten(text)!r}"))
+
+    def _starts(self, counts: range) -> Iterator[Target]:
+        return (target for spots in counts for target in self._on_each(partial(self._start, spots)))
 
     def _on_each(self, read: Callable[[Rules], Target]) -> list[Target]:
         if not self._on_surfaces:
@@ -182,26 +193,41 @@ class _Reader:
         try:
             position = self._game.read(plain, rules.surface)
         except (NotationError, LimitError) as error:
+            if OPENING_NAME.search(plain):
+                raise InputError(f"{where}: {OPENINGS_UNREAD}") from error
             starts = self._as_starts(plain) if "+" in plain else None
             hint = f". For starts side by side, write {starts}" if starts else ""
             raise InputError(f"{where}, {error}{hint}") from error
         if not position.drawable:
             log.warning("%s is not planar: a region cannot be drawn on the surface that it states", where)
-        return Target(plain.strip(), position)
+        if plain.count("|") > position.text.count("|") and not all(map(_hangs_together, plain.split("+"))):
+            log.warning(
+                "%s: regions joined by | share no spot, so it is read as %s. To part boundaries, write . for |",
+                where,
+                shorten(printed(position.text), 80),
+            )
+        return Target(printed(plain.strip()), position)
 
-    def _refuse_two_readings(self, text: str) -> None:
-        """`1+2` could be two starts side by side, or two lands of one spot each."""
-        if not _COUNTS_ADDED.fullmatch(text) or not (starts := self._as_starts(text)):
-            return
+    def _is_position(self, text: str) -> bool:
         try:
             self._game.read(text)
         except NotationError:
-            return
-        text = shorten(text.strip())
-        raise InputError(
-            f"target {text} can be read in two ways. For starts side by side, write {starts}. "
-            f"For the position in which each digit is one spot, write {text}!"
-        )
+            return False
+        return True
+
+    def _refuse_two_readings(self, text: str, where: str) -> None:
+        """`21` could be a start or a boundary of two spots, and `1+2` two starts side by side or two lands."""
+        text = printable(text).strip()
+        if "+" in text:
+            what, starts = "starts side by side", self._as_starts(text)
+        else:
+            spots = int(float(text))
+            what, starts = "the start", f"{spots}-{spots}" if self._rules.game == "brussels" else f"0*{spots}"
+        if starts and self._is_position(text):
+            raise InputError(
+                f"{where} {shorten(text)} can be read in two ways. For {what}, write {starts}. "
+                f"For the position in which each digit is one spot, write {shorten(text)}!"
+            )
 
     def _as_starts(self, text: str) -> str | None:
         """The text with each land that is a bare count written as that start. None if that gives no position."""
@@ -226,10 +252,21 @@ class _Reader:
             if len(line) > MAX_TEXT:
                 raise InputError(f"{name}, line {number}, column {len(line)}: over the limit of 64 KiB of text")
             text = line.partition("#")[0]
-            if is_record(text):
+            if is_record(line if "\n" in line else text):
                 yield from self._on_each(partial(self._record, line, name, number))
             elif text.strip():
-                yield from self._on_each(partial(self._position, text, f"{name}, line {number}"))
+                yield from self._line(text, f"{name}, line {number}")
+
+    def _line(self, text: str, where: str) -> Iterable[Target]:
+        """Files hold positions, so digits alone are a start only if they can be no position."""
+        if text.strip().isdecimal() and self._is_position(text.strip()):
+            if float(text) <= MAX_SPOTS:
+                self._refuse_two_readings(text, f"{where}:")
+        elif _COUNTS_ADDED.fullmatch(text):
+            self._refuse_two_readings(text, f"{where}:")
+        elif counts := _counts(text, f"{where}:"):
+            return self._starts(counts)
+        return self._on_each(partial(self._position, text, where))
 
     def _record(self, text: str, file: str, line: int, rules: Rules) -> Target:
         try:
@@ -239,21 +276,30 @@ class _Reader:
 
 
 def _record_target(text: str, record: Record) -> Target:
-    return Target(str(record) if "\n" in text.strip() else text.strip(), record.diagram.position, record)
+    return Target(str(record) if "\n" in text.strip() else printable(text).strip(), record.diagram.position, record)
 
 
-def _counts(text: str) -> range | None:
+def _hangs_together(land: str) -> bool:
+    """Whether the spots between regions join all the regions that are written as one land."""
+    reached, *others = (set(_SHARED_SPOT.findall(region.replace(" ", ""))) for region in land.split("|"))
+    while met := [spots for spots in others if spots & reached]:
+        others = [spots for spots in others if not spots & reached]
+        reached.update(*met)
+    return not others
+
+
+def _counts(text: str, where: str = "target") -> range | None:
     match = re.fullmatch(r"\s*([0-9]+)\s*(?:-\s*([0-9]+)\s*(?::\s*([0-9]{1,9})\s*)?)?", text)
     if not match:
         return None
     first, last = float(match[1]), float(match[2] or match[1])  # Unlike int, float reads any number of digits.
     if max(first, last) > MAX_SPOTS:
-        hint = "" if match[2] else "; a position of digits alone needs -p"
-        raise InputError(f"target {shorten(text)}: over the limit of {MAX_SPOTS} starting spots{hint}")
+        hint = "" if match[2] else "; end a position of digits alone with !"
+        raise InputError(f"{where} {shorten(text)}: over the limit of {MAX_SPOTS} starting spots{hint}")
     if first > last:
-        raise InputError(f"target {shorten(text)}: a range goes from low to high")
+        raise InputError(f"{where} {shorten(text)}: a range goes from low to high")
     if not (step := int(match[3] or 1)):
-        raise InputError(f"target {shorten(text)}: the step of a range is at least 1")
+        raise InputError(f"{where} {shorten(text)}: the step of a range is at least 1")
     return range(int(first), int(last) + 1, step)
 
 

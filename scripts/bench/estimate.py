@@ -1,12 +1,12 @@
-"""Checks the estimate of the work left against runs that finish. Prints the table of docs/campaigns.md.
+"""Checks the estimate of the work left against what starts really cost. Prints the table of docs/campaigns.md.
 
-    .venv/bin/python scripts/bench/estimate.py 33 36:2 m19
+    .venv/bin/python scripts/bench/estimate.py 3-33:6 6-36:6 2-44:6
 
-A run is a start, with m before it for misère play and a seed after a colon. Each begins from an empty store. A cell is
-the middle of the range, which is its geometric mean, over the work that really was left.
+The first rows are from the runs in docs/results/starts.tsv. Then each argument, with m before it for misère play, is
+solved in an empty store. A row is a start of which the smaller ones say anything.
 """
 
-import math
+import csv
 import tempfile
 from pathlib import Path
 
@@ -14,44 +14,37 @@ import click
 
 from bench_support import print_header, print_row
 from sprouts import jobs
+from sprouts.jobs.common.units import show_count
+from sprouts.jobs.solving.work_left import LEAST_WORK, evidence_of_start
 
-SHARES = (0.1, 0.25, 0.5, 0.75, 0.9)
+STARTS = Path(__file__).parents[2] / "docs/results/starts.tsv"
 
 
-def measure(run: str, most: int) -> tuple[int, list[float]] | None:
-    """The run's expansions, and the estimate's error at each share of them. None if it passes `most`."""
-    start, _, seed = run.removeprefix("m").partition(":")
-    stop, estimates = jobs.Flag(), dict[tuple[int, int], int]()
-
-    def note(progress: jobs.Progress) -> None:
-        if progress.work_left:
-            estimates.setdefault(progress.work_left, progress.expansions)
-        if progress.expansions > most:
-            stop.set()
-
-    with tempfile.TemporaryDirectory() as scratch:
-        rules, resources = jobs.Rules(misere=run.startswith("m")), jobs.Resources(threads=1, memory="2G")
-        db = Path(scratch, "store")
-        solution = jobs.solve(start, rules, resources, seed=int(seed or 0), db=db, stop=stop, on_progress=note)
-    total = solution.results[0].expansions
-
-    def error(share: float) -> float:
-        (least, most), spent = min(estimates.items(), key=lambda each: abs(each[1] - share * total))
-        return math.sqrt(least * most) / max(1, total - spent)
-
-    return (total, [error(share) for share in SHARES]) if solution.finished and estimates else None
+def print_rows(run: str, misere: bool, costs: dict[int, int], solved: set[int]) -> None:
+    for spots in sorted(solved):
+        evidence = evidence_of_start(spots, costs, solved.__contains__, has_trend=not misere)
+        if evidence.floor:
+            least, most = evidence.work_left(LEAST_WORK)
+            bounds = [show_count(each) if each else "none" for each in (least, most)]
+            print_row(run, spots, *bounds, show_count(costs[spots]))
 
 
 @click.command(help=__doc__)
-@click.argument("runs", nargs=-1, required=True)
-@click.option("--most", default=20_000_000, help="Give a run up after this many expansions.")
-def main(runs: tuple[str, ...], most: int) -> None:
-    print_header("run", "expansions", *(f"at {share:.0%}" for share in SHARES))
+@click.argument("runs", nargs=-1)
+def main(runs: tuple[str, ...]) -> None:
+    print_header("run", "start", "least", "most", "real cost")
+    recorded = list(csv.DictReader(STARTS.read_text("utf-8").splitlines(), delimiter="\t"))
+    for play in ("normal", "misere"):
+        rows = {int(row["n"]): row for row in recorded if row["play"] == play}
+        costs = {spots: int(row["expansions"]) for spots, row in rows.items()}
+        solved = {spots for spots, row in rows.items() if row["outcome"] != "unknown"}
+        print_rows(f"recorded, {play}", play == "misere", costs, solved)
     for run in runs:
-        if found := measure(run, most):
-            print_row(run, f"{found[0]:,}", *(f"{error:.2g}" for error in found[1]))
-        else:
-            print_row(run, "too short or too long")
+        rules, resources = jobs.Rules(misere=run.startswith("m")), jobs.Resources(threads=1, memory="512M")
+        with tempfile.TemporaryDirectory() as scratch:
+            results = jobs.solve(run.removeprefix("m"), rules, resources, db=Path(scratch, "store")).results
+        costs = {int(result.target): result.expansions for result in results}
+        print_rows(f"`{run}`", rules.misere, costs, set(costs))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from sprouts.jobs.reporting.drawing.picture import picture_of
 from sprouts.jobs.solving.analyse import GameAnalysis, is_file, judge, read_game
 from sprouts.jobs.solving.results import Progress
 from sprouts.jobs.solving.targets import read_one_target
+from sprouts.solver_core.spelling import printed
 
 
 class _Disc(NamedTuple):
@@ -85,7 +86,7 @@ def _diagram(target: TargetSpec, rules: Rules) -> tuple[str, Diagram]:
     if read.record:
         return str(read.record), read.record.diagram
     try:
-        return read.position.text, diagram_of(read.position)
+        return printed(read.position.text), diagram_of(read.position)
     except InputError as error:
         raise InputError(f"position {shorten(read.text)!r}: {error}") from error
 

@@ -1,11 +1,9 @@
-"""The outline, the estimate, and steering among several workers."""
+"""The outline, and steering among several workers."""
 
 from random import Random
 
 from simulation import Simulation
-from sprouts.cluster.coordinator.estimate import work_left
 from sprouts.cluster.coordinator.events import Grant, Lost, Steer
-from sprouts.cluster.coordinator.outline import Branch, Name
 from sprouts.cluster.coordinator.steering import Wish
 from sprouts.solver_core import Game
 
@@ -62,15 +60,3 @@ def test_several_workers_follow_the_steering():
     assert gains[idle.text] > 0.5 * sum(gains.values())
     (top,) = [branch for branch in simulation.coordinator.outline(0) if branch.is_top]
     assert len(top.workers) > 1
-
-
-def test_the_estimate_falls_as_options_settle_and_grows_with_the_work():
-    def estimate(settled, work):
-        below = [Branch(Name(bytes([0, place]), 0), work // 10) for place in range(10 - settled)]
-        return work_left([Branch(Name(b"top", 0), work, 0, 10, settled, [b.name for b in below], is_top=True), *below])
-
-    ranges = [estimate(settled, 10**6) for settled in range(10)]
-    assert ranges == sorted(set(ranges), reverse=True)
-    assert ranges[9][0] < 10**6 < ranges[0][0]
-    assert estimate(5, 10**8)[0] > 99 * ranges[5][0]
-    assert estimate(5, 100) is work_left([]) is None

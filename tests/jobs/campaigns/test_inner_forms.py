@@ -59,7 +59,7 @@ def test_a_rewritten_target_has_a_tree_and_its_rewritten_moves_can_be_steered(db
     assert inner_of(hard)
     work_on(partial(jobs.solve, hard.text, db=db), 1_500)
     root, *moves = jobs.tree(depth=1, db=db)
-    assert root.work_left and sum(move.expansions for move in moves) > 0.5 * root.expansions > 0
+    assert root.least_work_left and sum(move.expansions for move in moves) > 0.5 * root.expansions > 0
     jobs.steer(skip="A2B|0*3.A.CD|BEF|0*51.CD|0*2.EF", db=db)
     assert "may never meet" in caplog.text
     caplog.clear()

@@ -62,10 +62,10 @@ def test_a_tree_has_every_move_and_the_work_under_it(stopped, forked):
     assert {node["depth"] for node in below} == {1, 2, 3}
     assert moves[0]["trying"] in {node["position"] for node in below if node["parent"] == moves[0]["position"]}
     assert [node["outcome"] for node in below] == [
-        r.outcome for r in jobs.query([n["position"] + "!" for n in below], db=stopped)
+        r.outcome for r in jobs.query([n["position"] for n in below], db=stopped)
     ]
-    assert 0 < root["work_left"][0] < root["work_left"][1]
-    assert root["work_left"] == forked.json("status")[0]["work_left"]
+    assert root["least_work_left"] > 0
+    assert root["least_work_left"] == forked.json("status")[0]["least_work_left"]
     text = forked.run("status", "--tree")[0]
     assert all(words in text for words in ("work left", "trying", moves[0]["position"]))
     assert contents(stopped) == before
@@ -217,4 +217,4 @@ def test_a_run_takes_steering_that_is_left_at_its_snapshot(stopped, tmp_path):
 def test_the_report_shows_an_unfinished_run(stopped, tmp_path):
     jobs.report(tmp_path / "a.html", db=stopped)
     page = (tmp_path / "a.html").read_text("utf-8")
-    assert all(words in page for words in ("Estimated work left", *(move.position for move in open_moves(stopped))))
+    assert all(words in page for words in ("Work left", *(move.position for move in open_moves(stopped))))

@@ -109,7 +109,7 @@ def test_what_is_a_record():
         ("3+ 1(4)2 2(5", "column 10: '2(5' is neither move 2"),
         ("3+\n1(4)2\nI\n2(5)3", "line 4, column 1"),
         ("3+ 1(4)2 7 2(5)3", "column 10"),
-        ("3+ 1(4)2 banana", "column 10: 'banana' is neither"),
+        ("3+ 1(4)2 2-5-3", "column 10: '2-5-3' is neither"),
         ("1(4)2", "begins with its start"),
         ("251+", "limit of 250"),
         ("9" * 5000 + "+", "limit of 250"),

@@ -36,7 +36,7 @@ def test_other_games_have_a_table_and_no_conjecture(db, rules):
 
 
 def test_positions_of_digits_are_not_starts(tmp_path, db):
-    (tmp_path / "list").write_text("1\n2\n")
+    (tmp_path / "list").write_text("1!\n2!\n")
     results = jobs.solve([tmp_path / "list"], resources=SMALL, db=db).results
     assert (results[0].outcome, conjectures.starts_among(results)) == ("win", [])
 

@@ -96,7 +96,7 @@ def test_files_as_people_write_them(text, tmp_path, db):
     [
         (b"", ["game.txt"], "no game record"),
         (b"3+ 1(4)2\n\n3- 1(4)2", ["game.txt"], "line 3: a second game"),
-        (b"Title\n3+ 1(4)2\nBetter was 1(4)1", ["game.txt"], "line 3: this remark has a move"),
+        (b"Title\n3+ 1(4)2\nBetter was 1(4)1", ["game.txt"], "line 3, column 12: this remark has a move"),
         (b"Title\n3+ 1(4)2\n1(5", ["game.txt"], "line 3, column 1"),
         ("3+ 1(4)2".encode("utf-16"), ["game.txt"], "UTF-8"),
         (b"3+" + b"\n" * 70_000, ["game.txt"], "64 KiB"),

@@ -54,20 +54,20 @@ def test_unusable_store_paths(forked, tmp_path):
 
 
 def test_targets_keep_their_order_and_meaning(forked):
-    results = forked.json("solve", 2, "-p", "22", "3-4", "22!", "0.}]0.0.}]!", "--positions", "-", stdin="12\n")
-    assert [result["target"] for result in results] == ["2", "22", "3", "4", "22!", "0.}]0.0.}]!", "12"]
+    results = forked.json("solve", 2, "-p", "22", "3-4", "22!", "0.}]0.0.}]!", "--positions", "-", stdin="12!\n")
+    assert [result["target"] for result in results] == ["2", "22!", "3", "4", "22!", "0.}]0.0.}]!", "12!"]
     assert results[1]["position"] == results[4]["position"] != "0*22"
     assert results[-1]["position"] != "0*12"
 
 
 @pytest.mark.parametrize(
     "content",
-    [b"0*3\r\n12\r\n", b"\xef\xbb\xbf0*3\n12", b"\n\t0*3\t\n \n\n12  \n\n", b"0*3\r12\r", b"0*3\xc2\xa0\n12\n"],
+    [b"0*3\r\n12!\r\n", b"\xef\xbb\xbf0*3\n12!", b"\n\t0*3\t\n \n\n12!  \n\n", b"0*3\r12!\r", b"0*3\xc2\xa0\n12!\n"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, db, content):
     (tmp_path / "positions").write_bytes(content)
     results = jobs.solve([tmp_path / "positions"], db=db).results
-    assert [(result.target, result.outcome) for result in results] == [("0*3", "win"), ("12", "loss")]
+    assert [(result.target, result.outcome) for result in results] == [("0*3", "win"), ("12!", "loss")]
 
 
 @pytest.mark.parametrize(
@@ -117,8 +117,8 @@ def test_spaces_around_marks_are_no_value(db):
 
 
 def test_comments_are_skipped(forked):
-    results = forked.json("solve", "--positions", "-", stdin="# Möbius, 3 spots\n0*3@-1  # is 1\n  #\n12#\n")
-    assert [result["target"] for result in results] == ["0*3@-1", "12"]
+    results = forked.json("solve", "--positions", "-", stdin="# Möbius, 3 spots\n0*3@-1  # is 1\n  #\n12!#\n")
+    assert [result["target"] for result in results] == ["0*3@-1", "12!"]
 
 
 @pytest.mark.parametrize("command", ["solve", "query", "census"])
@@ -142,7 +142,7 @@ def test_counts_added_up_are_not_guessed_at(forked, text, advice):
 
 
 def test_lands_of_digits_are_read_where_no_start_is_meant(forked):
-    results = forked.json("query", "1+22!", "-p", "1+22", "0+0*2", "1+2222", "--positions", "-", stdin="1+22\n")
+    results = forked.json("query", "1+22!", "-p", "1+22", "0+0*2", "1+2222", "--positions", "-", stdin="1+2222\n")
     assert [result["position"].count("+") for result in results] == [1] * 5
 
 

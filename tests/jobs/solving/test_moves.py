@@ -13,6 +13,7 @@ from reference.position import tidy
 from sprouts import jobs
 from sprouts.jobs.solving.move_words import Narrator
 from sprouts.solver_core import Game
+from sprouts.solver_core.spelling import printed
 
 SMALL = jobs.Resources(threads=1, memory=64 << 20)
 OPPOSITE = {"win": "loss", "loss": "win", "draw": "draw"}
@@ -35,7 +36,7 @@ def test_every_move_has_the_references_value(db, name, surface, target, misere):
     analysis = jobs.moves(target, jobs.Rules(name, misere, surface), SMALL, nimber=True, db=db)
     value, game = reference.misere_nimber if misere else reference.nimber, Game(name, misere)
     children = reference.moves(reference.parse(analysis.result.position), name)
-    expected = {game.read(reference.spell(child)).text: value(child, name) for child in children}
+    expected = {printed(game.read(reference.spell(child)).text): value(child, name) for child in children}
     assert sorted((move.position, move.nimber) for move in analysis.moves) == sorted(expected.items())
     assert [move.outcome for move in analysis.moves] == sorted("win" if k else "loss" for k in expected.values())
 
@@ -58,7 +59,7 @@ def test_a_line_is_legal_gives_nothing_away_and_ends(db, name, surface, target, 
     analysis = jobs.moves(target, rules, SMALL, line=True, db=db)
     *earlier, last = steps = [analysis.result, *analysis.moves]
     for before, after in pairwise(steps):
-        assert after.position in [move.text for move in game.moves(game.read(before.position))]
+        assert after.position in [printed(move.text) for move in game.moves(game.read(before.position))]
         assert after.outcome == OPPOSITE[before.outcome]
     if last.outcome == "draw":
         assert last.position in [step.position for step in earlier]

@@ -13,6 +13,7 @@ import pytest
 import reference
 from sprouts import jobs
 from sprouts.solver_core import Game
+from sprouts.solver_core.spelling import printed
 from support import ENDLESS, rows, start_outcomes, wait_for
 
 ONE_THREAD = jobs.Resources(threads=1)
@@ -88,7 +89,7 @@ def test_nimbers_and_winning_moves_of_positions(db, name, column, misere):
     assert [result.nimber for result in results] == [int(row[column]) for row in known]
     assert [result.nimber for result in jobs.query(texts, rules, db=db)] == [result.nimber for result in results]
     wins = [result for result in results if result.outcome == "win"]
-    assert all(win.winning_move in [move.text for move in game.moves(game.read(win.position))] for win in wins)
+    assert all(win.winning_move in [printed(move.text) for move in game.moves(game.read(win.position))] for win in wins)
     replies = jobs.solve([win.winning_move.rstrip("!") + "!" for win in wins], rules, db=db.with_name("fresh"))
     assert {reply.outcome for reply in replies.results} == {"loss"}
 
