@@ -9,9 +9,16 @@ import sys
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGHUP)
 
 
-def start_helper(module: str, *arguments: object) -> "subprocess.Popen[bytes]":
-    """Run a module that stop signals cannot reach. Its standard input reaches its end when we close it, or die."""
-    command = [sys.executable, "-m", module, *map(str, arguments)]
+def python_command(module: str, function: str, *arguments: object) -> list[str]:
+    """A command that calls a function with these arguments as strings, and imports nothing from the working folder."""
+    # Python puts that folder on the path as an empty string. Its option against that, -P, came only in 3.11.
+    code = f"import sys; sys.path[:] = filter(None, sys.path); from {module} import {function} as f; f(*sys.argv[1:])"
+    return [sys.executable, "-c", code, *map(str, arguments)]
+
+
+def start_helper(module: str, function: str, *arguments: object) -> "subprocess.Popen[bytes]":
+    """Run a function that stop signals cannot reach. Its standard input reaches its end when we close it, or die."""
+    command = python_command(module, function, *arguments)
     pipe, before = subprocess.PIPE, signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     try:
         return subprocess.Popen(command, stdin=pipe, stdout=subprocess.DEVNULL, stderr=pipe, start_new_session=True)

@@ -71,11 +71,15 @@ def _refuse_to_lose_work(store: Store, target: Path) -> None:
     if not Store.exists(target):
         return
     with Store(target, read_ahead=True) as snapshot:
-        if not copies.has_work_of(store, snapshot):
-            raise InputError(
-                f"the snapshot in {target} has work that the store {store.path} lacks: "
-                "give a new --db to start from it, or another --snapshot"
-            )
+        if copies.has_work_of(store, snapshot):
+            return
+        problem = f"the snapshot in {target} has work that the store {store.path} lacks"
+        if copies.has_work_of(snapshot, store):
+            raise InputError(f"{problem}: give a new --db to start from it, or another --snapshot")
+        raise InputError(
+            f"{problem}, and the store has work that the snapshot lacks: keep this --db and give another --snapshot, "
+            f"after `sprouts import {target} --db {store.path}` to bring its facts in"
+        )
 
 
 class _Copier:
@@ -112,7 +116,7 @@ class _Copier:
             pause = max(LEAST_PAUSE_SECONDS, 0 if is_whole else PAUSE_PER_SECOND_COPYING * (time.monotonic() - began))
 
     def _start(self, kind: str) -> subprocess.Popen[bytes]:
-        return processes.start_helper(__name__, self._path, self._target, kind)
+        return processes.start_helper(__name__, "copy_for_run", self._path, self._target, kind)
 
     def _finish(self, process: subprocess.Popen[bytes]) -> str:
         with process:
@@ -137,7 +141,7 @@ def take(store: Store, target: Path, is_last: bool = False) -> None:
     copies.copy(store, target, check)
 
 
-def _copy(path: Path, target: Path, is_last: bool) -> None:
+def copy_for_run(path: str, target: str, kind: str) -> None:
     """The copying process. It ends with the run, which holds the lock on `target` for it."""
 
     def end_with_the_run() -> None:
@@ -147,11 +151,7 @@ def _copy(path: Path, target: Path, is_last: bool) -> None:
     threading.Thread(target=end_with_the_run, daemon=True).start()
     crash_guard.install()
     try:
-        with Store(path, read_ahead=True) as store:
-            take(store, target, is_last)
+        with Store(Path(path), read_ahead=True) as store:
+            take(store, Path(target), is_last=kind == "last")
     except (InputError, StoreError, OSError) as error:
         sys.exit(str(error))
-
-
-if __name__ == "__main__":
-    _copy(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3] == "last")

@@ -1,10 +1,12 @@
 """Runs a node of a cluster on several hosts: `ray start`, with safe settings and a watch on its processes."""
 
 import argparse
+import ipaddress
 import subprocess
 import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from socket import AF_INET
 
 import psutil
 
@@ -31,9 +33,9 @@ def run(options: Sequence[str], stop: Flag) -> None:
         defaults = [f"--num-cpus={resources.usable_cpus()}", "--num-gpus=0", "--include-log-monitor=false"]
         defaults += [f"--object-store-memory={ray_settings.OBJECT_STORE_BYTES}", f"--temp-dir={ray.folder / 'ray'}"]
         defaults += ["--include-dashboard=false", "--no-monitor"] if given.head else []
-        defaults += [f"--node-ip-address={listen_address}"] if listen_address else []
         # Where an option is given twice, Ray takes the last.
-        process = ray.start("start_node", [*defaults, *options], ray_settings.for_node(listen_address, ray.folder))
+        arguments = [*defaults, f"--node-ip-address={listen_address}", *options]
+        process = ray.start("start_node", arguments, ray_settings.for_node(listen_address, ray.folder))
         _watch(process, stop)
         process.terminate()
         with suppress(subprocess.TimeoutExpired):
@@ -49,19 +51,29 @@ def _parse(options: Sequence[str]) -> argparse.Namespace:
     return parser.parse_known_args(options)[0]
 
 
-def _listen_address(given: argparse.Namespace) -> str | None:
-    """The address given, or else the one by which the head is reached. A head that is given none listens at all."""
+def _listen_address(given: argparse.Namespace) -> str:
+    """The address given, or else the one by which the head is reached."""
     if host := given.node_ip_address:
         try:
-            return ray_settings.own_address(host)
+            address = ray_settings.own_address(host)
         except OSError as error:
             raise InputError(f"--node-ip-address {host} is not an address of this host: {error.strerror}") from error
-    if given.head or not (head := ray_settings.host_of(given.address)):
-        return None
+        if ipaddress.ip_address(address.removeprefix("::ffff:")).is_unspecified:
+            raise InputError(f"--node-ip-address {host} would listen on every interface: give {_choices()}")
+        return address
+    if given.head:
+        raise InputError(f"a head needs --node-ip-address, the address at which it listens: give {_choices()}")
+    if not (head := ray_settings.host_of(given.address)):
+        raise InputError("a node needs --head, or the head's --address as HOST:PORT")
     try:
         return ray_settings.address_towards(head)
     except OSError as error:
         raise ClusterError(f"cannot reach the head at {given.address}: {error.strerror}") from error
+
+
+def _choices() -> str:
+    found = (each.address for listed in psutil.net_if_addrs().values() for each in listed if each.family == AF_INET)
+    return f"one of this host's, such as {' or '.join(found) or '127.0.0.1'}"
 
 
 def _watch(process: "subprocess.Popen[bytes]", stop: Flag) -> None:

@@ -24,6 +24,7 @@ import ray
 from msgspec.structs import replace
 from ray._private import worker as ray_driver
 from ray.exceptions import RayError, RayTaskError
+from ray.job_config import JobConfig
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from sprouts.cluster.common.errors import ClusterError, HeadLost
@@ -56,8 +57,7 @@ def start_node(*options: str) -> None:
     os.umask(0o077)
     patch("ray._common.utils.try_make_directory_shared").start()
     # It looks for a route to the internet, and takes that address in place of a loopback one.
-    if address := os.environ.get(ray_settings.LISTEN_ADDRESS):
-        patch("ray._private.services.get_node_ip_address", return_value=address).start()
+    patch("ray._private.services.get_node_ip_address", return_value=os.environ[ray_settings.LISTEN_ADDRESS]).start()
     from ray.scripts.scripts import cli
 
     cli(["start", "--block", *options], prog_name="ray")
@@ -111,6 +111,14 @@ class RemoteWorker(Worker):
         self._awaited = list(awaited)
         reply, told = self.serve(data, [news.result() for news in arrived if not news.exception()])
         return reply, told
+
+
+class _Job(JobConfig):
+    """Ray would put our working folder first on each worker's path, so that a `random.py` there would be run."""
+
+    def _serialize(self) -> Any:
+        self._py_driver_sys_path.clear()
+        return super()._serialize()  # type: ignore[no-untyped-call]
 
 
 @dataclass(eq=False)
@@ -214,7 +222,7 @@ class RayPool:
             connect(node, *arguments, **options)
 
         connect: Any = ray_driver.connect
-        options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+        options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False, "job_config": _Job()}
         if not self._address:
             options |= {"num_cpus": self._wanted, "num_gpus": 0}
             options |= {"object_store_memory": ray_settings.OBJECT_STORE_BYTES}

@@ -35,16 +35,15 @@ class RayProcess:
         # A library is preloaded from the folder, and the loader takes a space or a colon for a separator.
         is_usable = len(start) + RANDOM_LETTERS <= MOST_FOLDER_LENGTH and not set(start) & set(b" :")
         self.folder = Path(tempfile.mkdtemp(prefix=prefix, dir=None if is_usable else "/tmp"))
-        self._reaper = processes.start_helper(__name__, self.folder)
+        self._reaper = processes.start_helper(__name__, "reap", self.folder)
         self._child: subprocess.Popen[bytes] | None = None
 
     def start(
         self, function: str, arguments: Sequence[str], settings: Mapping[str, str], **streams: Any
     ) -> "subprocess.Popen[bytes]":
         """Call a function of `ray_pool` with these arguments, and these settings in its environment."""
-        call = f"import sys; from sprouts.cluster.workers.ray_pool import {function}; {function}(*sys.argv[1:])"
         self._child = subprocess.Popen(
-            [sys.executable, "-c", call, *arguments],
+            processes.python_command("sprouts.cluster.workers.ray_pool", function, *arguments),
             env={**os.environ, **settings},
             stdin=subprocess.DEVNULL,
             start_new_session=True,
@@ -84,7 +83,7 @@ def _clear_up(folder: Path, session: int | None) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-if __name__ == "__main__":
-    # The reaper. It is sent the session's number, and its input ends when its parent dies.
+def reap(folder: str) -> None:
+    """The reaper. It is sent the session's number, and its input ends when its parent dies."""
     sent = sys.stdin.read()
-    _clear_up(Path(sys.argv[1]), int(sent) if sent else None)
+    _clear_up(Path(folder), int(sent) if sent else None)

@@ -47,12 +47,11 @@ def for_run(address: str | None, home: Path) -> dict[str, str]:
     return _ALWAYS | _preload(home) | token | (_ONE_HOST if is_loopback else {})
 
 
-def for_node(listen_address: str | None, home: Path) -> dict[str, str]:
-    """For a node that others can join, at one of the host's addresses or with None at any."""
+def for_node(listen_address: str, home: Path) -> dict[str, str]:
+    """For a node that others can join, at one of the host's addresses."""
     if not (token := _shared_token()):
         raise InputError(f"a node needs the cluster's token: put one secret in RAY_AUTH_TOKEN or in {_token_file()}")
-    listening = _preload(home) | {LISTEN_ADDRESS: listen_address} if listen_address else {}
-    return _ALWAYS | _own_home(home) | token | listening
+    return _ALWAYS | _own_home(home) | token | _preload(home) | {LISTEN_ADDRESS: listen_address}
 
 
 def host_of(address: str) -> str:

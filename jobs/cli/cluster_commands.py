@@ -26,7 +26,7 @@ def check(db: str | None, as_json: bool) -> None:
 
 @db.command(epilog=examples("db backup copy.db"))
 @click.argument("folder", metavar="DIR")
-@click.option("--force", is_flag=True, help="Replace the store in DIR if there is one.")
+@click.option("--force", is_flag=True, help="Replace the store in DIR, unless it is larger or newer.")
 @options("--db", "--json")
 def backup(folder: str, force: bool, db: str | None, as_json: bool) -> None:
     """Write a compact and checked copy of the store into DIR, which is then a store itself."""
@@ -37,15 +37,15 @@ def backup(folder: str, force: bool, db: str | None, as_json: bool) -> None:
 
 @click.command(
     context_settings={"ignore_unknown_options": True},
-    epilog=examples("node --head", "node --address 10.0.0.1:6379"),
+    epilog=examples("node --head --node-ip-address 10.0.0.1", "node --address 10.0.0.1:6379"),
 )
 @click.argument("arguments", metavar="RAY_START_OPTIONS...", nargs=-1, required=True, type=click.UNPROCESSED)
 def node(arguments: tuple[str, ...]) -> None:
     """Run a node of a Ray cluster until it is stopped.
 
     This is `ray start` in the foreground, with no dashboard or usage reports, and within the CPUs that this process may
-    use. It listens only at its --node-ip-address. Every node needs the same token in RAY_AUTH_TOKEN or
-    ~/.ray/auth_token.
+    use. It listens only at its --node-ip-address, which a head must give. Every node needs the same token in
+    RAY_AUTH_TOKEN or ~/.ray/auth_token.
     """
     stop = flag_on_signals()
     from sprouts.cluster.workers.node import run

@@ -1,5 +1,6 @@
 """A cluster of several hosts, and what can go wrong with them."""
 
+import re
 import signal
 import sys
 
@@ -119,6 +120,22 @@ def test_a_node_refuses_another_hosts_address(sprouts, network):
     assert "not an address of this host" in sprouts.refusal("node", "--head", "--node-ip-address", "10.77.0.9")
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--head"], "needs --node-ip-address.*10.77.0.1"),
+        (["--head", "--node-ip-address", "0.0.0.0"], "every interface.*10.77.0.1"),
+        (["--head", "--node-ip-address", "::"], "every interface"),
+        (["--address", "auto"], "HOST:PORT"),
+    ],
+)
+def test_no_node_listens_on_every_interface(sprouts, network, options, message):
+    node = sprouts.start("node", *options)
+    wait_for(lambda: node.poll() is not None or network.head.listening())
+    assert not network.head.listening()
+    assert re.search(message, sprouts.finish(node, 2)[1])
+
+
 def test_a_node_needs_the_token(forked, tmp_path):
     forked.env = {"HOME": str(tmp_path)}
-    assert "RAY_AUTH_TOKEN" in forked.refusal("node", "--head")
+    assert "RAY_AUTH_TOKEN" in forked.refusal("node", "--head", "--node-ip-address", "127.0.0.1")
