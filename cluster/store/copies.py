@@ -15,7 +15,7 @@ from functools import partial
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import lmdb
 
@@ -46,6 +46,10 @@ from sprouts.cluster.store.records import (
 if TYPE_CHECKING:
     from sprouts.cluster.store.environment import Store, Transaction
 
+# Sub-databases that follow from others, that go with a run's record, or that only order a search.
+_NO_WORK = ("meta", COSTS, JOURNAL, "jobs", "histories", "branches", "tables", "steering", "outlines")
+LAST_SOURCE = b"last source"
+
 
 def copy(store: Store, target: Path, before_replacing: Callable[[], None] = lambda: None) -> None:
     """Replace the store in a folder, whose writer's lock must be held, with a compact and checked copy."""
@@ -69,15 +73,40 @@ def naming_write_failures(target: Path) -> Iterator[None]:
 def has_work_of(store: Store, other: Store) -> bool:
     """Whether the other store could be replaced by this one with no loss."""
     epoch = other.last_epoch
-    if store.get("meta", mark_slot(epoch)) != other.get("meta", mark_slot(epoch)):
+    if store.get("meta", mark_slot(epoch)) == other.get("meta", mark_slot(epoch)):
+        ours, theirs = (each.get("meta", commits_slot(epoch), Commits) for each in (store, other))
+        if ours and theirs and ours.whole >= theirs.at_most:
+            return True
+    # The other may be further on and yet have nothing new, as after a `solve` of what it knew. Only its records tell.
+    if other.get("meta", LAST_SOURCE) not in (None, store.get("meta", LAST_SOURCE)):
         return False
-    ours, theirs = (each.get("meta", commits_slot(epoch), Commits) for each in (store, other))
-    if ours and theirs and ours.whole >= theirs.at_most:
+    return all(_has_table_of(store, other, name) for name in other.names())
+
+
+def are_related(store: Store, other: Store) -> bool:
+    """Whether they are copies of one store, however far each has gone since."""
+    return store.get("meta", mark_slot(1)) == other.get("meta", mark_slot(1))
+
+
+def fact_count(store: Store) -> int:
+    return sum(store.count(name) for name in store.names() if name.startswith(FACTS))
+
+
+def _has_table_of(store: Store, other: Store, name: str) -> bool:
+    if name.startswith(_NO_WORK):
         return True
-    if ours and theirs and ours.at_most < theirs.whole:
-        return False
-    # The copies were made at overlapping times, or in format 1, which did not count commits.
-    return all(_has_facts_of(store, other, name) for name in other.names() if name.startswith(FACTS))
+    if name.startswith(FACTS):
+        return store.count(name) >= other.count(name) and _has_facts_of(store, other, name)
+    ours, theirs = (chain.from_iterable(each.slices(name)) for each in (store, other))
+    if name == "runs":
+        return all(_has_run_of(store, other, slot) for slot, _ in theirs)
+    # Both are in order, so each search goes on from where the last one ended.
+    return all(row in ours for row in theirs)
+
+
+def _has_run_of(store: Store, other: Store, slot: bytes) -> bool:
+    ours, theirs = ((each.get("runs", slot, dict[str, Any]) or {}).get("expansions", 0) for each in (store, other))
+    return not theirs or (ours >= theirs and store.get("jobs", slot) == other.get("jobs", slot))
 
 
 def _has_facts_of(store: Store, other: Store, name: str) -> bool:
@@ -109,7 +138,11 @@ def _write_copy(store: Store, file: Path) -> bool:
                 _copy_batches(store, name, env)
         add(env, "meta", _commits_copied(store, small["meta"]), append=False)
     sources = dict(row for rows in store.slices("sources") for row in rows)
-    return store.names() == names and sources == small.get("sources", {})
+    return _large(store.names()) == _large(names) and sources == small.get("sources", {})
+
+
+def _large(names: list[str]) -> list[str]:
+    return [name for name in names if name.startswith((FACTS, *BATCHES))]
 
 
 @contextmanager

@@ -1,22 +1,27 @@
 """The steering of each run.
 
-A live run holds the store's only writer's lock. So a change is first posted as a file in the store's folder, and the
-next writer to look moves it into the store, where copies and snapshots carry it along.
+A change is posted as a file in the store's folder, and the next run to look moves it into the store. Writing to the
+store at once would need its only writer's lock, which a live run holds, and would make a snapshot look newer than the
+store that it is a copy of.
 """
 
+import os
 import secrets
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
+from sprouts.cluster.common.errors import StoreError
 from sprouts.cluster.common.protocol import Word
 from sprouts.cluster.store.environment import Store
 from sprouts.cluster.store.records import DamagedRecord, decode_object, encode_object
 
-_POSTED = "steer-*.msgpack"
+# The start of a posted file's name.
+_POSTED = "steer-"
 _SEAL = b"steering"
 
 
@@ -37,11 +42,27 @@ class Change(NamedTuple):
         return list({mark.line[-1]: mark for mark in [*([] if self.clear else marks), *self.marks]}.values())
 
 
-def post(store: Store, change: Change) -> None:
-    file = store.path / _POSTED.replace("*", f"{time.time_ns():020}-{secrets.token_hex(4)}")
-    with store.naming_failures():
-        file.with_suffix(".part").write_bytes(encode_object(_SEAL, change))
-        file.with_suffix(".part").replace(file)
+def post(folder: Path, change: Change) -> None:
+    file = folder / f"{_POSTED}{time.time_ns():020}-{secrets.token_hex(4)}.msgpack"
+    part = file.with_suffix(".part")
+    try:
+        part.write_bytes(encode_object(_SEAL, change))
+        part.replace(file)
+    except OSError as error:
+        with suppress(OSError):
+            part.unlink()
+        raise StoreError(f"cannot write the store {folder}: {error.strerror}") from error
+
+
+@contextmanager
+def carrying(source: Path, target: Path) -> Iterator[None]:
+    """Around a copy of a store. What is posted at the source takes the place of what is posted at the target."""
+    changes, stale = _posted(source), _posted(target)
+    yield
+    for file, _ in stale:
+        file.unlink(missing_ok=True)
+    for _, change in changes:
+        post(target, change)
 
 
 def marks(store: Store, run: int) -> list[Mark]:
@@ -67,8 +88,9 @@ def _stored(store: Store, run: int) -> list[Mark]:
 def _posted(folder: Path) -> list[tuple[Path, Change]]:
     """Oldest first."""
     found = []
-    for file in sorted(folder.glob(_POSTED)):
+    for file in sorted(folder / name for name in os.listdir(folder) if name.startswith(_POSTED)):  # noqa: PTH208
         # A writer may collect it meanwhile. One that a power cut has damaged must not stop the run.
         with suppress(FileNotFoundError, DamagedRecord):
-            found.append((file, decode_object(_SEAL, file.read_bytes(), Change)))
+            if file.suffix == ".msgpack":
+                found.append((file, decode_object(_SEAL, file.read_bytes(), Change)))
     return found

@@ -2,20 +2,20 @@
 
 import logging
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sprouts.cluster.coordinator.steering import inner_sum
 from sprouts.cluster.store import RunTable, Store, steering
 from sprouts.jobs.campaigns.descent import Undecided, find_option
 from sprouts.jobs.campaigns.explorer import Explorer, Explorers
-from sprouts.jobs.common.errors import InputError, StoreError
+from sprouts.jobs.common.errors import InputError
 from sprouts.jobs.common.settings import PositionText, Rules, StorePath, store_path
 from sprouts.jobs.common.units import shorten
 from sprouts.jobs.solving.results import Progress
 from sprouts.jobs.solving.status import chosen_run, status
 from sprouts.jobs.solving.targets import listed, read_one_target, saved_targets
 from sprouts.solver_core import Position
+from sprouts.solver_core.spelling import printed
 
 # The search looks each option up in a list of them.
 MOST_STEERED = 100
@@ -53,13 +53,8 @@ def steer(
         marks = change.applied_to(steering.marks(store, chosen.run))
         _check_count(len(marks))
         if wishes or clear:
-            steering.post(store, change)
-        is_free = not store.has_writer()
-    if is_free and (wishes or clear):
-        # If a run has begun meanwhile, or this is a snapshot on shared storage, the next run collects the change.
-        with suppress(StoreError, InputError), Store(path, write=True) as store:
-            steering.collect(store, path)
-    named = [(mark.line[-1], mark.preferred) for mark in marks]
+            steering.post(path, change)
+    named = [(printed(mark.line[-1]), mark.preferred) for mark in marks]
     return Steering(chosen.run, [text for text, up in named if up], [text for text, up in named if not up])
 
 
@@ -78,7 +73,7 @@ def _marks(store: Store, run: Progress, wishes: list[tuple[str, bool]]) -> list[
     places = [explorers.of(target.own_rules(run.rules), target.position) for target in targets]
     marks = [steering.Mark(_line(run, places, _read(text, run.rules)), preferred) for text, preferred in wishes]
     if both := {m.line[-1] for m in marks if m.preferred} & {m.line[-1] for m in marks if not m.preferred}:
-        raise InputError(f"position {shorten(min(both))} cannot be both preferred and skipped")
+        raise InputError(f"position {shorten(printed(min(both)))} cannot be both preferred and skipped")
     return marks
 
 
@@ -91,7 +86,7 @@ def _read(text: str, rules: Rules) -> Position:
 
 def _line(run: Progress, places: list[Explorer], wanted: Position) -> list[str]:
     game = places[0].game
-    name, total = shorten(wanted.text, 80), inner_sum(game, game.sum_of(wanted))
+    name, total = shorten(printed(wanted.text), 80), inner_sum(game, game.sum_of(wanted))
     try:
         option = find_option((place.root for place in places), wanted, total, run.rules.game != "brussels")
     except Undecided as undecided:
@@ -103,5 +98,5 @@ def _line(run: Progress, places: list[Explorer], wanted: Position) -> list[str]:
         raise InputError(f"position {name} is not under the targets of run {run.run} ({run.title}): {reason}")
     if rewritten := option.bypass():
         note = "the search may never meet %s: on the way it plays the equal position %s, so steer a move of that"
-        log.warning(note, name, shorten(rewritten.text, 80))
+        log.warning(note, name, shorten(printed(rewritten.text), 80))
     return option.line

@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
@@ -161,7 +162,7 @@ def test_a_snapshot_is_never_replaced_by_a_store_that_went_another_way(forked, t
     forked.run("solve", 9, "--db", "b", "--snapshot", "copy")
     # This brings `a` to the same count of sittings as `b`.
     forked.run("solve", 4, "--db", "a")
-    assert "new --db" in forked.refusal("solve", 5, "--db", "a", "--snapshot", "copy")
+    assert "keep this --db" in forked.refusal("solve", 5, "--db", "a", "--snapshot", "copy")
     assert "separate" in forked.refusal("solve", 5, "--db", "a", "--snapshot", "a/copy")
     forked.run("solve", 6, "--db", "b", "--snapshot", "copy")
     assert [result.outcome for result in jobs.query([3, 9, 6], db=tmp_path / "copy")] == ["win", "win", "loss"]
@@ -179,10 +180,53 @@ def test_an_older_copy_from_the_same_sitting_never_replaces_a_snapshot(forked, d
     for name in ("old", "snap", db) if is_format_1 else ():
         as_format_1(tmp_path / name)
     before = (tmp_path / "snap" / "data.mdb").read_bytes()
-    assert "lacks" in forked.run("solve", 5, "--db", "old", "--snapshot", "snap", status=2)[1]
+    assert "give a new --db" in forked.run("solve", 5, "--db", "old", "--snapshot", "snap", status=2)[1]
     assert (tmp_path / "snap" / "data.mdb").read_bytes() == before
     forked.run("solve", 5, "--snapshot", "snap", "--threads", 1)
     assert later in [record.fact for record in stored(tmp_path / "snap", misere=True)]
+
+
+@pytest.mark.parametrize("command", [["steer", "--prefer", "0*31.1a1a"], ["steer", "--clear"], ["solve", 2]], ids=str)
+def test_a_command_that_adds_no_work_to_a_snapshot_does_not_put_it_ahead_of_its_store(forked, db, tmp_path, command):
+    def work(call, **options):
+        stop = jobs.Flag()
+        call(resources=ONE, db=db, stop=stop, on_progress=lambda run: run.sitting_expansions and stop.set(), **options)
+
+    jobs.solve([2], resources=ONE, db=db)
+    work(partial(jobs.solve, [33]), snapshot=tmp_path / "copy")
+    jobs.solve([9], resources=ONE, db=db)
+    forked.run(*command, "--db", "copy")
+    work(jobs.resume, snapshot=tmp_path / "copy")
+    assert jobs.query([9], db=tmp_path / "copy")[0].outcome == "win"
+    assert len(jobs.steer(2, db=db).preferred) == ("--prefer" in command)
+
+
+def test_a_forced_backup_refuses_to_replace_a_larger_or_newer_store(forked, tmp_path):
+    def refusal(target, source):
+        return forked.refusal("db", "backup", target, "--force", "--db", source)
+
+    for name, targets in (("large", "1-9"), ("small", 3), ("tiny", 2)):
+        jobs.solve(targets, resources=ONE, db=tmp_path / name)
+    large, small = (jobs.check_store(tmp_path / name) for name in ("large", "small"))
+    assert f"larger store, with work that small lacks ({large:,} facts against {small:,})" in refusal("large", "small")
+    jobs.solve([2], jobs.Rules(misere=True), ONE, db=tmp_path / "tiny")
+    assert "newer store" in refusal("tiny", "large")
+
+    jobs.backup(tmp_path / "later", db=tmp_path / "small")
+    fill(tmp_path / "later", [fact(0)])
+    fill(tmp_path / "small", [fact(1), fact(2)])
+    assert "newer store" in refusal("later", "small")
+
+
+def test_a_forced_backup_says_what_else_it_replaces(forked, db, tmp_path):
+    fill(tmp_path / "other", [fact(0)])
+    fill(db, [fact(1), fact(2)])
+    assert "held 1 facts, and now holds the 2" in forked.run("db", "backup", "other", "--force")[1]
+    fill(db, [fact(3)])
+    assert not forked.run("db", "backup", "other", "--force")[1]
+    os.truncate(tmp_path / "other" / "data.mdb", 0)
+    assert "damaged" in forked.run("db", "backup", "other", "--force")[1]
+    assert stored(tmp_path / "other") == stored(db)
 
 
 def test_a_hang_up_saves_and_takes_a_snapshot(sprouts, tmp_path):
