@@ -14,12 +14,12 @@ ROOT = Path(__file__).resolve().parents[1]
 CORE = ROOT / "solver_core"
 # A folder may include itself and those before it in its own list, so the checker includes nothing of the solver.
 LAYERS = [
-    ["base", "game/position", "game/moves", "guess", "nodes", "table", "search", "study", "whole_game", "bindings"],
-    ["checker/position", "checker/rewrites", "checker", "certifier"],
+    "base game/position game/moves game/graph guess nodes table search study whole_game exchange bindings",
+    "checker/position checker/rewrites checker certifier",
 ]
 MAY_INCLUDE = {
     CORE / folder: {CORE / earlier for earlier in layers[: place + 1]}
-    for layers in LAYERS
+    for layers in map(str.split, LAYERS)
     for place, folder in enumerate(layers)
 }
 # The prover joins the two.
