@@ -1,4 +1,4 @@
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import sprouts.solver_core.records
 
@@ -327,3 +327,160 @@ class Simulator:
 
     @property
     def seconds_repeating(self) -> float: ...
+
+PLAIN_KEY_BYTES: int = 478
+
+OUR_SEARCH: int = 0
+
+class ImpossibleMask(ValueError):
+    pass
+
+def slot_of(key: bytes) -> bytes:
+    """The LMDB key of a node's key."""
+
+def cost_slot(slot: bytes, work: int) -> bytes:
+    """
+    A fact's LMDB key in the index by cost. Its first byte is the fact's cost level.
+    """
+
+def encode_fact(slot: bytes, record: sprouts.solver_core.records.Record) -> bytes: ...
+
+def decode_facts(rows: Iterable[tuple[bytes, bytes]], skip: int) -> list[sprouts.solver_core.records.Record]:
+    """Each slot follows `skip` other bytes. Raises ValueError at any damage."""
+
+def cost_slots(rows: Iterable[tuple[bytes, bytes]]) -> list[bytes]:
+    """The `cost_slot` of each row, checked as by `decode_facts`."""
+
+def changed_rows(game: Game, records: Sequence[sprouts.solver_core.records.Record], rows: Iterable[tuple[bytes, bytes]]) -> tuple[list[tuple[bytes, bytes]], list[tuple[bytes, bytes]], list[bytes]]:
+    """
+    What it takes to add records about distinct nodes to the rows that the store has of them, in the same
+    order: the rows to put by key, sorted; those to put by cost; and the slots by cost to delete.
+    """
+
+def contradict(wins: int, other: int, has_draws: bool) -> bool:
+    """
+    Whether two masks cannot both be true of one node. With draws, a mask is just an outcome.
+    """
+
+def merged(game: Game, record: sprouts.solver_core.records.Record, added: sprouts.solver_core.records.Record) -> sprouts.solver_core.records.Record:
+    """Of one node. Raises ConflictError."""
+
+def rewritten(game: Game, nodes: Sequence[sprouts.solver_core.records.Node]) -> list[tuple[sprouts.solver_core.records.Node, bytes, int]]:
+    """
+    Those whose `Game.inner` is another node, each with that one's key and the xor of their values.
+    """
+
+def renamed(record: sprouts.solver_core.records.Record, node: sprouts.solver_core.records.Node, offset: int) -> sprouts.solver_core.records.Record:
+    """The record about another node, whose value differs by this xor."""
+
+def givers_of(record: sprouts.solver_core.records.Record) -> list[int]:
+    """The sources whose credits add to those before them."""
+
+class Suspicion:
+    """
+    Which credits may rest on some facts of an import: see base/stored.hpp.
+    """
+
+    def __init__(self, source: int, epoch: int, own_lives: int, later_lives: int, leaning: Sequence[int]) -> None: ...
+
+    @property
+    def source(self) -> int: ...
+
+    @property
+    def later_lives(self) -> int: ...
+
+def clear_wins(records: Sequence[sprouts.solver_core.records.Record], suspicions: Sequence[Suspicion]) -> list[int]:
+    """
+    Of each record, the part of its mask on which none of the suspicions falls.
+    """
+
+def without(record: sprouts.solver_core.records.Record, suspicion: Suspicion) -> sprouts.solver_core.records.Record | None:
+    """
+    The record with only the credits on which the suspicion does not fall, if there are any.
+    """
+
+FOUND_BY_SEARCH: int = -1
+
+class EntryReader:
+    """Gives entries by key, then by origin and place."""
+
+    def entries(self, most: int) -> list[sprouts.solver_core.records.Entry]:
+        """The next few; none at the end."""
+
+    def records(self, most: int, sources: Sequence[int], epoch: int) -> list[sprouts.solver_core.records.Record]:
+        """
+        The next few as records, one for each node; none at the end. `sources` has a number for each origin.
+        """
+
+class Incoming:
+    """Entries, sorted in an open file. Raises OSError if it cannot be used."""
+
+    def __init__(self, game: Game, file: int, buffer_bytes: int) -> None: ...
+
+    @property
+    def count(self) -> int: ...
+
+    def add(self, entry: sprouts.solver_core.records.Entry) -> None: ...
+
+    def add_records(self, origin: int, records: Sequence[sprouts.solver_core.records.Record]) -> None: ...
+
+    def add_texts(self, origin: int, facts: Sequence[tuple[int, str, int, int | None, sprouts.solver_core.records.Node | None]]) -> tuple[list[tuple[list[sprouts.solver_core.records.Node], sprouts.solver_core.records.Entry]], tuple[int, str, bool] | None]:
+        """
+        Each fact is its place, position, mask and work, and its node if the position does not tell that.
+        Gives those about several lands, which are not added, each with its lands. At a bad fact it stops, and
+        also gives that one's index, the cause, and whether that is in the position or else in the value.
+        """
+
+    def reader(self) -> EntryReader: ...
+
+class Tally:
+    """
+    Of one origin's entries. `larger` counts the doubtful ones after the smallest.
+    """
+
+    @property
+    def new(self) -> int: ...
+
+    @property
+    def known(self) -> int: ...
+
+    @property
+    def conflicting(self) -> int: ...
+
+    @property
+    def larger(self) -> int: ...
+
+    @property
+    def least_new_lives(self) -> int: ...
+
+    @property
+    def least_larger_lives(self) -> int: ...
+
+class Comparison:
+    """Of entries with the store, in batches: see exchange/incoming.hpp."""
+
+    def __init__(self, incoming: Incoming, origins: int, unchecked: Sequence[Suspicion], maybe_cut: Sequence[tuple[int, int]], most_smallest: int, sample_size: int) -> None: ...
+
+    def advance(self, most: int) -> int:
+        """Takes the next batch, and gives its size."""
+
+    def nodes(self) -> list[sprouts.solver_core.records.Node]: ...
+
+    def judge(self, stored: Sequence[sprouts.solver_core.records.Record]) -> None:
+        """Counts the batch, given all that the store has of its nodes."""
+
+    @property
+    def tallies(self) -> list[Tally]:
+        """By origin, and last that of FOUND_BY_SEARCH."""
+
+    @property
+    def first_conflict(self) -> sprouts.solver_core.records.Entry | None: ...
+
+    @property
+    def smallest(self) -> list[sprouts.solver_core.records.Entry]: ...
+
+    @property
+    def sample(self) -> list[sprouts.solver_core.records.Entry]: ...
+
+    @property
+    def suspects(self) -> list[sprouts.solver_core.records.Entry]: ...

@@ -4,6 +4,7 @@ from sprouts.solver_core._core import (
     CONTRADICTION,
     WIN_DISCOUNT,
     Game,
+    contradict,
     first_open,
     fold,
     is_valid,
@@ -12,10 +13,12 @@ from sprouts.solver_core._core import (
     value_of,
 )
 from sprouts.solver_core.records import ConflictError, Node
+from sprouts.solver_core.spelling import printed
 
 __all__ = [
     "CONTRADICTION",
     "conflict",
+    "contradict",
     "expansions_per_work",
     "first_open",
     "fold",
@@ -28,7 +31,7 @@ __all__ = [
 
 
 def conflict(game: Game, node: Node) -> ConflictError:
-    return ConflictError(f"facts about {game.spell(node)} contradict each other")
+    return ConflictError(f"facts about {printed(game.spell(node))} contradict each other")
 
 
 def expansions_per_work(wins: int) -> int:

@@ -37,6 +37,50 @@ class Fact(NamedTuple):
         return Node(self.key, self.witness)
 
 
+class Record(NamedTuple):
+    """A fact as the store keeps it."""
+
+    key: bytes
+    witness: bytes
+    wins: int
+    work: int
+    source: int
+    # Which opening of the store last changed its mask.
+    epoch: int
+    # Which part of the mask each source gave, as the core packs that. Empty if all came from `source` in `epoch`.
+    credits: bytes = b""
+
+    @property
+    def fact(self) -> Fact:
+        return Fact(self.key, self.witness, self.wins, self.work)
+
+    @property
+    def node(self) -> Node:
+        return Node(self.key, self.witness)
+
+
+class Entry(NamedTuple):
+    """An import's fact about a node, and where it was said: of `text`, whose value is the node's xor `offset`.
+
+    A position that reduces to no node is a nim heap, whose value the rules give. Its entry has an empty key.
+    """
+
+    key: bytes
+    witness: bytes
+    origin: int
+    at: int
+    wins: int
+    work: int = 0
+    text: str = ""
+    offset: int = 0
+    # The fewest of a position that may come to rest on it. The core fills this in.
+    lives: int = 0
+
+    @property
+    def node(self) -> Node:
+        return Node(self.key, self.witness)
+
+
 class Flag:
     """Asks a running call to return, from any thread or a signal handler. The core does so within 100 ms."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
 from sprouts.cluster.common.errors import StoreError
@@ -18,11 +19,12 @@ from sprouts.cluster.store.records import (
     Record,
     Row,
     cost_slot,
-    decode_fact,
-    encode_fact,
+    decode_facts,
+    reading_facts,
     slot_of,
 )
 from sprouts.solver_core import Fact, Game, Node, masks
+from sprouts.solver_core._core import PLAIN_KEY_BYTES, changed_rows, merged, renamed, rewritten
 
 if TYPE_CHECKING:
     from sprouts.cluster.store.environment import Transaction
@@ -31,21 +33,15 @@ if TYPE_CHECKING:
 MOST_PENDING = 20_000
 MOST_PER_TRANSACTION = 2_048
 # How often a transaction checks the pages that it has touched. The kernel maps many for each one read.
-CROWDING_STRIDE = 32
+CROWDING_STRIDE = 64
 
 T = TypeVar("T")
-
-
-def contradict(wins: int, other: int, has_draws: bool) -> bool:
-    """Whether two masks cannot both be true of one node. With draws, a mask is just an outcome."""
-    return wins != other if has_draws else wins | other == masks.CONTRADICTION
 
 
 class FactTable:
     def __init__(self, store: Store, game: str, misere: bool) -> None:
         self.store = store
-        self._game = Game(game, misere)
-        self._has_draws = game == "choice"
+        self.game = Game(game, misere)
         self.rules = rules = f"{game}/{'misere' if misere else 'normal'}"
         self._by_key, self._by_cost = store.database(FACTS + rules), store.database(COSTS + rules)
         self.proofs, self.appended = Batches(store, PROOFS + rules), Batches(store, APPENDED + rules)
@@ -67,27 +63,43 @@ class FactTable:
             if not masks.is_valid(record.wins):
                 raise StoreError(f"a fact with an impossible set of ruled-out values was not put in {self.store.path}")
             waiting = self._pending.get(record.key)
-            self._pending[record.key] = self._merge(waiting, record) if waiting else record
+            self._pending[record.key] = merged(self.game, waiting, record) if waiting else record
             if len(self._pending) >= MOST_PENDING:
                 self.commit()
 
-    def commit(self) -> None:
+    def commit(self, then: Callable[[], None] | None = None) -> None:
+        """`then` is called inside the transaction that writes the last facts."""
         # A result is stored after what it rests on, so a kill between the two loses no part of its proof.
         self.proofs.commit()
         self.appended.commit()
-        records = sorted(self._pending.values())
-        self._in_slices(self.store.write, records, self._put)
-        self._pending.clear()
+        if self._pending:
+            self.put(sorted(self._pending.values()), then)
+            self._pending.clear()
+        elif then:
+            self.store.write(lambda _: then())
 
-    def remove(self, records: list[Record]) -> None:
-        """Commits the removal of records that are in the store as they are given."""
+    def put(self, records: list[Record], then: Callable[[], None] | None = None) -> None:
+        """Commits records about distinct nodes, given in the order of their keys."""
 
-        def delete(transaction: Transaction, record: Record) -> None:
-            slot = slot_of(record.key)
-            transaction.delete(slot, db=self._by_key)
-            transaction.delete(cost_slot(slot, record.work), db=self._by_cost)
+        def is_past_the_end(transaction: Transaction) -> bool:
+            return not transaction.cursor(self._by_key).set_range(records[0].key[:PLAIN_KEY_BYTES])
 
-        self._in_slices(self.store.write, records, delete)
+        # Those fill page after page, so many of them touch few pages.
+        append = len(records) > CROWDING_STRIDE and self.store.read(is_past_the_end)
+        stride = MOST_PENDING if append else CROWDING_STRIDE
+        self._in_slices(self.store.write, records, partial(self._put, append=append), stride, then)
+
+    def replace(self, changes: list[tuple[Record, Record | None]]) -> None:
+        """Commits the removal of records that are in the store as they are given, each for a weaker one or for none."""
+
+        def change(transaction: Transaction, some: list[tuple[Record, Record | None]]) -> list[Row]:
+            for record, _ in some:
+                slot = slot_of(record.key)
+                transaction.delete(slot, db=self._by_key)
+                transaction.delete(cost_slot(slot, record.work), db=self._by_cost)
+            return self._put(transaction, [weaker for _, weaker in some if weaker])
+
+        self._in_slices(self.store.write, changes, change)
 
     def discard(self) -> None:
         self.proofs.discard()
@@ -104,17 +116,13 @@ class FactTable:
         *inner* node. So a node whose own record gives no value is looked up under that name too.
         """
         by_key = {node.key: node for node in nodes}
-        found, rewritten = self.records(by_key), []
-        for key, node in by_key.items():
-            if key not in found or masks.value_of(found[key].wins) is None:
-                inner, offset = self._game.inner(node)
-                if inner.key != key:
-                    rewritten.append((node, inner.key, offset))
-        inside = self.records(inner for _, inner, _ in rewritten) if rewritten else {}
-        for (key, witness), inner_key, offset in rewritten:
-            if (record := inside.get(inner_key)) and (wins := masks.shifted(record.wins, offset)):
-                record = record._replace(key=key, witness=witness, wins=wins)
-                found[key] = self._merge(found[key], record) if key in found else record
+        found = self.records(by_key)
+        unsolved = [node for key, node in by_key.items() if key not in found or masks.value_of(found[key].wins) is None]
+        inner = rewritten(self.game, unsolved) if unsolved else []
+        inside = self.records(key for _, key, _ in inner) if inner else {}
+        for node, key, offset in inner:
+            if key in inside and (record := renamed(inside[key], node, offset)).wins:
+                self._merge_into(found, record)
         return found
 
     def records(self, keys: Iterable[bytes]) -> dict[bytes, Record]:
@@ -122,26 +130,30 @@ class FactTable:
         keys = list(keys)
         found = self._recent.records(keys) if self._recent else {}
 
-        def fetch(transaction: Transaction, key: bytes) -> None:
-            for record in (self._get(transaction, key), self._pending.get(key)):
-                if record:
-                    found[key] = self._merge(found[key], record) if key in found else record
+        def fetch(transaction: Transaction, some: list[bytes]) -> list[Row]:
+            found.update({record.key: record for record in decode_facts(self._rows(transaction, some))})
+            return []
 
         if self._by_key is not None:
-            self._in_slices(self.store.read, [key for key in keys if key not in found], fetch)
+            self._in_slices(self.store.read, [key for key in keys if key not in found] if found else keys, fetch)
+        for key in self._pending.keys() & keys:
+            self._merge_into(found, self._pending[key])
         return found
 
     def __iter__(self) -> Iterator[Record]:
         """Committed facts by key, so by lives."""
-        for rows in self.store.slices(FACTS + self.rules):
-            yield from (decode_fact(slot, value) for slot, value in rows)
+        return chain.from_iterable(self.slices())
+
+    def slices(self) -> Iterator[list[Record]]:
+        """The same, a few thousand at a time."""
+        return map(decode_facts, self.store.slices(FACTS + self.rules))
 
     def by_cost(self, level: int, after: bytes, most_lives: int, count: int) -> list[Record]:
         """Up to `count` facts of a cost level, in key order after the key `after`. Fewer does not mean the end."""
         prefix = bytes([level])
         end = prefix + (most_lives + 1).to_bytes(2, "big")
         rows = self.store.rows(COSTS + self.rules, prefix + slot_of(after), end, count)
-        return [decode_fact(slot[1:], value) for slot, value in rows]
+        return decode_facts(rows, skip=1)
 
     def cost_levels(self) -> list[int]:
         """The cost levels in use, costliest first."""
@@ -158,59 +170,45 @@ class FactTable:
         self,
         transact: Callable[[Callable[[Transaction], int]], int],
         items: list[T],
-        action: Callable[[Transaction, T], Row | None],
+        action: Callable[[Transaction, list[T]], list[Row]],
+        stride: int = CROWDING_STRIDE,
+        then: Callable[[], None] | None = None,
     ) -> None:
-        """Do an action for each item, in as many transactions as it takes to stay within memory.
+        """Do an action for each few items, in as many transactions as it takes to stay within memory.
 
-        An action that writes a fact gives its row, for the journal.
+        An action that writes facts gives their rows, for the journal.
         """
 
         def run(first: int, transaction: Transaction) -> int:
             written = []
-            for count, item in enumerate(items[first : first + MOST_PER_TRANSACTION], 1):
-                if row := action(transaction, item):
-                    written.append(row)
-                if count % CROWDING_STRIDE == 0 and self.store.crowded():
+            for end in range(first + stride, first + max(stride, MOST_PER_TRANSACTION) + 1, stride):
+                written += action(transaction, items[end - stride : end])
+                if end >= len(items) or self.store.crowded():
                     break
             self.store.note_in_journal(transaction, FACTS + self.rules, written)
-            return count
+            if then and end >= len(items):
+                then()
+            return end
 
         done = 0
         while done < len(items):
-            done += transact(partial(run, done))
+            done = transact(partial(run, done))
 
-    def _get(self, transaction: Transaction, key: bytes) -> Record | None:
-        slot = slot_of(key)
-        value = transaction.get(slot, db=self._by_key)
-        return None if value is None else decode_fact(slot, value)
+    def _rows(self, transaction: Transaction, keys: Iterable[bytes]) -> list[Row]:
+        """Of those that the store has, in the same order."""
+        return transaction.cursor(self._by_key).getmulti(list(map(slot_of, keys)))
 
-    def _put(self, transaction: Transaction, record: Record) -> Row | None:
-        slot = slot_of(record.key)
-        if old := self._get(transaction, record.key):
-            record = self._merge(old, record)
-            if record is old:
-                return None
-            transaction.delete(cost_slot(slot, old.work), db=self._by_cost)
-        value = encode_fact(slot, record)
-        transaction.put(slot, value, db=self._by_key)
-        transaction.put(cost_slot(slot, record.work), value, db=self._by_cost)
-        return slot, value
+    def _put(self, transaction: Transaction, records: list[Record], append: bool = False) -> list[Row]:
+        old = [] if append else self._rows(transaction, [record.key for record in records])
+        by_key, by_cost, stale = reading_facts(changed_rows, self.game, records, old)
+        for slot in stale:
+            transaction.delete(slot, db=self._by_cost)
+        _, added = transaction.cursor(self._by_key).putmulti(by_key, append=append)
+        if added < len(by_key):  # Long keys that start alike are not in the order of their slots.
+            transaction.cursor(self._by_key).putmulti(by_key)
+        transaction.cursor(self._by_cost).putmulti(by_cost)
+        return by_key
 
-    def _merge(self, old: Record, new: Record) -> Record:
-        """The union of two facts about a node.
-
-        Its source is that of the fact which says it all. If it takes both, an outside source comes before our search.
-        """
-        wins = old.wins | new.wins
-        if contradict(old.wins, new.wins, self._has_draws):
-            raise masks.conflict(self._game, old.node)
-        if wins == old.wins and new.work <= old.work:
-            return old
-        if wins == old.wins:
-            source = old.source
-        elif wins == new.wins:
-            source = new.source
-        else:
-            source = old.source or new.source
-        epoch = old.epoch if wins == old.wins else new.epoch
-        return old._replace(wins=wins, work=max(old.work, new.work), source=source, epoch=epoch)
+    def _merge_into(self, found: dict[bytes, Record], record: Record) -> None:
+        known = found.get(record.key)
+        found[record.key] = merged(self.game, known, record) if known else record

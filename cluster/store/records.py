@@ -3,23 +3,22 @@
 Whatever is read here is checked against its checksum, and its numbers against their ranges.
 """
 
-import hashlib
-import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from operator import add, itemgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 
 from sprouts.cluster.common.errors import StoreError
 from sprouts.cluster.common.protocol import Count, check_facts
-from sprouts.solver_core import Fact, Node, masks
+from sprouts.solver_core import _core
+from sprouts.solver_core._core import OUR_SEARCH as OUR_SEARCH
+from sprouts.solver_core._core import cost_slot as cost_slot
+from sprouts.solver_core._core import encode_fact as encode_fact
+from sprouts.solver_core._core import slot_of as slot_of
+from sprouts.solver_core.records import Record as Record
 
-# LMDB's keys end at 511 bytes. That leaves room for a digest, and for the index's first byte.
-PLAIN_KEY_BYTES = 478
-OUR_SEARCH = 0
 # The names of a rule set's sub-databases start with these.
 FACTS, COSTS, PROOFS, APPENDED = "facts/", "costs/", "proofs/", "appended/"
 BATCHES = (PROOFS, APPENDED)
@@ -29,12 +28,6 @@ LARGE = (FACTS, COSTS, *BATCHES, JOURNAL)
 # Slots of a copy's `meta`: how much of the live store's journal its data file covers. And in its recent part, the stamp
 # of that file, and the rows of each large sub-database in the two together.
 JOURNALED, BASE, COUNTS = b"journaled", b"base", b"counts"
-
-# wins, work, source, epoch, and the length of the whole key if it follows. Then comes the witness.
-_FACT = struct.Struct("<IQIII")
-# Only the checksum and the work, from the start of a fact's value.
-_HEAD = struct.Struct("<I4xQ")
-_LEVELS = [bytes([level]) for level in range(65)]
 
 T = TypeVar("T")
 # A slot, which is a key in LMDB, and its value.
@@ -47,24 +40,6 @@ class DamagedRecord(StoreError):
 
 class ImpossibleFact(DamagedRecord):
     """Its checksum is right, so it was written as it is."""
-
-
-class Record(NamedTuple):
-    key: bytes
-    witness: bytes
-    wins: int
-    work: int
-    source: int
-    # Which opening of the store last changed its mask.
-    epoch: int
-
-    @property
-    def fact(self) -> Fact:
-        return Fact(self.key, self.witness, self.wins, self.work)
-
-    @property
-    def node(self) -> Node:
-        return Node(self.key, self.witness)
 
 
 class Commits(NamedTuple):
@@ -85,49 +60,26 @@ def commits_slot(epoch: int) -> bytes:
     return b"commits/%d" % epoch
 
 
-def slot_of(key: bytes) -> bytes:
-    """The LMDB key of a node's key."""
-    return key if len(key) <= PLAIN_KEY_BYTES else key[:PLAIN_KEY_BYTES] + hashlib.sha256(key).digest()
-
-
-def cost_slot(slot: bytes, work: int) -> bytes:
-    """A fact's LMDB key in the index by cost. Its first byte is the fact's cost level."""
-    return _LEVELS[work.bit_length()] + slot
-
-
-def encode_fact(slot: bytes, record: Record) -> bytes:
-    key, witness, wins, work, source, epoch = record
-    whole_key = b"" if slot == key else key
-    return _seal(slot, _FACT.pack(wins, work, source, epoch, len(whole_key)) + whole_key + witness)
-
-
 def decode_fact(slot: bytes, value: bytes) -> Record:
-    body = unseal(slot, value)
-    if len(body) < _FACT.size:
-        raise DamagedRecord("a fact is cut short")
-    wins, work, source, epoch, key_length = _FACT.unpack_from(body)
-    if not masks.is_valid(wins):
-        raise ImpossibleFact("a fact has an impossible set of ruled-out values")
-    key_end = _FACT.size + key_length
-    key = body[_FACT.size : key_end] or slot
-    if key_end > len(body) or len(key) < 2 or slot_of(key) != slot:
-        raise DamagedRecord("a fact is under another's key")
-    return Record(key, body[key_end:], wins, work, source, epoch)
+    return decode_facts([(slot, value)])[0]
 
 
-def cost_slots(rows: Sequence[Row]) -> list[bytes]:
-    """The `cost_slot` of each encoded fact, once its checksum is checked.
+def decode_facts(rows: Iterable[Row], skip: int = 0) -> list[Record]:
+    """`skip` is 1 for rows of the index by cost."""
+    return reading_facts(_core.decode_facts, rows, skip)
 
-    Every copy of a store calls this for every fact, so it is `map` that loops and not Python.
-    """
-    slots, values = zip(*rows, strict=True)
-    if min(map(len, values)) < _HEAD.size:
-        raise DamagedRecord("a fact is cut short")
-    checksums, works = zip(*map(_HEAD.unpack_from, values), strict=True)
-    bodies = map(itemgetter(slice(4, None)), values)
-    if checksums != tuple(map(zlib.crc32, bodies, map(zlib.crc32, slots))):
-        raise DamagedRecord("a record of the store fails its checksum")
-    return list(map(add, map(_LEVELS.__getitem__, map(int.bit_length, works)), slots))
+
+def cost_slots(rows: Iterable[Row]) -> list[bytes]:
+    """The `cost_slot` of each fact, once it has passed every check of `decode_fact`."""
+    return reading_facts(_core.cost_slots, rows)
+
+
+def reading_facts(call: Callable[..., T], *arguments: object) -> T:
+    """Calls a function of the core that decodes facts."""
+    try:
+        return call(*arguments)
+    except ValueError as error:
+        raise (ImpossibleFact if isinstance(error, _core.ImpossibleMask) else DamagedRecord)(str(error)) from error
 
 
 def encode_object(slot: bytes, content: object) -> bytes:

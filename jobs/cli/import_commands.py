@@ -204,7 +204,7 @@ def _imported_text(counts: jobs.Imported) -> str:
 
 def _source_text(source: jobs.Source) -> str:
     words = [f"{source.facts:,} facts", "verified" if source.verified else "not verified"]
-    words += [] if source.verified else ["some taken on trust" if source.unchecked_from else "none taken on trust"]
+    words += ["some taken on trust"] if source.unchecked_from else [] if source.verified else ["none taken on trust"]
     words += [] if source.complete else ["cut short"]
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(source.imported))
     return f"source {source.number}: {source.name}, {when}: {', '.join(words)}"

@@ -1,5 +1,6 @@
 """An input file, read once as lines or as msgpack objects, which knows the place that it has reached."""
 
+import codecs
 import gzip
 import hashlib
 import io
@@ -9,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any
 
 import msgpack
 
@@ -18,6 +19,9 @@ from sprouts.jobs.common.stopping import POLL_SECONDS
 
 # The limit for a line or an object. It is far more than a position needs, since a proof's lines also list moves.
 MOST_BYTES = 16 << 20
+# Text is decoded and split this much at a time.
+BLOCK_BYTES = 64 << 10
+OBJECTS_PER_STEP = 1_024
 # A title may stand above a header.
 MOST_TITLE_LINES = 20
 _NOT_TEXT = "this is not UTF-8 text: save it as UTF-8, or if it is compressed, name it .gz"
@@ -35,7 +39,7 @@ def extension_of(path: Path) -> str:
 class InputFile:
     """Readers raise ValueError with a cause, which `placing_errors` turns into a message for the user.
 
-    `on_step` is called for each line or object, and while a pipe is silent. It may raise to end the reading.
+    `on_step` is called for each block of lines or objects, and while a pipe is silent. It may raise to end the reading.
     """
 
     def __init__(self, path: Path, format: str, on_step: Callable[[], None] = lambda: None) -> None:
@@ -65,19 +69,30 @@ class InputFile:
 
     def lines(self) -> Iterator[str]:
         """Those that are not blank, with their ends, each as a plain newline."""
-        with self._open() as stream, io.TextIOWrapper(stream, encoding="utf-8") as text:
-            while line := text.readline(MOST_BYTES):
-                self.at += 1
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")(), translate=True)
+        with self._open() as stream:
+            # The pieces of a line that has not ended yet.
+            begun, size, is_over = list[str](), 0, False
+            while not is_over:
                 self._on_step()
-                if len(line) == MOST_BYTES:
+                block = stream.read1(BLOCK_BYTES)
+                is_over = not block
+                text = decoder.decode(block, is_over)
+                begun.append(text)
+                if (size := size + len(text.partition("\n")[0])) >= MOST_BYTES:
+                    self.at += 1
                     raise ValueError(f"the line is over the limit of {MOST_BYTES >> 20} MiB")
-                if "\0" in line:
-                    raise ValueError(_NOT_TEXT)
-                # Any line may start with a byte-order mark, since files may be joined end to end.
-                line = line.lstrip("\ufeff")
-                if line.strip():
-                    self.may_be_cut = not line.endswith("\n")
-                    yield line
+                if "\n" not in text and not is_over:
+                    continue
+                lines = io.StringIO(text := "".join(begun), newline="\n").readlines()
+                begun = [] if is_over or text.endswith("\n") else [lines.pop()]
+                size, is_plain = sum(map(len, begun)), "\0" not in text and "\ufeff" not in text
+                for self.at, line in enumerate(lines, self.at + 1):  # noqa: B020
+                    if not is_plain:
+                        line = _plain(line)
+                    if line and not line.isspace():
+                        self.may_be_cut = is_over and not line.endswith("\n")
+                        yield line
 
     def objects(self) -> Iterator[object]:
         with self._open() as stream:
@@ -85,7 +100,8 @@ class InputFile:
             try:
                 for item in unpacker:
                     self.at, whole = self.at + 1, unpacker.tell()
-                    self._on_step()
+                    if self.at % OBJECTS_PER_STEP == 0:
+                        self._on_step()
                     yield item
             except (ValueError, msgpack.UnpackException) as error:
                 self.at += 1
@@ -94,10 +110,10 @@ class InputFile:
                 raise EOFError
 
     @contextmanager
-    def _open(self) -> Iterator[BinaryIO]:
+    def _open(self) -> Iterator[io.BufferedIOBase]:
         try:
             with io.BufferedReader(_Bytes(self.path, self._on_step, self.sha256.update)) as stream:
-                yield cast(BinaryIO, gzip.open(stream) if self.path.suffix.lower() == ".gz" else stream)  # noqa: SIM115
+                yield gzip.open(stream) if self.path.suffix.lower() == ".gz" else stream  # noqa: SIM115
         except EOFError as error:
             self.at += 1
             raise CutOffError("the file is cut off") from error
@@ -108,6 +124,13 @@ class InputFile:
             raise ValueError(f"this is not gzip, or is damaged ({error})") from error
         except OSError as error:
             raise InputError(f"cannot read {self.path}: {error.strerror}") from error
+
+
+def _plain(line: str) -> str:
+    if "\0" in line:
+        raise ValueError(_NOT_TEXT)
+    # Any line may start with a byte-order mark, since files may be joined end to end.
+    return line.lstrip("\ufeff")
 
 
 class _Bytes(io.FileIO):

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from sprouts.cluster.store.facts import contradict
 from sprouts.jobs.common.settings import Rules
 from sprouts.jobs.common.stopping import POLL_SECONDS, call_stoppably
 from sprouts.jobs.formats.text_facts import heaps_in
@@ -46,7 +45,7 @@ class FreshSearch:
             return heaps_in(wins & ~known)[0] if value is None else value
 
         known = self._solve_choice(node) if self._solver is None else self._search(node, next_heap, budget)
-        if known and contradict(known, wins, has_draws=self._solver is None):
+        if known and masks.contradict(known, wins, has_draws=self._solver is None):
             return False
         return True if known | wins == known else None
 

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sqlite3
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from sprouts.cluster.common.errors import InputError, StoreError
 from sprouts.cluster.store import FactTable, Store
-from sprouts.cluster.store.records import Record
+from sprouts.cluster.store.records import Commits, Record, commits_slot
 from sprouts.cluster.store.sources import Source as Source
 from sprouts.cluster.store.sources import SourceTable
 from sprouts.jobs.common.errors import ProofError, StoppedError
@@ -20,14 +19,16 @@ from sprouts.jobs.common.settings import Resources, Rules, StorePath, store_path
 from sprouts.jobs.common.units import shorten
 from sprouts.jobs.common.watch import ProofProgress, Watch
 from sprouts.jobs.exchange import spot_check
-from sprouts.jobs.exchange.incoming_facts import SEARCH, Comparison, Conflict, IncomingFacts
+from sprouts.jobs.exchange.incoming_facts import IncomingFacts
 from sprouts.jobs.exchange.origins import Origin
 from sprouts.jobs.exchange.run_histories import merge_runs
-from sprouts.jobs.exchange.sorted_facts import Entry
 from sprouts.jobs.exchange.verifying import verifier_for
 from sprouts.jobs.formats.text_facts import OUTCOMES, heaps_in
 from sprouts.solver_core import ConflictError, Flag, masks
 from sprouts.solver_core._checker import Statement
+from sprouts.solver_core._core import FOUND_BY_SEARCH, Comparison
+from sprouts.solver_core.records import Entry
+from sprouts.solver_core.spelling import printed
 
 # Messages show this much of a position.
 SHOWN = 200
@@ -88,8 +89,8 @@ def import_facts(
             return _Import(origins, folder, watch, verify, stack).run()
     except StoppedError:
         return None
-    except sqlite3.OperationalError as error:
-        raise StoreError(f"cannot sort the facts on the disk of {folder}: {error}") from error
+    except OSError as error:
+        raise StoreError(f"cannot import on the disk of {folder}: {error.strerror or error}") from error
 
 
 def sources(db: StorePath = None) -> list[Source]:
@@ -112,16 +113,15 @@ class _Import:
         # A reader changes no byte of the store, so a refusal comes before it is opened to write.
         with ExitStack() as reading:
             store = reading.enter_context(Store(self._folder)) if Store.exists(self._folder) else None
-            compared = _last_commit(store) if store else None
+            compared = _commits(store, store.last_epoch) if store else None
             comparisons = self._compare(store)
         if self._verify:
             self._verify_all()
         else:
-            self._doubts = {rules: comparison.doubts for rules, comparison in comparisons.items()}
+            self._doubts = {rules: spot_check.SpotCheck(comparison) for rules, comparison in comparisons.items()}
             self._spot_check()
         with Store(self._folder, write=True) as store:
-            # Opening it took one commit. Any other was another writer's.
-            is_unchanged = compared is not None and _last_commit(store) == compared + 1
+            is_unchanged = compared == _commits(store, store.epoch - 1)
             if not is_unchanged and any(_table(store, rules).count() for rules in self._incoming):
                 comparisons = self._compare(store)
             return self._write(store, comparisons)
@@ -151,8 +151,8 @@ class _Import:
         for rules, incoming in self._incoming.items():
             table = _table(store, rules) if store else None
             incoming.settle_sums(table)
-            comparisons[rules] = incoming.compare(table)
-        total = sum(comparison.conflicting.total() for comparison in comparisons.values())
+            comparisons[rules] = incoming.compare(table, len(self._origins))
+        total = sum(tally.conflicting for comparison in comparisons.values() for tally in comparison.tallies)
         for rules, comparison in comparisons.items():
             if comparison.first_conflict:
                 text = self._conflict_text(comparison.first_conflict, self._incoming[rules], store)
@@ -188,7 +188,7 @@ class _Import:
         for rules, incoming in self._incoming.items():
             statements: list[Statement] = []
             entries: list[Entry] = []
-            for entry in chain(incoming.entries, incoming.unused):
+            for entry in chain(incoming, incoming.unused):
                 self._watch.step("reading", 0, len(statements))
                 if entry.origin not in proofs:
                     statements += _statements(entry, incoming)
@@ -200,7 +200,7 @@ class _Import:
         """A source is recorded before its facts, so that a killed import leaves none without one."""
         table, counts = SourceTable(store), [self._counts(origin, comparisons) for origin in self._origins]
         numbers = [self._begin_source(store, origin, comparisons) for origin in self._origins]
-        if any(incoming.mixes_origins for incoming in self._incoming.values()):
+        if not self._verify and any(incoming.mixes_origins for incoming in self._incoming.values()):
             for source in table.all():
                 if source.number in numbers:
                     table.save(replace(source, rests_on=sorted({*source.rests_on, *numbers} - {source.number})))
@@ -227,13 +227,16 @@ class _Import:
         verified = source.verified or self._verify
         lives = {_table(store, rules).rules: self._least_unchecked_lives(origin, rules) for rules in self._doubts}
         unchecked_from = {name: least for name, least in lives.items() if least is not None and not verified}
-        if counts.unused:
+        may_differ = not source.epoch and any(origin.number in i.ruling_out_of_sums for i in self._incoming.values())
+        if counts.unused or may_differ:
             # An earlier import of this file may have stored a fact from such a line, which nothing has checked now.
             unchecked_from = _least_of_each(unchecked_from, source.unchecked_from)
+        elif not counts.unchecked:
+            source = replace(source, rests_on=[])
         new_from = {
-            _table(store, rules).rules: each.least_new_lives[origin.number]
+            _table(store, rules).rules: tally.least_new_lives
             for rules, each in comparisons.items()
-            if origin.number in each.least_new_lives
+            if (tally := each.tallies[origin.number]).new
         }
         source = replace(source, facts_from=_least_of_each(source.facts_from, new_from, unchecked_from))
         # An import that was cut short has already counted the facts that it did not get to write.
@@ -248,20 +251,21 @@ class _Import:
 
     def _counts(self, origin: Origin, comparisons: dict[Rules, Comparison]) -> Imported:
         number = origin.number
+        tallies = [each.tallies[number] for each in comparisons.values()]
         return Imported(
             name=str(origin.path),
             source=None,
             rules=[str(rules) for rules in origin.rule_sets],
-            new=sum(each.new[number] for each in comparisons.values()),
-            known=sum(each.known[number] for each in comparisons.values()),
-            conflicting=sum(each.conflicting[number] for each in comparisons.values()),
+            new=sum(tally.new for tally in tallies),
+            known=sum(tally.known for tally in tallies),
+            conflicting=sum(tally.conflicting for tally in tallies),
             unused=sum(entry.origin == number for each in self._incoming.values() for entry in each.unused),
             verified=False,
             unchecked=sum(each.unchecked(number) for each in self._doubts.values()),
         )
 
-    def _conflict_text(self, conflict: Conflict, incoming: IncomingFacts, store: Store | None) -> str:
-        entry, other = conflict
+    def _conflict_text(self, entry: Entry, incoming: IncomingFacts, store: Store | None) -> str:
+        other = incoming.contradicted_by(entry, _table(store, incoming.rules) if store else None)
         if other is None:
             return f"{self._saying(entry, incoming)}, but by the rules its value is {entry.offset}"
         if isinstance(other, Record):
@@ -274,7 +278,7 @@ class _Import:
         return f"{self._saying(entry, incoming)}, but {second}"
 
     def _place(self, entry: Entry) -> str:
-        return "a search" if entry.origin == SEARCH else self._origins[entry.origin].place(entry.at)
+        return "a search" if entry.origin == FOUND_BY_SEARCH else self._origins[entry.origin].place(entry.at)
 
     def _saying(self, entry: Entry, incoming: IncomingFacts) -> str:
         """As its source put it, and then about its node if that reads differently."""
@@ -292,8 +296,9 @@ def _least_of_each(*tables: dict[str, int]) -> dict[str, int]:
     return {name: min(table[name] for table in tables if name in table) for name in chain(*tables)}
 
 
-def _last_commit(store: Store) -> int:
-    return store.read(lambda transaction: transaction.id())
+def _commits(store: Store, epoch: int) -> tuple[int, Commits | None]:
+    """If the last epoch and its commits are the same at two times, nothing was written between them."""
+    return epoch, store.get("meta", commits_slot(epoch), Commits)
 
 
 def _stated_wins(entry: Entry) -> int:
@@ -308,11 +313,11 @@ def _statements(entry: Entry, incoming: IncomingFacts) -> list[Statement]:
 
 
 def _node_claim(fact: Entry | Record, incoming: IncomingFacts) -> str:
-    return _claim(incoming.speller.game.spell(fact.fact.node), fact.wins, incoming.rules)
+    return _claim(incoming.speller.game.spell(fact.node), fact.wins, incoming.rules)
 
 
 def _claim(position: str, wins: int, rules: Rules) -> str:
-    position, kind = shorten(position.removesuffix("!") or "!", SHOWN), "misère value" if rules.misere else "nimber"
+    position, kind = shorten(printed(position.removesuffix("!")), SHOWN), "misère value" if rules.misere else "nimber"
     if rules.game == "choice":
         return f"{position} is a {OUTCOMES[wins]}"
     if (value := masks.value_of(wins)) is not None:

@@ -1,99 +1,84 @@
 """The incoming facts of one rule set, on their way to the store: re-keyed, sorted, compared, and only then written."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, reduce
-from itertools import groupby, islice
-from operator import attrgetter, xor
+import tempfile
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial, reduce
+from itertools import chain, takewhile
+from operator import xor
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from sprouts.cluster.store import FactTable
-from sprouts.cluster.store.facts import contradict
-from sprouts.cluster.store.records import OUR_SEARCH, Record
+from sprouts.cluster.store.records import Record
 from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.jobs.common.settings import Rules
+from sprouts.jobs.common.units import shorten
 from sprouts.jobs.common.watch import Watch
+from sprouts.jobs.exchange import spot_check
 from sprouts.jobs.exchange.fresh_search import FreshSearch
-from sprouts.jobs.exchange.sorted_facts import Entry, SortedFacts
-from sprouts.jobs.exchange.spot_check import SpotCheck
-from sprouts.jobs.formats.schema import TextFact
 from sprouts.jobs.formats.text_facts import Speller
 from sprouts.solver_core import MAX_HEAP, Node, masks
+from sprouts.solver_core._core import FOUND_BY_SEARCH, Comparison, Incoming
+from sprouts.solver_core.records import Entry
 
 BATCH = 2_048
+# Each is written in a commit or more, and every commit waits for the disk.
+WRITTEN_BATCH = 16_384
+# For each rule set, this much is sorted in memory at a time.
+SORT_BYTES = 32 << 20
 # For the nimber of one land of a sum: a fraction of a second.
 PART_EXPANSIONS = 20_000
-# A position that reduces to no node is a nim heap, whose value the rules give. Its entry has this empty node.
-NO_NODE = Node(b"", b"")
-_NO_NODE_WINS = masks.mask_of(0, won=False)
-# The origin of a nimber that no source states, but that the import needed for a sum.
-SEARCH = -1
+
+# A fact's place in its file, its position, its mask and its work; and its node, if the position does not tell that.
+Stated: TypeAlias = tuple[int, str, int, int | None, Node | None]
 
 
-class Conflict(NamedTuple):
-    """An entry, and what it contradicts: an earlier entry, a record of the store, or if None the rules."""
-
-    entry: Entry
-    other: Entry | Record | None
-
-
-class Comparison:
-    """Counts by origin, the conflict that comes first in the sources, and the facts that nothing vouches for."""
-
-    def __init__(self, lives_of: Callable[[Entry], int]) -> None:
-        self._lives_of = lives_of
-        self.new, self.known, self.conflicting = Counter[int](), Counter[int](), Counter[int]()
-        self.first_conflict: Conflict | None = None
-        self.doubts = SpotCheck(lives_of)
-        self.least_new_lives: dict[int, int] = {}
-
-    def add_new(self, entry: Entry) -> None:
-        self.new[entry.origin] += 1
-        lives = self._lives_of(entry)
-        self.least_new_lives[entry.origin] = min(lives, self.least_new_lives.get(entry.origin, lives))
-
-    def add_conflict(self, conflict: Conflict) -> None:
-        self.conflicting[conflict.entry.origin] += 1
-        conflicts = [self.first_conflict or conflict, conflict]
-        self.first_conflict = min(conflicts, key=lambda each: (each.entry.origin, each.entry.at))
+class Refusal(NamedTuple):
+    at: int
+    cause: str
 
 
 class IncomingFacts:
+    """Its methods raise OSError if the disk fails it."""
+
     def __init__(self, rules: Rules, folder: Path, watch: Watch) -> None:
-        self.rules, self.speller, self.entries, self._watch = rules, Speller(rules), SortedFacts(folder), watch
+        self.rules, self.speller, self._watch = rules, Speller(rules), watch
+        # It has no name, so nothing is left behind however the process ends.
+        self._file = tempfile.TemporaryFile(dir=folder, prefix=".sprouts-", suffix=".sort")  # noqa: SIM115
+        self._entries = Incoming(self.speller.game, self._file.fileno(), SORT_BYTES)
         # Facts about several lands, which the store cannot hold as they are.
-        self._sums: list[tuple[Sequence[Node], Entry]] = []
+        self._sums: list[tuple[list[Node], Entry]] = []
         # Those of them that stayed so.
         self.unused: list[Entry] = []
+        # The origins that only rule values out of some sum. Another import may draw another fact from such a line.
+        self.ruling_out_of_sums: set[int] = set()
         # Whether a fact of one origin may rest on a value that another gave to a land of a sum.
         self.mixes_origins = False
         # The origin and place of each last line that may be cut short.
-        self._maybe_cut: set[tuple[int, int]] = set()
+        self.maybe_cut: list[tuple[int, int]] = []
 
     def close(self) -> None:
-        self.entries.close()
+        self._file.close()
 
     @cached_property
     def search(self) -> FreshSearch:
-        return FreshSearch(self.rules, self.speller.game, lambda: self._watch.step("solving", 0, self.entries.count))
+        return FreshSearch(self.rules, self.speller.game, lambda: self._watch.step("solving", 0, self._entries.count))
 
-    def add(self, fact: TextFact, origin: int, at: int, may_be_cut: bool) -> None:
-        stated = self.speller.wins_of(fact)
-        parts, offset = self.speller.sum_of(fact.position, fact.groups)
-        if len(parts) > 1:
-            parts = [part for part, copies in Counter(parts).items() if copies % 2]
-        wins = _shifted(stated, offset)
-        if wins is None:
-            raise ValueError(f"the value is out of range: that of the reduced position would be over {MAX_HEAP}")
-        key, witness = parts[-1] if parts else NO_NODE
-        entry = Entry(key, origin, at, witness, wins, fact.work or 0, fact.position, offset)
-        if may_be_cut:
-            self._maybe_cut.add((origin, at))
-        if len(parts) > 1:
-            self._sums.append((parts, entry))
-        else:
-            self.entries.add(entry)
+    def __iter__(self) -> Iterator[Entry]:
+        """By key, and for each key in the order of origin and place."""
+        return chain.from_iterable(iter(partial(self._entries.reader().entries, BATCH), []))
+
+    def add(self, origin: int, facts: list[Stated]) -> Refusal | None:
+        sums, refusal = self._entries.add_texts(origin, facts)
+        self._sums += sums
+        if refusal is None:
+            return None
+        index, cause, is_in_position = refusal
+        at, position, *_ = facts[index]
+        return Refusal(at, f"position {shorten(position)!r}, {cause}" if is_in_position else cause)
+
+    def add_records(self, origin: int, records: list[Record]) -> None:
+        self._entries.add_records(origin, records)
 
     def settle_sums(self, table: FactTable | None) -> None:
         """Turn each fact about a sum into one about its last unknown land, or else count it as unused.
@@ -102,84 +87,87 @@ class IncomingFacts:
         from a short search.
         """
         unchecked = UncheckedSources(table)
+        # For each land, the first entry that gives its nimber.
+        stated: dict[bytes, Entry] = {}
         # Nimbers that no source states. Those that a sum uses become entries, so that `--verify` checks them too.
         found: dict[Node, int | None] = {}
 
+        def note(entry: Entry) -> None:
+            if masks.value_of(entry.wins) is not None:
+                stated.setdefault(entry.key, entry)
+
+        def add(entry: Entry) -> None:
+            self._entries.add(entry)
+            note(entry)
+
         def stored_value(part: Node) -> int | None:
-            is_sure = table is not None and not unchecked.under(masks.lives_of(part.key))
-            record = table.about([part]).get(part.key) if table and is_sure else None
-            return masks.value_of(record.wins) if record else None
+            record = table.about([part]).get(part.key) if table else None
+            return masks.value_of(unchecked.sure_wins(record)) if record else None
 
         def value_of(part: Node, origin: int) -> int | None:
-            if (stated := self._stated_value(part)) is not None:
-                self.mixes_origins |= stated.origin not in (origin, SEARCH)
-                return masks.value_of(stated.wins)
+            if entry := stated.get(part.key):
+                self.mixes_origins |= entry.origin not in (origin, FOUND_BY_SEARCH)
+                return masks.value_of(entry.wins)
             if part not in found:
                 value = stored_value(part)
                 found[part] = value = self.search.value_of(part, PART_EXPANSIONS) if value is None else value
                 if value is not None:
-                    self.entries.add(Entry(part.key, SEARCH, 0, part.witness, masks.mask_of(value, won=False)))
+                    add(Entry(*part, FOUND_BY_SEARCH, 0, masks.mask_of(value, won=False)))
             return found[part]
 
+        for entry in self._about({part.key for parts, _ in self._sums for part in parts}):
+            note(entry)
         for done, (parts, entry) in enumerate(self._sums):
             self._watch.step("comparing", done, len(self._sums))
-            *others, last = sorted(parts, key=lambda part: not self._stated_value(part) and stored_value(part) is None)
+            if masks.value_of(entry.wins) is None:
+                self.ruling_out_of_sums.add(entry.origin)
+            *others, last = sorted(parts, key=lambda part: part.key not in stated and stored_value(part) is None)
             values = [value for part in others if (value := value_of(part, entry.origin)) is not None]
             offset = reduce(xor, values, 0)
             if len(values) == len(others) and (wins := _shifted(entry.wins, offset)) is not None:
-                offset ^= entry.offset
-                self.entries.add(entry._replace(key=last.key, witness=last.witness, wins=wins, offset=offset))
+                add(entry._replace(key=last.key, witness=last.witness, wins=wins, offset=offset ^ entry.offset))
             else:
                 self.unused.append(entry)
         self._sums = []
 
-    def compare(self, table: FactTable | None) -> Comparison:
-        """A fact is new if it adds to what the store and the entries before it say."""
-        result, unchecked = Comparison(self._inner_lives), UncheckedSources(table)
+    def compare(self, table: FactTable | None, origins: int) -> Comparison:
+        sizes = spot_check.MOST_SMALLEST, spot_check.SAMPLE_SIZE
+        comparison = Comparison(self._entries, origins, UncheckedSources(table).suspicions, self.maybe_cut, *sizes)
+        has_facts, done = table and table.count(), 0
+        while size := comparison.advance(BATCH):
+            self._watch.step("comparing", done, self._entries.count)
+            comparison.judge(list(table.about(comparison.nodes()).values()) if table and has_facts else [])
+            done += size
+        return comparison
+
+    def contradicted_by(self, entry: Entry, table: FactTable | None) -> Entry | Record | None:
+        """For the first conflicting entry: a record of the store, an earlier entry, or if None the rules."""
+        if not entry.key:
+            return None
+        sides: list[Entry | Record] = list(table.about([entry.node]).values()) if table else []
+        sides += [each for each in self._about({entry.key}) if (each.origin, each.at) <= (entry.origin, entry.at)]
         has_draws = self.rules.game == "choice"
-        key, known, sure, sides = None, 0, 0, list[Entry | Record]()
-        for batch in self._batches("comparing"):
-            stored = table.about(entry.node for entry in batch if entry.key) if table else {}
-            for entry in batch:
-                if entry.key != key:
-                    key, record = entry.key, stored.get(entry.key)
-                    known, sides = (record.wins, [record]) if record else (0 if key else _NO_NODE_WINS, [])
-                    sure = 0 if record and unchecked.under(masks.lives_of(key)) else known
-                if known and contradict(known, entry.wins, has_draws):
-                    clashing = [side for side in sides if contradict(side.wins, entry.wins, has_draws)] or sides
-                    result.add_conflict(Conflict(entry, clashing[0] if clashing else None))
-                    continue
-                if entry.wins & ~known:
-                    result.add_new(entry)
-                    known |= entry.wins
-                    sides.append(entry)
-                else:
-                    result.known[entry.origin] += 1
-                if entry.wins & ~sure and entry.origin != SEARCH:
-                    result.doubts.add(entry, (entry.origin, entry.at) in self._maybe_cut)
-        return result
+        return next((side for side in sides if masks.contradict(side.wins, entry.wins, has_draws)), sides[0])
 
     def write(self, table: FactTable, sources: Sequence[int]) -> None:
         """`sources` has the store's number for each origin."""
-        for batch in self._batches("writing"):
-            for origin, entries in groupby(batch, attrgetter("origin")):
-                facts = (entry.fact for entry in entries if entry.key and entry.wins)
-                table.add(facts, OUR_SEARCH if origin == SEARCH else sources[origin])
-        table.commit()
+        reader, done = self._entries.reader(), 0
+        while records := reader.records(WRITTEN_BATCH, sources, table.store.epoch):
+            self._watch.step("writing", done, self._entries.count)
+            table.put(records)
+            done += len(records)
 
-    def _inner_lives(self, entry: Entry) -> int:
-        """The search takes a fact as one about its rewritten node, which may have fewer lives."""
-        return masks.lives_of(min(entry.key, self.speller.game.inner(entry.node)[0].key)) if entry.key else 0
-
-    def _batches(self, state: str) -> Iterator[list[Entry]]:
-        entries, done = iter(self.entries), 0
-        while batch := list(islice(entries, BATCH)):
-            self._watch.step(state, done, self.entries.count)
-            yield batch
-            done += len(batch)
-
-    def _stated_value(self, part: Node) -> Entry | None:
-        return next((entry for entry in self.entries.about(part.key) if masks.value_of(entry.wins) is not None), None)
+    def _about(self, keys: set[bytes]) -> Iterator[Entry]:
+        """The entries about these keys, in order, but for those that add nothing to the ones before them."""
+        if not keys:
+            return
+        entries, last, known = iter(self), max(keys), dict.fromkeys(keys, 0)
+        for done, entry in enumerate(takewhile(lambda entry: entry.key <= last, entries)):
+            if done % BATCH == 0:
+                self._watch.step("comparing", done, self._entries.count)
+            if entry.wins & ~known.get(entry.key, masks.CONTRADICTION):
+                known[entry.key] |= entry.wins
+                yield entry
 
 
 def _shifted(wins: int, offset: int) -> int | None:

@@ -1,7 +1,7 @@
 """What an import reads from: a file, or another store."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import Path
 
@@ -9,17 +9,17 @@ from sprouts.cluster.common.errors import InputError
 from sprouts.cluster.store import FactTable, Store
 from sprouts.jobs.common.input_file import InputFile
 from sprouts.jobs.common.settings import GAMES, Rules
-from sprouts.jobs.common.units import shorten
 from sprouts.jobs.common.watch import Watch
-from sprouts.jobs.exchange.incoming_facts import IncomingFacts
+from sprouts.jobs.exchange.incoming_facts import IncomingFacts, Stated
 from sprouts.jobs.exchange.run_histories import SavedRun, saved_runs
-from sprouts.jobs.exchange.sorted_facts import Entry
 from sprouts.jobs.formats.proof_file import ProofFile, claim_in
 from sprouts.jobs.formats.registry import FORMATS, format_of
 from sprouts.jobs.formats.schema import FactHeader, ProofClaim, ProofFact, ProofHeader, Record, TextFact
-from sprouts.jobs.formats.text_facts import OUTCOMES
+from sprouts.jobs.formats.text_facts import OUTCOMES, wins_of
 from sprouts.jobs.proofs.checking import whole_position
-from sprouts.solver_core import LimitError, NotationError, masks
+
+# Facts go to the core in batches with about this many letters of positions. Each fact counts as a few more.
+BATCH_LETTERS, LETTERS_PER_FACT = 64 << 10, 16
 
 
 class Origin:
@@ -70,30 +70,65 @@ class Origin:
                 if not table.count():
                     continue
                 self.rule_sets.append(rules)
-                entries = incoming_for(rules).entries
-                for record in table:
-                    if not (record.wins in OUTCOMES if rules.game == "choice" else masks.is_valid(record.wins)):
+                for records in table.slices():
+                    if rules.game == "choice" and not {record.wins for record in records} <= OUTCOMES.keys():
                         raise InputError(f"the store {self.path} has a fact whose value is out of range")
-                    entries.add(Entry(record.key, self.number, 0, record.witness, record.wins, record.work))
-                    self._count += 1
+                    incoming_for(rules).add_records(self.number, records)
+                    self._count += len(records)
                     self._step()
 
     def _read_file(self, file: InputFile, incoming_for: Callable[[Rules], IncomingFacts]) -> None:
-        for record in FORMATS[file.format].read(file):
-            if isinstance(record, FactHeader):
-                self.proof = None
-            if self.proof:
-                self.proof.add(record)
-            if isinstance(record, FactHeader | ProofHeader):
-                incoming = incoming_for(self._meet(Rules(record.game, record.misere)))
-            elif fact := _fact_in(record, file):
-                try:
-                    incoming.add(fact, self.number, file.at, file.may_be_cut)
-                except (NotationError, LimitError) as error:
-                    raise ValueError(f"position {shorten(fact.position)!r}, {error}") from error
-                self._count += 1
+        for incoming, facts in self._batches(file, incoming_for):
+            if refusal := incoming.add(self.number, facts):
+                raise InputError(f"{file.place(refusal.at)}: {refusal.cause}")
+            if file.may_be_cut:
+                incoming.maybe_cut.append((self.number, file.at))
+            self._count += len(facts)
+            self._step()
         if not self.rule_sets:
             self.proof = None
+
+    def _batches(
+        self, file: InputFile, incoming_for: Callable[[Rules], IncomingFacts]
+    ) -> Iterator[tuple[IncomingFacts, list[Stated]]]:
+        """The facts above a bad line come before its error, since one of them may be bad too."""
+        incoming: IncomingFacts
+        facts: list[Stated] = []
+        letters = 0
+        try:
+            for record in FORMATS[file.format].read(file):
+                if self.proof:
+                    self._add_to_proof(self.proof, record)
+                if isinstance(record, TextFact):
+                    fact = record
+                elif isinstance(record, FactHeader | ProofHeader):
+                    if facts:
+                        yield incoming, facts  # noqa: F821
+                    incoming, facts = incoming_for(self._meet(Rules(record.game, record.misere))), []
+                    has_draws = record.game == "choice"
+                    continue
+                elif isinstance(record, ProofFact | ProofClaim):
+                    fact = _fact_in(record, file)
+                else:
+                    continue
+                node = incoming.speller.grouped(fact.position, fact.groups) if fact.groups else None
+                wins = wins_of(has_draws, fact.value, fact.ruled_out, fact.outcome)
+                facts.append((file.at, fact.position, wins, fact.work, node))
+                if (letters := letters + len(fact.position) + LETTERS_PER_FACT) > BATCH_LETTERS:
+                    yield incoming, facts
+                    facts, letters = [], 0
+        except ValueError:
+            if facts:
+                yield incoming, facts
+            raise
+        if facts:
+            yield incoming, facts
+
+    def _add_to_proof(self, proof: ProofFile, record: Record) -> None:
+        if isinstance(record, FactHeader):
+            self.proof = None
+        else:
+            proof.add(record)
 
     def _meet(self, rules: Rules) -> Rules:
         if self._only not in (None, rules):
@@ -103,13 +138,8 @@ class Origin:
         return rules
 
 
-def _fact_in(record: Record, file: InputFile) -> TextFact | None:
-    match record:
-        case TextFact():
-            return record
-        case ProofFact():
-            return TextFact(whole_position(record.position, record.trees or []), record.value)
-        case ProofClaim():
-            nimber = claim_in(record, file).nimber
-            return TextFact(record.claim, nimber, outcome=record.outcome if nimber is None else None)
-    return None
+def _fact_in(record: ProofFact | ProofClaim, file: InputFile) -> TextFact:
+    if isinstance(record, ProofFact):
+        return TextFact(whole_position(record.position, record.trees or []), record.value)
+    nimber = claim_in(record, file).nimber
+    return TextFact(record.claim, nimber, outcome=record.outcome if nimber is None else None)

@@ -1,18 +1,20 @@
 """`sources --remove`: takes an import out of a store, with every fact that may rest on it."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from sprouts.cluster.store import FactTable, Store
 from sprouts.cluster.store.outlines import forget_tables
-from sprouts.cluster.store.records import FACTS, OUR_SEARCH, Record
-from sprouts.cluster.store.sources import Source, SourceTable, least_lives
+from sprouts.cluster.store.records import FACTS, OUR_SEARCH
+from sprouts.cluster.store.sources import Source, SourceTable, least_lives, suspicion_of
 from sprouts.jobs.common.errors import InputError
 from sprouts.jobs.common.settings import GAMES, Resources, StorePath, store_path, whole_number
 from sprouts.jobs.common.watch import ProofProgress, Watch
 from sprouts.jobs.formats.schema import MAX_COUNT
-from sprouts.solver_core import Flag, masks
+from sprouts.solver_core import Flag
+from sprouts.solver_core._core import givers_of, without
 
 BATCH = 2_048
 
@@ -21,7 +23,8 @@ BATCH = 2_048
 class Removal:
     """What goes with a source: its own `facts`, and the `later_facts` that may rest on them.
 
-    `kept` facts stay. `work` is the expansions that the costliest of the later facts took.
+    `kept` facts stay. One that loses only a part counts on both sides.
+    `work` is the expansions that the costliest of the later facts took.
     """
 
     source: int
@@ -52,13 +55,16 @@ def remove_source(
     with Store(path) as store:
         source = _source(store, number)
         if dry_run:
-            return _sweep(store, source, watch)
+            return _sweep(store, source, watch)[0]
     with Store(path, write=True) as store:
         table, source = SourceTable(store), _source(store, number)
         # It goes last, so that no fact is ever left without the source that it rests on.
         table.save(replace(source, complete=False))
         forget_tables(store)
-        removal = _sweep(store, source, watch)
+        removal, left = _sweep(store, source, watch)
+        for other in table.all():
+            if other.complete and other.facts != left[other.number]:
+                table.save(replace(other, facts=left[other.number]))
         table.remove(number)
     return removal
 
@@ -72,26 +78,28 @@ def _source(store: Store, number: int) -> Source:
     raise InputError(f"there is no source {number} in {store.path}: `sprouts sources` lists them")
 
 
-def _sweep(store: Store, source: Source, watch: Watch) -> Removal:
-    """Counts the facts that go, and removes them if the store is open to write."""
-    leaning = {each.number for each in SourceTable(store).all() if source.number in each.rests_on}
-    tables = list(_tables(store))
-    total = sum(table.count() for table in tables)
-    own = later = work = seen = 0
+def _sweep(store: Store, source: Source, watch: Watch) -> tuple[Removal, Counter[int]]:
+    """Counts the facts that go, and for each source those that stay. Removes them if the store is open to write."""
+    sources, tables = SourceTable(store).all(), list(_tables(store))
+    total, left = sum(table.count() for table in tables), Counter[int]()
+    own = later = work = seen = kept = 0
     for table in tables:
         if store.writable and least_lives(source.facts_from, table.rules) is not None:
             table.proofs.remove_since(source.epoch)
             table.appended.remove_since(source.epoch)
-        records, may_rest = iter(table), _suspicion(source, table.rules, leaning)
+        records, suspicion = iter(table), suspicion_of(source, sources, table.rules, unchecked=False)
         while batch := list(islice(records, BATCH)):
             watch.step("removing" if store.writable else "reading", seen, total)
-            stated = [record for record in batch if record.source == source.number]
-            derived = [record for record in batch if record.source != source.number and may_rest(record)]
+            pairs = [(record, without(record, suspicion)) for record in batch]
             if store.writable:
-                table.remove(stated + derived)
-            own, later, seen = own + len(stated), later + len(derived), seen + len(batch)
-            work = max([work, *(record.work for record in derived)])
-    return Removal(source.number, source.name, own, later, work, seen - own - later, store.writable)
+                table.replace([(record, rest) for record, rest in pairs if rest != record])
+            staying = [rest for _, rest in pairs if rest]
+            left.update(number for rest in staying for number in set(givers_of(rest)))
+            losing = [record for record, rest in pairs if not rest or rest.wins != record.wins]
+            derived = [record.work for record in losing if record.source != source.number]
+            own, later, work = own + len(losing) - len(derived), later + len(derived), max([work, *derived])
+            seen, kept = seen + len(batch), kept + len(staying)
+    return Removal(source.number, source.name, own, later, work, kept, store.writable), left
 
 
 def _tables(store: Store) -> Iterator[FactTable]:
@@ -99,19 +107,3 @@ def _tables(store: Store) -> Iterator[FactTable]:
     for game, (misere, play) in product(GAMES, ((False, "normal"), (True, "misere"))):
         if f"{FACTS}{game}/{play}" in names:
             yield FactTable(store, game, misere)
-
-
-def _suspicion(source: Source, rules: str, leaning: set[int]) -> Callable[[Record], bool]:
-    """A search does not record which facts it used. But it used none that came later, or that had more lives."""
-    least = least_lives(source.facts_from, rules)
-
-    def may_rest(record: Record) -> bool:
-        if least is None or record.epoch < source.epoch:
-            return False
-        if record.source in leaning:
-            return True
-        # Values that are ruled out may have been gathered from several places. A whole value comes from one.
-        is_whole = rules.startswith("choice") or masks.value_of(record.wins) is not None
-        return masks.lives_of(record.key) >= least and (record.source == OUR_SEARCH or not is_whole)
-
-    return may_rest

@@ -1,12 +1,11 @@
 """The check that every import gets: a few seconds of solving its facts afresh. What that leaves stays an assumption."""
 
 import time
-from collections import Counter
-from collections.abc import Callable
 from random import Random
 
 from sprouts.jobs.exchange.fresh_search import FreshSearch
-from sprouts.jobs.exchange.sorted_facts import Entry
+from sprouts.solver_core._core import Comparison
+from sprouts.solver_core.records import Entry
 
 # Of CPU time, for a whole import.
 SECONDS = 3.0
@@ -22,36 +21,14 @@ class FalseFactError(Exception):
 
 
 class SpotCheck:
-    """Is shown each doubtful fact of one rule set, in order of key, and so fewest lives first.
+    """Of the doubtful facts that a comparison has found in one rule set."""
 
-    `lives_of` gives the fewest lives of a position that may come to rest on a fact.
-    """
-
-    def __init__(self, lives_of: Callable[[Entry], int]) -> None:
-        self._lives_of = lives_of
-        self._smallest: list[Entry] = []
-        self._sample: list[Entry] = []
-        self._larger = Counter[int]()  # by origin
-        self._least_larger: dict[int, int] = {}  # lives, by origin
+    def __init__(self, comparison: Comparison) -> None:
+        self._smallest, self._sample, self._tallies = comparison.smallest, comparison.sample, comparison.tallies
         self._random = Random(0)
         self._confirmed: set[Entry] = set()
         # Those from a last line that may be cut short. They are checked first.
-        self.suspects: list[Entry] = []
-
-    def add(self, entry: Entry, may_be_cut: bool) -> None:
-        if may_be_cut:
-            self.suspects.append(entry)
-        if len(self._smallest) < MOST_SMALLEST:
-            self._smallest.append(entry)
-            return
-        self._larger[entry.origin] += 1
-        lives = self._lives_of(entry)
-        self._least_larger[entry.origin] = min(lives, self._least_larger.get(entry.origin, lives))
-        # Reservoir sampling: every one of the larger facts has the same chance to stay.
-        if len(self._sample) < SAMPLE_SIZE:
-            self._sample.append(entry)
-        elif (place := self._random.randrange(self._larger.total())) < SAMPLE_SIZE:
-            self._sample[place] = entry
+        self.suspects = comparison.suspects
 
     def run(self, search: FreshSearch, seconds: float) -> None:
         """Raises FalseFactError."""
@@ -65,13 +42,13 @@ class SpotCheck:
 
     def unchecked(self, origin: int) -> int:
         """How many of an origin's facts stay assumptions."""
-        doubted = sum(entry.origin == origin for entry in self._smallest) + self._larger[origin]
+        doubted = sum(entry.origin == origin for entry in self._smallest) + self._tallies[origin].larger
         return doubted - sum(entry.origin == origin for entry in self._confirmed)
 
     def least_unchecked_lives(self, origin: int) -> int | None:
-        left = (entry for entry in self._smallest if entry.origin == origin and entry not in self._confirmed)
-        larger = [self._least_larger[origin]] if origin in self._least_larger else []
-        return min([*map(self._lives_of, left), *larger]) if self.unchecked(origin) else None
+        """The fewest lives of a position that may come to rest on one of those."""
+        left = (entry.lives for entry in self._smallest if entry.origin == origin and entry not in self._confirmed)
+        return min([*left, self._tallies[origin].least_larger_lives]) if self.unchecked(origin) else None
 
     def _sample_of_the_rest(self) -> list[Entry]:
         left = [entry for entry in self._smallest if entry not in self._confirmed]

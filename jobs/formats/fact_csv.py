@@ -7,16 +7,17 @@ on it. Where a spreadsheet could change that, or `groups` needs the lands in ano
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
-from typing import BinaryIO
+from operator import add, itemgetter
+from typing import BinaryIO, NamedTuple
 
-from sprouts import solver_core
 from sprouts.jobs.common.input_file import MOST_TITLE_LINES, InputFile
 from sprouts.jobs.common.units import shorten
-from sprouts.jobs.formats.schema import FACTS, FactHeader, TextFact, checked
+from sprouts.jobs.formats.schema import FACTS, FactHeader, Outcome, TextFact, checked
+from sprouts.jobs.formats.text_facts import KEPT_MASKS, FactColumns, fields_of
 
 # The version follows all that a fact needs, so that a row that is cut short lacks it. A spelling ends in `!`.
 COLUMNS = (
@@ -42,26 +43,45 @@ _PLAYS = {"normal": False, "misere": True, "misère": True}
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,20})(?:[.,]00?)?")
 _EXPONENT = re.compile(r"[0-9](?:[.,][0-9]{1,20})?[Ee]\+?[0-9]{1,2}")
 _THOUSANDS = re.compile(r"[0-9]{1,3}(?:[,.'\s][0-9]{3}){1,6}")
-_LIKE_A_NUMBER = re.compile(r"[0-9.,]+")
-_DIGITS_ALONE = re.compile(r"[0-9.+]+")
+# The cells that are a row's own, and those that many rows have alike.
+_OWN = ("position", "spelling", "work", "version")
+_SHARED = ("game", "play", "version", "value", "ruled_out", "outcome", "groups")
+# A number of fewer digits is in range.
+_MOST_DIGITS = 19
 
 
-def write(header: FactHeader, facts: Iterable[TextFact], output: BinaryIO) -> int:
+class _Shared(NamedTuple):
+    rules: FactHeader
+    value: int | None
+    ruled_out: tuple[int, ...] | None
+    outcome: Outcome | None
+    groups: tuple[int, ...] | None
+
+
+def write(header: FactHeader, batches: Iterable[FactColumns], output: BinaryIO) -> int:
     """No cell needs quotes: the notation has no comma."""
-    game = solver_core.Game(header.game, header.misere)
-    rules = [header.game, "misere" if header.misere else "normal", header.version]
-    unchecked = [_list_cell(header.unchecked_sources)] if header.unchecked_sources else []
-    output.write(_row([*COLUMNS, *["unchecked_sources"] * len(unchecked)]))
+    has_draws, has_marks = header.game == "choice", bool(header.unchecked_sources)
+    rules = f"{header.game},{'misere' if header.misere else 'normal'},{header.version}"
+    output.write(",".join([*COLUMNS, *["unchecked_sources"] * has_marks]).encode() + b"\n")
+
+    @lru_cache(KEPT_MASKS)
+    def known(wins: int) -> str:
+        value, ruled_out, outcome = fields_of(has_draws, wins)
+        return f"{'' if value is None else value},{_list_cell(ruled_out)},{outcome or _outcome_of(value, ruled_out)}"
+
+    @lru_cache
+    def ending(marks: tuple[int, ...]) -> str:
+        return f",{_list_cell(marks)}\n" if has_marks else "\n"
+
+    def row(text: str, canonical: str, wins: int, work: int, groups: tuple[int, ...] | None, lives: int) -> str:
+        spelling = text.removesuffix("!") + "!" if groups or not canonical.strip("0123456789.+") else ""
+        return f"{canonical},{known(wins)},{work},{_list_cell(groups)},{rules},{lives},{spelling}"
+
     count = 0
-    for fact in facts:
-        position = game.read(fact.position)
-        spelling = (
-            fact.position.removesuffix("!") + "!" if fact.groups or _DIGITS_ALONE.fullmatch(position.text) else None
-        )
-        known = [fact.value, _list_cell(fact.ruled_out), fact.outcome or _outcome_of(fact.value, fact.ruled_out)]
-        facts_own = [position.text, *known, fact.work, _list_cell(fact.groups)]
-        output.write(_row([*facts_own, *rules, position.lives, spelling, *unchecked]))
-        count += 1
+    for facts in batches:
+        rows = map(row, facts.positions, facts.canonical, facts.wins, facts.work, facts.groups, facts.lives)
+        output.write("".join(map(add, rows, map(ending, facts.unchecked_sources))).encode())
+        count += len(facts)
     return count
 
 
@@ -69,37 +89,48 @@ def read(file: InputFile) -> Iterator[FactHeader | TextFact]:
     lines, current = file.lines(), None
     try:
         separator, names = _find_header(lines)
+        own, shared = _picker(names, _OWN), _picker(names, _SHARED)
         for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-            cells = [cell.strip() for cell in row]
-            if not any(cells) or cells[0].startswith("#"):
+            if not row or row[0].lstrip()[:1] == "#":
                 continue
-            named = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
-            if not named.get("version", "").isdigit() and (repeated := _header(cells)):
-                names = repeated
-                continue
-            if any(cells[len(names) :]):
+            # The last cell is an empty one, for the columns that the file lacks.
+            cells = row + [""] * max(1, len(names) - len(row))
+            position, spelling, work, version = own(cells)
+            if not version.isdigit():
+                if not "".join(row).strip():
+                    continue
+                if repeated := _header(row):
+                    names, own, shared = repeated, _picker(repeated, _OWN), _picker(repeated, _SHARED)
+                    continue
+            if len(row) > len(names) and "".join(row[len(names) :]).strip():
                 raise ValueError(f"the row has more cells than the header's {len(names)}")
-            if missing := [name for name in _NEEDED if name not in named]:
-                raise ValueError(f"the row has no {missing[0]}: it is incomplete or cut off")
-            if (rules := _rules(named["version"], named["game"], named["play"])) is not current:
+            if not (position := position.strip()):
+                raise _incomplete("position")
+            rules, value, ruled_out, outcome, groups = _shared(shared(cells))
+            if rules is not current:
                 yield (current := rules)
-            file.may_be_cut &= names[: len(cells)][-1] in _CUTTABLE
-            yield _fact(named)
+            if file.may_be_cut:
+                file.may_be_cut = names[: len(row)][-1] in _CUTTABLE
+            yield TextFact(_position(position, spelling.strip()), value, ruled_out, outcome, _work(work), groups)
     except csv.Error as error:
         raise ValueError(f"this is not csv ({error})") from error
 
 
-def _row(cells: Iterable[object]) -> bytes:
-    return (",".join("" if cell is None else str(cell) for cell in cells) + "\n").encode()
+def _picker(names: list[str], wanted: tuple[str, ...]) -> Callable[[list[str]], tuple[str, ...]]:
+    return itemgetter(*(names.index(name) if name in names else -1 for name in wanted))
 
 
-def _outcome_of(value: int | None, ruled_out: list[int] | None) -> str | None:
+def _incomplete(name: str) -> ValueError:
+    return ValueError(f"the row has no {name}: it is incomplete or cut off")
+
+
+def _outcome_of(value: int | None, ruled_out: tuple[int, ...] | None) -> str:
     if value is not None:
         return "win" if value else "loss"
-    return "win" if ruled_out and 0 in ruled_out else None
+    return "win" if ruled_out and 0 in ruled_out else ""
 
 
-def _list_cell(numbers: list[int] | None) -> str:
+def _list_cell(numbers: tuple[int, ...] | None) -> str:
     return "" if numbers is None else f"[{' '.join(map(str, numbers))}]"
 
 
@@ -128,29 +159,40 @@ def _header(cells: list[str]) -> list[str] | None:
     return names
 
 
-def _fact(cells: dict[str, str]) -> TextFact:
-    position = cells.get("spelling", cells["position"])
-    if "spelling" in cells and not position.endswith("!"):
-        raise ValueError(f"the spelling {shorten(position)} lacks its final !: the row is incomplete or cut off")
-    if _LIKE_A_NUMBER.fullmatch(position):
+def _position(position: str, spelling: str) -> str:
+    if spelling and not spelling.endswith("!"):
+        raise ValueError(f"the spelling {shorten(spelling)} lacks its final !: the row is incomplete or cut off")
+    if not spelling and not position.strip("0123456789.,"):
         raise ValueError(f"the position {shorten(position)} needs a final !, or a spreadsheet may have changed it")
-    record: dict[str, object] = {"position": position}
-    if cell := cells.get("value"):
+    return spelling or position
+
+
+def _work(cell: str) -> int | None:
+    if cell.isdecimal() and len(cell) < _MOST_DIGITS:
+        return int(cell)
+    if not (cell := cell.strip()):
+        return None
+    work = int(re.sub(r"\D", "", cell)) if _THOUSANDS.fullmatch(cell) else _whole_number(cell)
+    return checked(TextFact, {"position": "", "work": work}).work
+
+
+@lru_cache(KEPT_MASKS)
+def _shared(row: tuple[str, ...]) -> _Shared:
+    cells = dict(zip(_SHARED, map(str.strip, row), strict=True))
+    if missing := [name for name in _NEEDED if cells.get(name) == ""]:
+        raise _incomplete(missing[0])
+    rules = _rules(cells["version"], cells["game"], cells["play"])
+    record: dict[str, object] = {"position": ""}
+    if cell := cells["value"]:
         record["value"] = _whole_number(cell)
-    if cell := cells.get("outcome"):
-        record["outcome"] = cell.lower()
-    if cell := cells.get("work"):
-        record["work"] = int(re.sub(r"\D", "", cell)) if _THOUSANDS.fullmatch(cell) else _whole_number(cell)
     for name in ("ruled_out", "groups"):
-        if cell := cells.get(name):
+        if cell := cells[name]:
             record[name] = [_whole_number(word) for word in cell.strip("[]").replace(",", " ").split()]
-    if "outcome" not in record or not {"value", "ruled_out"} & record.keys():
-        return checked(TextFact, record)
-    stated = record.pop("outcome")
-    fact = checked(TextFact, record)
-    if stated != _outcome_of(fact.value, fact.ruled_out):
-        raise ValueError(f"the outcome {shorten(str(stated))} does not follow from the row's value or ruled_out")
-    return fact
+    outcome, is_implied = cells["outcome"].lower(), bool(cells["value"] or cells["ruled_out"])
+    fact = checked(TextFact, record | {"outcome": None if is_implied else outcome or None})
+    if is_implied and outcome not in ("", _outcome_of(fact.value, fact.ruled_out)):
+        raise ValueError(f"the outcome {shorten(outcome)} does not follow from the row's value or ruled_out")
+    return _Shared(rules, fact.value, fact.ruled_out, fact.outcome, fact.groups)
 
 
 @lru_cache

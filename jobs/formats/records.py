@@ -5,7 +5,7 @@ Exports and proofs are framed alike, and several may be joined end to end.
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, BinaryIO, NoReturn, TypeAlias
 
 import msgspec
@@ -26,6 +26,12 @@ from sprouts.jobs.formats.schema import (
 )
 
 Fields: TypeAlias = dict[str, Any]
+# Records are encoded this many at a time, so that it is `map` that loops and not Python.
+BATCH = 64
+
+_encode = msgspec.msgpack.Encoder().encode
+_encode_lines = msgspec.json.Encoder().encode_lines
+_decode_json = msgspec.json.Decoder().decode
 
 
 class _Tally:
@@ -34,9 +40,9 @@ class _Tally:
     def __init__(self) -> None:
         self.count, self._digest = 0, hashlib.sha256()
 
-    def add(self, fields: Fields) -> None:
-        self.count += 1
-        self._digest.update(msgspec.msgpack.encode(sorted(fields.items())))
+    def add(self, records: list[Fields]) -> None:
+        self.count += len(records)
+        self._digest.update(_packed(map(sorted, map(dict.items, records))))
 
     def end(self) -> End:
         return End(self.count, self._digest.hexdigest())
@@ -44,14 +50,17 @@ class _Tally:
 
 def write(format: str, header: Record, body: Iterable[Record], output: BinaryIO) -> int:
     """Returns the number of records in the body."""
-    encode = msgspec.msgpack.encode if format == "msgpack" else _json_line
-    tally = _Tally()
-    for record in chain([header], body):
-        fields = msgspec.to_builtins(record)
-        tally.add(fields)
-        output.write(encode(fields))
-    output.write(encode(tally.end()))
+    encode: Callable[[list[Record]], bytes] = _packed if format == "msgpack" else _encode_lines
+    tally, records = _Tally(), chain([header], body)
+    while batch := list(islice(records, BATCH)):
+        tally.add(msgspec.to_builtins(batch))
+        output.write(encode(batch))
+    output.write(encode([tally.end()]))
     return tally.count - 1
+
+
+def _packed(objects: Iterable[object]) -> bytes:
+    return b"".join(map(_encode, objects))
 
 
 def _refuse(cause: str) -> NoReturn:
@@ -61,30 +70,31 @@ def _refuse(cause: str) -> NoReturn:
 def read(file: InputFile, on_altered: Callable[[str], None] = _refuse) -> Iterator[Record]:
     """The headers and bodies. `on_altered` is given the cause when an end record does not match."""
     maps, has_proof, has_claim = _maps(file), False, False
-    for fields in maps:
-        if fields.get("format") not in (FACTS, PROOF):
+    for header in maps:
+        if header.get("format") not in (FACTS, PROOF):
             raise ValueError("expected a header: this is not the header of a proof or an export")
-        is_proof, tally = fields["format"] == PROOF, _Tally()
+        is_proof, tally = header["format"] == PROOF, _Tally()
         has_proof |= is_proof
-        yield checked(ProofHeader, fields) if is_proof else checked(FactHeader, fields)
-        tally.add(fields)
-        while "end" not in (fields := _next_in_body(maps)):
-            has_claim |= "claim" in fields
+        yield checked(ProofHeader, header) if is_proof else checked(FactHeader, header)
+        untallied = [header]
+        for fields in maps:
+            if "format" in fields:
+                raise CutOffError("a new header starts here, and the file above it is cut off: it has no end record")
+            if "end" in fields:
+                break
+            has_claim = has_claim or "claim" in fields
             yield checked(_kind_in_proof(fields) if is_proof else TextFact, fields)
-            tally.add(fields)
+            untallied.append(fields)
+            if len(untallied) == BATCH:
+                tally.add(untallied)
+                untallied.clear()
+        else:
+            raise CutOffError("the file is cut off: it has no end record")
+        tally.add(untallied)
         if (end := checked(End, fields)) != tally.end():
             on_altered(f"the file has been altered: its {'checksum' if end.end == tally.count else 'count'} is wrong")
     if has_proof and not has_claim:
         raise ValueError("the proof has no claims, so it proves nothing")
-
-
-def _next_in_body(maps: Iterator[Fields]) -> Fields:
-    fields = next(maps, None)
-    if fields is None:
-        raise CutOffError("the file is cut off: it has no end record")
-    if "format" in fields:
-        raise CutOffError("a new header starts here, and the file above it is cut off: it has no end record")
-    return fields
 
 
 def _kind_in_proof(fields: Fields) -> type[Record]:
@@ -103,14 +113,10 @@ def _maps(file: InputFile) -> Iterator[Fields]:
         raise ValueError("the file is empty")
 
 
-def _json_line(record: object) -> bytes:
-    return msgspec.json.encode(record) + b"\n"
-
-
 def _parse_json(line: str) -> object:
     line = line.strip()
     try:
-        return msgspec.json.decode(line)
+        return _decode_json(line)
     except msgspec.DecodeError as error:
         if line.startswith("{") and "}" not in line:
             raise CutOffError("the file is cut off inside this record") from error

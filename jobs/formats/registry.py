@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -9,20 +10,31 @@ from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.input_file import InputFile, extension_of
 from sprouts.jobs.formats import fact_csv, records, spr
 from sprouts.jobs.formats.schema import FactHeader, Record, TextFact
+from sprouts.jobs.formats.text_facts import FactColumns
 
 
 class Format(NamedTuple):
     """`read` gives a header before the facts that fall under it. `write` returns the number of facts written."""
 
     read: Callable[[InputFile], Iterator[Record]]
-    write: Callable[[FactHeader, Iterable[TextFact], BinaryIO], int]
+    write: Callable[[FactHeader, Iterable[FactColumns], BinaryIO], int]
+
+
+def _one_by_one(
+    write: Callable[[FactHeader, Iterable[TextFact], BinaryIO], int],
+    header: FactHeader,
+    batches: Iterable[FactColumns],
+    output: BinaryIO,
+) -> int:
+    """For the writers that proofs use too."""
+    return write(header, chain.from_iterable(facts.facts(header.game == "choice") for facts in batches), output)
 
 
 FORMATS = {
-    "spr": Format(spr.read, spr.write),
+    "spr": Format(spr.read, partial(_one_by_one, spr.write)),
     "csv": Format(fact_csv.read, fact_csv.write),
-    "jsonl": Format(records.read, partial(records.write, "jsonl")),
-    "msgpack": Format(records.read, partial(records.write, "msgpack")),
+    "jsonl": Format(records.read, partial(_one_by_one, partial(records.write, "jsonl"))),
+    "msgpack": Format(records.read, partial(_one_by_one, partial(records.write, "msgpack"))),
 }
 
 

@@ -17,6 +17,8 @@ PROOF, PROOF_VERSION = "sprouts-proof", 2
 MAX_VALUE = 30
 MAX_COUNT = 2**63 - 1
 MAX_GROUP = 1_000
+# Of the numbers in a list of a fact.
+MAX_LIST = 1_024
 # Far beyond what pays. It bounds how deep a file can make the checker recurse.
 MAX_TREE_SIZE = 32
 
@@ -24,6 +26,7 @@ Value = Annotated[int, Meta(ge=0, le=MAX_VALUE)]
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Group = Annotated[int, Meta(ge=1, le=MAX_GROUP)]
 TreeSize = Annotated[int, Meta(ge=0, le=MAX_TREE_SIZE)]
+Outcome = Literal["win", "loss", "draw"]
 
 # What each field must be, in the words of a refusal.
 _EXPECTED = {
@@ -32,8 +35,8 @@ _EXPECTED = {
     **dict.fromkeys(("hints", "unchecked_sources"), f"a list of whole numbers from 0 to {MAX_COUNT}"),
     **dict.fromkeys(("tree_size", "sum_depth"), f"a whole number from 0 to {MAX_TREE_SIZE}"),
     **dict.fromkeys(("position", "claim", "rewrite", "to", "sha256", "written_by", "winning_move"), "text"),
-    "ruled_out": f"a list of whole numbers from 0 to {MAX_VALUE}",
-    "groups": f"a list of whole numbers from 1 to {MAX_GROUP}",
+    "ruled_out": f"a list of up to {MAX_LIST} whole numbers from 0 to {MAX_VALUE}",
+    "groups": f"a list of up to {MAX_LIST} whole numbers from 1 to {MAX_GROUP}",
     "trees": "a list of positions",
     "outcome": "win or loss, or for a fact of choice, draw",
     "game": "sprouts, brussels, arrows or, for facts, choice",
@@ -53,21 +56,18 @@ class FactHeader(Record, kw_only=True):
     unchecked_sources: list[Count] = []
 
 
-class TextFact(Record):
-    """A fact about a position in the notation, so that it outlives any change to the solver's keys."""
+class TextFact(Record, gc=False):
+    """A fact about a position in the notation, so that it outlives any change to the solver's keys.
+
+    It must have exactly one of `value`, `ruled_out` and `outcome`, which `text_facts.wins_of` checks.
+    """
 
     position: str
     value: Value | None = None
-    ruled_out: list[Value] | None = None
-    outcome: Literal["win", "loss", "draw"] | None = None
+    ruled_out: Annotated[tuple[Value, ...], Meta(max_length=MAX_LIST)] | None = None
+    outcome: Outcome | None = None
     work: Count | None = None
-    groups: list[Group] | None = None
-
-    def __post_init__(self) -> None:
-        if [self.value, self.ruled_out, self.outcome].count(None) != 2:
-            raise ValueError("a fact needs exactly one of value, ruled_out and outcome")
-        if self.ruled_out and len(set(self.ruled_out)) > MAX_VALUE:
-            raise ValueError(f"at most {MAX_VALUE} values can be ruled out")
+    groups: Annotated[tuple[Group, ...], Meta(max_length=MAX_LIST)] | None = None
 
 
 class ProofHeader(Record):
@@ -110,9 +110,10 @@ R = TypeVar("R", bound=Record)
 
 def checked(kind: type[R], fields: Mapping[str, object]) -> R:
     """Raises ValueError, naming the field that is wrong."""
-    what, newest = ("proof", PROOF_VERSION) if kind is ProofHeader else ("file", VERSION)
-    if "version" in fields and (version := fields["version"]) not in range(1, newest + 1):
-        raise ValueError(f"the {what} has version {version!r:.20}, and this program reads up to version {newest}")
+    if "version" in fields:
+        what, newest = ("proof", PROOF_VERSION) if kind is ProofHeader else ("file", VERSION)
+        if (version := fields["version"]) not in range(1, newest + 1):
+            raise ValueError(f"the {what} has version {version!r:.20}, and this program reads up to version {newest}")
     try:
         return msgspec.convert(fields, kind)
     except msgspec.ValidationError as error:

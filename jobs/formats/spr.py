@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 from sprouts.jobs.common.input_file import MOST_TITLE_LINES, InputFile
@@ -19,6 +21,7 @@ from sprouts.jobs.formats.schema import (
     checked,
 )
 from sprouts.solver_core import _checker
+from sprouts.solver_core.spelling import printed
 
 NORMAL_HEADER = "[Positions+Nimber]"
 MISERE_HEADER = "[WinLoss_Misere:Losing_Position]"
@@ -36,8 +39,8 @@ _SECTIONS = {
     "[winloss:losing_position]": _Section(misere=False, has_nimbers=False),
 }
 _EXPECTED = f"expected the header {NORMAL_HEADER} or {MISERE_HEADER}, which tells normal play from misère"
-# What to add to a misère position of each value to make it a loss. The land `1` has one move: it is a nim heap of 1.
-_MISERE_COMPLEMENTS: dict[int | None, str] = {0: "", 1: "+1"}
+# Lines are written this many at a time.
+_BATCH = 1_024
 _NIMBER = re.compile(r"-?[0-9]{1,100}")
 # Spaces mean nothing in a position, so a number too many would be read as more spots.
 _STRAY_NUMBER = re.compile(r"[0-9A-Za-z)!] [0-9]+$")
@@ -48,13 +51,20 @@ _NUMBERED_N = re.compile(r"n\(([0-9]+)\)")
 def write(header: FactHeader | ProofHeader, facts: Iterable[TextFact | ProofFact], output: BinaryIO) -> int:
     """Only the facts that the format can hold: known nimbers, or in misère play the values 0 and 1."""
     output.write(f"{MISERE_HEADER if header.misere else NORMAL_HEADER}\n".encode())
+    if header.misere:
+        lines = (f"{_losing(fact.position, fact.value)}\n" for fact in facts if fact.value in (0, 1))
+    else:
+        lines = (f"{printed(fact.position)} {fact.value}\n" for fact in facts if fact.value is not None)
     count = 0
-    for fact in facts:
-        if fact.value is not None and (fact.value in _MISERE_COMPLEMENTS or not header.misere):
-            ending = _MISERE_COMPLEMENTS[fact.value] if header.misere else f" {fact.value}"
-            output.write(f"{fact.position}{ending}\n".encode())
-            count += 1
+    while batch := list(islice(lines, _BATCH)):
+        output.write("".join(batch).encode())
+        count += len(batch)
     return count
+
+
+def _losing(position: str, value: int | None) -> str:
+    """A misère position of value 1 is lost beside the land `1`, which has one move and so is a nim heap of 1."""
+    return printed(f"{position.removesuffix('!')}+1".lstrip("+") if value else position)
 
 
 def read(file: InputFile) -> Iterator[FactHeader | TextFact]:
@@ -92,14 +102,19 @@ class _Nimber(Record):
 def _fact(line: str, section: _Section) -> TextFact:
     words = line.split()
     nimber = words.pop() if section.has_nimbers else "0"
-    if not words or not _NIMBER.fullmatch(nimber):
+    if not words or (value := _nimber(nimber)) is None:
         raise ValueError("expected a position, a space and its nimber")
     position = " ".join(words)
     if len(words) > 1 and _STRAY_NUMBER.search(position):
         raise ValueError("a line has one nimber" if section.has_nimbers else "under this header, a line has no nimber")
     if "n(" in position and "Z" not in position:
         position = _REGION.sub(_respell_spots_region, position)
-    return TextFact(position, checked(_Nimber, {"nimber": int(nimber)}).nimber)
+    return TextFact(position, value)
+
+
+@lru_cache
+def _nimber(word: str) -> int | None:
+    return checked(_Nimber, {"nimber": int(word)}).nimber if _NIMBER.fullmatch(word) else None
 
 
 def _respell_spots_region(region: re.Match[str]) -> str:

@@ -1,4 +1,6 @@
 // The Python module `_core`: its errors, masks and facts. scripts/stubs writes _core.pyi from these bindings.
+#include <system_error>
+
 #include "bindings/casts.hpp"
 
 extern const char* const kSourceDigest;  // from CMakeLists.txt
@@ -15,6 +17,8 @@ void translate(const std::exception_ptr& failure, void* /*payload*/) {
         PyErr_SetString(python_types.limit_error.ptr(), error.what());
     } catch (const ConflictError& error) {
         PyErr_SetString(python_types.conflict_error.ptr(), error.what());
+    } catch (const std::system_error& error) {
+        PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code().value(), error.code().message()).ptr());
     }
 }
 
@@ -102,8 +106,8 @@ std::string version() {
 void bind(nb::module_& module) {
     const nb::module_ records = nb::module_::import_("sprouts.solver_core.records");
     const auto type = [&](const char* name) { return nb::object(records.attr(name)).release(); };
-    python_types = {type("Node"),          type("Sum"),        type("Fact"),         type("Flag"),
-                    type("NotationError"), type("LimitError"), type("ConflictError")};
+    python_types = {type("Node"), type("Sum"),           type("Fact"),       type("Record"),       type("Entry"),
+                    type("Flag"), type("NotationError"), type("LimitError"), type("ConflictError")};
     nb::register_exception_translator(&translate);
 
     module.def("version", &version, "A digest of the core's sources, rules and networks, for the workers' handshake.");
@@ -115,6 +119,8 @@ void bind(nb::module_& module) {
     bind_masks(module);
     bind_game(module);
     bind_search(module);
+    bind_stored(module);
+    bind_exchange(module);
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ def test_a_misere_export_lists_losing_positions(tmp_path, db):
     header, *lines = (tmp_path / "out.spr").read_text().splitlines()
     assert header == "[WinLoss_Misere:Losing_Position]"
     assert "0*8" in lines
-    again = jobs.solve([line + "!" for line in lines], misere, SMALL, db=tmp_path / "fresh")
+    again = jobs.solve(lines, misere, SMALL, db=tmp_path / "fresh")
     assert {result.outcome for result in again.results} == {"loss"}
 
 

@@ -5,6 +5,8 @@ import csv
 import pytest
 
 from sprouts import jobs
+from sprouts.jobs.common.input_file import InputFile
+from sprouts.jobs.formats.registry import FORMATS
 from sprouts.jobs.reporting.survey import survey
 from support import ROOT
 
@@ -76,3 +78,64 @@ def test_a_merge_keeps_each_run_once_with_its_costs(db, tmp_path):
         assert survey(db).costs[jobs.Rules()] == {int(r.target): r.expansions for r in results if r.expansions}
     assert jobs.resume(db=db).run == 1
     assert not jobs.resume(3, db=db, stop=stop).finished
+
+
+def rows_in(path):
+    """Each position as it is written, with its value."""
+    format = path.suffix[1:]
+    return [
+        (fact.position, fact.value) for fact in FORMATS[format].read(InputFile(path, format)) if hasattr(fact, "value")
+    ]
+
+
+@pytest.mark.parametrize("misere", [False, True])
+def test_every_solved_target_has_one_row(db, tmp_path, misere):
+    rules = jobs.Rules(misere=misere)
+    targets = ["0.AB|0*4.AB", "0*3+0*4", "0*2+0*5+0.2", "1-7", "21!", "0.2", "0*2.A|0.A1a1a@-1", "!"]
+    results = jobs.solve(targets, rules, SMALL, nimber=True, db=db).results
+    jobs.solve([9], jobs.Rules(misere=not misere), SMALL, db=db)
+    for name in ("a.csv", "a.jsonl", "a.msgpack", *["a.spr"] * (not misere)):
+        jobs.export(tmp_path / name, rules, db=db)
+        is_csv = name == "a.csv"
+        rows = (
+            [(row["position"], row["value"]) for row in read(tmp_path / name)] if is_csv else rows_in(tmp_path / name)
+        )
+        for result in results:
+            assert [int(value) for position, value in rows if position == result.position] == [result.nimber], result
+        assert "0*9" not in dict(rows)
+        assert jobs.import_facts(tmp_path / name, db=db)[0].new == 0
+
+
+def test_a_target_that_only_the_searchs_own_facts_answer_has_a_row(db, tmp_path):
+    jobs.solve("1-9", resources=SMALL, db=db)
+    children = [child for start in range(3, 9) for child in jobs.Position(start).children()]
+    results = [each for each in jobs.query(map(str, children), db=db) if each.outcome == "loss"]
+    jobs.solve([each.position for each in results], resources=SMALL, db=db)
+    jobs.export(tmp_path / "a.csv", db=db)
+    assert {(each.position, "0") for each in results} <= {
+        (row["position"], row["value"]) for row in read(tmp_path / "a.csv")
+    }
+
+
+def test_a_record_with_an_at_sign_is_on_the_plane(tmp_path, forked):
+    record = "3+ 1(4)1[2] 1(5@2)4"
+    (result,) = forked.json("solve", record, "--nimber", "--threads", 1)
+    (tmp_path / "records").write_text(f"{record}\n")
+    forked.run("export", "a.csv", "--positions", "records", "--surface", "plane")
+    assert [(row["position"], int(row["value"])) for row in read(tmp_path / "a.csv")] == [
+        (result["position"], result["nimber"])
+    ]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.msgpack", "a.spr"])
+@pytest.mark.parametrize("misere", [False, True])
+def test_every_exported_position_reads_back_as_itself(db, tmp_path, name, misere):
+    rules, file = jobs.Rules(misere=misere), tmp_path / name
+    jobs.solve(["1-6", "21!", "1!", "1+21!"], rules, SMALL, nimber=True, db=db)
+    jobs.export(file, rules, db=db)
+    texts = [row["position"] for row in read(file)] if name == "a.csv" else [text for text, _ in rows_in(file)]
+    (tmp_path / "positions").write_text("\n".join(texts))
+    wanted = [str(jobs.Position(text)) for text in texts]
+    assert any(text.removesuffix("!").isdigit() for text in texts)
+    for targets in (texts, tmp_path / "positions"):
+        assert [str(jobs.Position(result.position)) for result in jobs.query(targets, rules, db=db)] == wanted

@@ -56,6 +56,7 @@ def test_a_source_whose_sum_used_its_value_goes_too(db, write, monkeypatch):
     assert outcomes(db, 40, 41) == ["win", "win"]
     jobs.remove_source(1, db=db)
     assert outcomes(db, 40, 41) == ["unknown", "unknown"]
+    assert [source.facts for source in jobs.sources(db)] == [0]
 
 
 def test_the_command_says_how_much_and_asks(db, take_on_trust, forked):
@@ -91,3 +92,44 @@ def test_a_stopped_removal_keeps_the_mark_and_is_finished_later(db, take_on_trus
     ]
     assert not jobs.sources(db)[0].complete
     assert jobs.remove_source(1, db=db).facts == 1
+
+
+def test_the_verified_wins_of_a_later_source_stay(db, take_on_trust, tmp_path):
+    jobs.solve(11, resources=SMALL, db=tmp_path / "other")
+    jobs.export(tmp_path / "wins.csv", db=tmp_path / "other")
+    take_on_trust("a.spr", "0*3 1")
+    jobs.import_facts(tmp_path / "wins.csv", None, SMALL, db=db, verify=True)
+    jobs.remove_source(1, db=db)
+    assert outcomes(db, 11) == ["win"]
+    assert {each[:3] for each in records(db)} == {each[:3] for each in records(tmp_path / "other")}
+    assert [source.facts for source in jobs.sources(db)] == [jobs.check_store(db)]
+
+
+def test_a_fact_goes_back_to_what_does_not_rest_on_the_source(db, take_on_trust, write):
+    """9 spots was a win before the import, and 10 by a verified source. Each has gained its nimber since."""
+    jobs.solve(9, resources=SMALL, db=db)
+    take_on_trust("a.spr", "0*3.A|A1a1a@1 0", "0*9 1")
+    wins = write("b.csv", "position,outcome,game,play,version", "0*10,win,sprouts,normal,1")
+    jobs.import_facts(wins, None, SMALL, db=db, verify=True)
+    assert jobs.solve(10, resources=SMALL, nimber=True, db=db).results[0].nimber == 1
+    jobs.remove_source(1, db=db)
+    results = jobs.query([9, 10], db=db)
+    assert [(each.outcome, each.nimber, each.unchecked_sources) for each in results] == 2 * [("win", None, [])]
+
+
+def test_a_fact_that_a_later_source_repeats_stays_under_that_one(db, take_on_trust):
+    take_on_trust("a.spr", "0*40 1", "0*41 1")
+    take_on_trust("b.spr", "0*41 1")
+    assert jobs.remove_source(1, db=db).facts == 1
+    results = jobs.query([40, 41], db=db)
+    assert [(each.outcome, each.unchecked_sources) for each in results] == [("unknown", []), ("win", [2])]
+    assert [source.facts for source in jobs.sources(db)] == [1]
+    jobs.remove_source(2, db=db)
+    assert outcomes(db, 41) == ["unknown"]
+
+
+def test_sources_that_were_verified_together_do_not_rest_on_each_other(db, write):
+    files = [write(name, "[Positions+Nimber]", line) for name, line in [("a.spr", "0*6 0"), ("b.spr", "0*6+0*7 0")]]
+    jobs.import_facts(files, None, SMALL, db=db, verify=True)
+    jobs.remove_source(1, db=db)
+    assert outcomes(db, 7) == ["loss"]

@@ -3,19 +3,22 @@
 import csv
 import os
 import threading
-from dataclasses import asdict
+from contextlib import suppress
+from random import Random
 
 import pytest
 
 from sprouts import jobs
-from sprouts.cluster.store import Store
-from sprouts.cluster.store.records import encode_object
 from sprouts.jobs.exchange import incoming_facts, spot_check
 from support import json_lines, plant_nimber
 
 SMALL = jobs.Resources(threads=1, memory=64 << 20)
 MISERE = jobs.Rules(misere=True)
 NIMBERS, LOSSES = "[Positions+Nimber]", "[WinLoss_Misere:Losing_Position]"
+
+
+def read_csv(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
 
 
 def unchecked(db, *targets, rules=None):
@@ -77,32 +80,72 @@ def test_a_csv_row_that_ends_in_its_version_is_whole(write, db):
     assert jobs.import_facts([file], db=db)[0].new == 1
 
 
-def test_results_name_the_unchecked_imports_that_they_may_rest_on(forked, take_on_trust, db):
-    take_on_trust("a.spr", "0*3.AB|0*4.AB 0")
-    take_on_trust("b.spr", "0*40 1")
-    small, derived = forked.json("solve", 5, 8, "--threads", 1)
-    assert (small["unchecked_sources"], derived["unchecked_sources"]) == ([], [1])
-    assert unchecked(db, 8, 40, 41) == [[1], [1, 2], []]
-    assert "may rest on unchecked import 1" in forked.run("query", 8)[0]
-    assert {tuple(move["unchecked_sources"]) for move in forked.json("moves", 8, "--threads", 1)} == {(1,)}
-    assert [verdict.unchecked_sources for verdict in jobs.analyse("8+ 1(9)2", db=db).moves] == [[1]]
-    assert jobs.solve([8], MISERE, SMALL, db=db).results[0].unchecked_sources == []
-
-
 def test_exports_say_so_too_and_do_not_pass_for_checked_elsewhere(forked, take_on_trust, tmp_path, db):
     jobs.solve([5], resources=SMALL, db=db)
     take_on_trust("a.spr", "0*3.AB|0*4.AB 0")
-    assert forked.json("export", "before.spr", "--source", 0)[0]["unchecked_sources"] == []
+    assert forked.json("export", "before.csv", "--source", 0)[0]["unchecked_sources"] == []
     jobs.solve([8], resources=SMALL, db=db)
-    for name in ("own.spr", "own.csv", "own.jsonl"):
+    for name in ("own.csv", "own.jsonl"):
         assert forked.json("export", name, "--source", 0)[0]["unchecked_sources"] == [1]
     assert json_lines((tmp_path / "own.jsonl").read_text())[0]["unchecked_sources"] == [1]
-    assert {row["unchecked_sources"] for row in csv.DictReader((tmp_path / "own.csv").read_text().split("\n"))} == {
-        "[1]"
-    }
+    marks = {row["position"]: row["unchecked_sources"] for row in read_csv(tmp_path / "own.csv")}
+    assert (marks["0*5"], marks["0*8"]) == ("[]", "[1]")
     for source in ("own.csv", "own.jsonl", db.name):
         with pytest.raises(jobs.ProofError, match="is false"):
             jobs.import_facts([tmp_path / source], db=tmp_path / "other")
+
+
+def test_a_nimber_from_an_import_marks_an_older_win(take_on_trust, db):
+    jobs.solve([9], resources=SMALL, db=db)
+    take_on_trust("a.spr", "0*9 7")
+    assert [(each.nimber, each.unchecked_sources) for each in jobs.query([9], db=db)] == [(7, [1])]
+
+
+def test_a_sure_win_is_marked_for_a_winning_move_that_is_not(take_on_trust, write, db):
+    jobs.import_facts(write("a.spr", NIMBERS, "0*5 1"), None, SMALL, db=db, verify=True)
+    take_on_trust("b.spr", "0*2.AB|0*2.AB 0")
+    (result,) = jobs.query([5], db=db)
+    assert (result.winning_move, result.unchecked_sources) == ("0*2.AB|0*2.AB", [2])
+
+
+@pytest.mark.parametrize("misere", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_no_false_row_or_result_is_without_a_mark(write, tmp_path, db, monkeypatch, misere, seed):
+    """Half of an import is false, and the store is searched before it, after it, and after a verified one."""
+    rules, random, header = jobs.Rules(misere=misere), Random(seed), "position,value,game,play,version"
+    play, truth = "misere" if misere else "normal", tmp_path / "truth"
+
+    def check(is_removed):
+        jobs.export(tmp_path / "out.csv", rules, db=db, overwrite=True)
+        rows = [row for row in read_csv(tmp_path / "out.csv") if row.get("unchecked_sources", "[]") == "[]"]
+        texts = [row["position"] for row in rows]
+        for row, real in zip(rows, jobs.solve(texts, rules, SMALL, nimber=True, db=truth).results, strict=True):
+            assert row["value"] in ("", str(real.nimber))
+            assert str(real.nimber) not in row["ruled_out"].strip("[]").split()
+        for result, real in zip(jobs.query("1-10", rules, db=db), starts, strict=True):
+            assert result.outcome in (real.outcome, "unknown") or (result.unchecked_sources and not is_removed)
+
+    starts = jobs.solve("1-10", rules, SMALL, db=truth).results
+    jobs.solve("1-6", rules, SMALL, db=db)
+    jobs.export(tmp_path / "truth.csv", rules, db=truth)
+    solved = [row for row in read_csv(tmp_path / "truth.csv") if row["value"] and "+" not in row["position"]]
+    known = jobs.query([row["position"] for row in solved], rules, db=db)
+    fresh = [row for row, result in zip(solved, known, strict=True) if result.nimber is None and not result.ruled_out]
+    random.shuffle(fresh)
+    lines = [
+        f"{row['spelling'] or row['position']},{int(row['value']) ^ flip},sprouts,{play},1"
+        for row, flip in zip(fresh, [1, 1, 1, 0, 0, 0, 0, 0, 0], strict=False)
+    ]
+    with monkeypatch.context() as patch:
+        patch.setattr(spot_check, "SECONDS", 0)
+        jobs.import_facts(write("a.csv", header, *lines[:6]), db=db)
+    jobs.import_facts(write("b.csv", header, *lines[4:]), None, SMALL, db=db, verify=True)
+    for start in range(5, 11):
+        with suppress(jobs.ConflictError):
+            jobs.solve([start], rules, SMALL, db=db)
+    check(is_removed=False)
+    jobs.remove_source(1, db=db)
+    check(is_removed=True)
 
 
 def test_a_proof_that_contradicts_the_store_fails(forked, take_on_trust):
@@ -133,17 +176,6 @@ def test_a_stores_own_facts_come_back_as_no_assumption(take_on_trust, db):
     jobs.solve([6], resources=SMALL, db=db)
     take_on_trust("a.spr", "0*6 0")
     assert unchecked(db, 6) == [[]]
-
-
-def test_a_source_of_version_0_1_is_unchecked_in_every_rule_set(take_on_trust, db):
-    take_on_trust("a.spr", "0*40 1")
-    jobs.solve([2], MISERE, SMALL, db=db)
-    fields = asdict(jobs.sources(db)[0])
-    del fields["unchecked_from"]
-    with Store(db, write=True) as store:
-        table, slot = store.database("sources"), (1).to_bytes(4, "big")
-        store.write(lambda transaction: transaction.put(slot, encode_object(slot, fields), db=table))
-    assert unchecked(db, 2, rules=MISERE) == [[1]]
 
 
 @pytest.mark.parametrize("verify", [False, True])

@@ -10,7 +10,7 @@ import pytest
 
 from sprouts import jobs
 from sprouts.cluster.store import FactTable, Store
-from sprouts.jobs.exchange import sorted_facts, spot_check
+from sprouts.jobs.exchange import incoming_facts, spot_check
 from sprouts.jobs.formats.text_facts import Speller
 from sprouts.solver_core import Fact, masks
 
@@ -18,7 +18,7 @@ SMALL = jobs.Resources(threads=1, memory=64 << 20)
 NORMAL, MISERE = jobs.Rules(), jobs.Rules(misere=True)
 OURS = ["csv", "jsonl", "msgpack"]
 GAMES = {
-    "normal": (jobs.Rules(), ["1-8", "0*3@1", "0*3@-1"]),
+    "normal": (jobs.Rules(), ["1-8", "0.2", "0*3@1", "0*3@-1"]),
     "misere": (MISERE, ["1-7", "0*4@-1"]),
     "brussels": (jobs.Rules("brussels", surface=-1), [2]),
     "arrows": (jobs.Rules("arrows", misere=True), [5]),
@@ -85,7 +85,8 @@ def test_out_and_back_loses_nothing(solved, tmp_path, db, game, format):
     count = jobs.export(file, rules, db=solved)
     (counts,) = jobs.import_facts([file], db=db)
     assert facts_in(db, rules) == facts_in(solved, rules)
-    assert counts.new == count > 3
+    assert counts.new + counts.known == count
+    assert counts.new == len(facts_in(db, rules)) > 3
 
 
 def test_spr_keeps_every_nimber_and_says_what_it_leaves_out(solved, tmp_path, db, caplog):
@@ -98,7 +99,7 @@ def test_spr_keeps_every_nimber_and_says_what_it_leaves_out(solved, tmp_path, db
 
 
 def test_another_store_gives_every_rule_set_through_a_sort_on_disk(solved, db, monkeypatch):
-    monkeypatch.setattr(sorted_facts, "CACHE_KIB", 1)
+    monkeypatch.setattr(incoming_facts, "SORT_BYTES", 500)
     (counts,) = jobs.import_facts([solved], db=db)
     assert len(counts.rules) == len(GAMES)
     assert all(facts_in(db, rules) == facts_in(solved, rules) for rules, _ in GAMES.values())
@@ -111,10 +112,9 @@ def test_misere_nodes_keep_the_way_that_their_trees_were_added(tmp_path, db, for
     random, speller, nodes = Random(1), Speller(MISERE), {}
     for _ in range(300):
         position = "+".join(["0*5", *random.choices(lands, k=4)])
-        parts, offset = speller.sum_of(position, (2, 2))
-        nodes.update(parts if not offset else [])
-    regrouped = [key for key, witness in nodes.items() if speller.spell(Fact(key, witness, 1, 1), True).groups]
-    assert len(regrouped) >= 5
+        nodes.update([node] if (node := speller.grouped(position, (2, 2))) else [])
+    read_again = {speller.sum_of(speller.game.spell(node)).parts[0].key for node in nodes.items()}
+    assert len(nodes.keys() - read_again) >= 5
     with Store(tmp_path / "sent", write=True) as store:
         table = FactTable(store, "sprouts", True)
         table.add(Fact(key, witness, 1 << 9, 1) for key, witness in nodes.items())
@@ -132,7 +132,7 @@ def test_version_1_is_still_read(read, format):
 def test_no_cell_that_is_read_as_text_looks_like_a_number_a_date_or_a_formula(solved, tmp_path):
     jobs.export(tmp_path / "out.csv", db=solved)
     rows = list(csv.DictReader(io.StringIO((tmp_path / "out.csv").read_text())))
-    assert ("0", "0!") in [(row["position"], row["spelling"]) for row in rows]
+    assert {("0!", ""), ("0.2", "0.2!")} <= {(row["position"], row["spelling"]) for row in rows}
     assert all(
         re.fullmatch(r"[0-9A-Za-z].*[*|A-Za-z!].*|[A-Za-z].*", row["spelling"] or row["position"]) for row in rows
     )
