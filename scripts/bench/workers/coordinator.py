@@ -1,7 +1,7 @@
 """Measures the coordinator and the store.
 
-.venv/bin/python scripts/bench/coordinator.py share    # their share of a long run's CPU, and its peak memory
-.venv/bin/python scripts/bench/coordinator.py store    # how fast a large store takes facts, and its snapshots
+.venv/bin/python scripts/bench/workers/coordinator.py share    # their share of a long run's CPU and memory
+.venv/bin/python scripts/bench/workers/coordinator.py store    # how fast a large store takes facts, and snapshots
 """
 
 import argparse
