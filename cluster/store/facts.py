@@ -23,8 +23,9 @@ from sprouts.cluster.store.records import (
     reading_facts,
     slot_of,
 )
-from sprouts.solver_core import Fact, Game, Node, masks
+from sprouts.solver_core import Fact, Node, masks
 from sprouts.solver_core._core import PLAIN_KEY_BYTES, changed_rows, merged, renamed, rewritten
+from sprouts.solver_core.games import shared_game
 
 if TYPE_CHECKING:
     from sprouts.cluster.store.environment import Transaction
@@ -36,12 +37,13 @@ MOST_PER_TRANSACTION = 2_048
 CROWDING_STRIDE = 64
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 class FactTable:
     def __init__(self, store: Store, game: str, misere: bool) -> None:
         self.store = store
-        self.game = Game(game, misere)
+        self.game = shared_game(game, misere)
         self.rules = rules = f"{game}/{'misere' if misere else 'normal'}"
         self._by_key, self._by_cost = store.database(FACTS + rules), store.database(COSTS + rules)
         self.proofs, self.appended = Batches(store, PROOFS + rules), Batches(store, APPENDED + rules)
@@ -140,6 +142,26 @@ class FactTable:
             self._merge_into(found, self._pending[key])
         return found
 
+    def for_each(self, items: list[T], action: Callable[[T, Callable[[bytes], int]], U]) -> list[U]:
+        """The action's result for each item. It gets a function that gives the mask under exactly one key, or 0."""
+        if self._recent or self._pending or self._by_key is None:
+            return [action(item, self._wins_of) for item in items]
+        found: dict[int, U] = {}
+
+        def act(transaction: Transaction, places: list[int]) -> list[Row]:
+            get = transaction.cursor(self._by_key).get
+
+            def wins_of(key: bytes) -> int:
+                value = get(slot := slot_of(key))
+                return 0 if value is None else decode_facts(((slot, value),))[0].wins
+
+            found.update({place: action(items[place], wins_of) for place in places})
+            return []
+
+        # Each action may look up dozens of keys.
+        self._in_slices(self.store.read, list(range(len(items))), act, stride=16)
+        return list(found.values())
+
     def __iter__(self) -> Iterator[Record]:
         """Committed facts by key, so by lives."""
         return chain.from_iterable(self.slices())
@@ -193,6 +215,10 @@ class FactTable:
         done = 0
         while done < len(items):
             done = transact(partial(run, done))
+
+    def _wins_of(self, key: bytes) -> int:
+        record = self.records([key]).get(key)
+        return record.wins if record else 0
 
     def _rows(self, transaction: Transaction, keys: Iterable[bytes]) -> list[Row]:
         """Of those that the store has, in the same order."""

@@ -14,7 +14,8 @@ from typing import Any, cast
 
 from sprouts.jobs.common.settings import Rules
 from sprouts.jobs.formats.schema import MAX_VALUE, Outcome, TextFact
-from sprouts.solver_core import Game, LimitError, Node, NotationError, Position, Sum, masks
+from sprouts.solver_core import LimitError, Node, NotationError, Position, Sum, masks
+from sprouts.solver_core.games import shared_game
 from sprouts.solver_core.records import Record
 from sprouts.solver_core.spelling import printed
 
@@ -99,7 +100,7 @@ class Speller:
     """For one rule set."""
 
     def __init__(self, rules: Rules) -> None:
-        self.game = Game(rules.game, rules.misere)
+        self.game = shared_game(rules.game, rules.misere)
         self._has_trees = rules.misere and rules.game != "choice"
 
     @cached_property
