@@ -299,6 +299,16 @@ class Solver:
     @property
     def memory_used(self) -> int: ...
 
+    @property
+    def threads(self) -> int:
+        """Fewer than were asked for, if the memory is too small for those."""
+
+    @property
+    def turnover(self) -> dict[str, int]:
+        """
+        How often its table and its forest have been full, and the nodes that its sieve holds.
+        """
+
     def locks_held(self) -> list[float]:
         """The seconds for which each of its locks has been held, while timed."""
 

@@ -9,8 +9,12 @@ import psutil
 
 from sprouts.solver_core import MIN_MEMORY
 
-# Leaves room for the store's page cache, for Ray, and for other people.
+# Of what is free. The rest is for the store's page cache, and for other people.
 MEMORY_SHARE = 0.5
+# Of the address space that is left, since the threads' stacks and heaps take much more of it than they use.
+ADDRESS_SPACE_SHARE = 1 / 3
+# What Ray itself takes in each worker's process.
+RAY_WORKER_BYTES = 115 << 20
 
 
 def usable_cpus() -> int:
@@ -18,30 +22,46 @@ def usable_cpus() -> int:
     import loky  # type: ignore[import-untyped]
 
     # loky reads a container's quota, but not one that systemd or a scheduler sets further down.
-    quotas = [math.ceil(quota / period) for quota, period in _cgroup_limits("cpu", "cpu.max")]
+    limits = (_limit(folder / "cpu.max") for folder in _cgroups("cpu"))
+    quotas = [math.ceil(quota / period) for quota, period in filter(None, limits)]
     return min([int(loky.cpu_count()), *quotas])
 
 
-def default_memory(workers: int = 1) -> int:
-    """A safe bound for each of this many workers on this host."""
-    sizes = [psutil.virtual_memory().total]
-    for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
-        sizes += [limit[0] for limit in _cgroup_limits("memory", name)]
+def default_memory(ray_workers: int = 0) -> int:
+    """A safe bound for this process, or for each of this many Ray workers on this host."""
+    size = min([psutil.virtual_memory().available, *_free_in_cgroups()]) * MEMORY_SHARE
+    if ray_workers:
+        size = size / ray_workers - RAY_WORKER_BYTES
     address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
     if address_space != resource.RLIM_INFINITY:
-        sizes.append(address_space)
-    return max(MIN_MEMORY, int(min(sizes) * MEMORY_SHARE) // workers)
+        size = min(size, (address_space - psutil.Process().memory_info().vms) * ADDRESS_SPACE_SHARE)
+    # The memory has a part in the course of a search, so small changes in what is free should not change it.
+    whole = max(MIN_MEMORY, int(size))
+    return whole - whole % (1 << whole.bit_length() - 3)
 
 
-def _cgroup_limits(controller: str, name: str) -> Iterator[list[int]]:
-    """The numbers in the named file, for each cgroup above this process that sets a limit there."""
-    for folder in _cgroups(controller):
-        try:
-            words = (folder / name).read_text().split()
-        except OSError:
-            continue
-        if words and all(word.isdigit() for word in words):  # No limit is spelled "max" or "-1".
-            yield [int(word) for word in words]
+def _free_in_cgroups() -> Iterator[int]:
+    """Cached files count as free, since the kernel gives them up when it must."""
+    for folder in _cgroups("memory"):
+        words = _words(folder / "memory.stat")
+        stats = dict(zip(words[::2], words[1::2], strict=True))
+        names = ("anon", "shmem") if "anon" in stats else ("total_rss", "total_shmem")
+        used = sum(int(stats.get(name, 0)) for name in names)
+        for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
+            yield from (limit - used for limit in _limit(folder / name))
+
+
+def _limit(path: Path) -> list[int]:
+    """The numbers in a cgroup's file. There are none if it sets no limit, which is spelled "max" or "-1"."""
+    words = _words(path)
+    return [int(word) for word in words] if all(word.isdigit() for word in words) else []
+
+
+def _words(path: Path) -> list[str]:
+    try:
+        return path.read_text().split()
+    except OSError:
+        return []
 
 
 def _cgroups(controller: str) -> Iterator[Path]:

@@ -38,7 +38,7 @@ class LocalPool:
     """One worker on a thread of its own, which leaves the main thread free to save and to take signals."""
 
     def __init__(self, setup: Setup) -> None:
-        self._worker = Worker()
+        self._worker = Worker(is_on_ray=False)
         self._thread = ThreadPoolExecutor(1, "worker")
         self._reply: Future[Served] | None = self._thread.submit(self._worker.serve, encode(setup))
         self._lease = -1

@@ -1,5 +1,6 @@
 """A worker: one solver table that lives across leases, behind the wire protocol."""
 
+import logging
 import os
 import threading
 import time
@@ -25,6 +26,11 @@ from sprouts.cluster.common.protocol import (
 from sprouts.cluster.workers.trimmer import Trimmer
 from sprouts.solver_core import ConflictError, Flag, Game, Solver
 
+# A saved table is copied several times on its way to the store, so it gets only this share of the memory.
+SAVED_TABLE_SHARE, LEAST_SAVED_TABLE_BYTES = 1 / 32, 1 << 20
+
+log = logging.getLogger(__name__)
+
 
 class Served(NamedTuple):
     """An encoded answer for the coordinator, and news for the other workers."""
@@ -36,7 +42,8 @@ class Served(NamedTuple):
 class Worker:
     """Serves a Setup and then Leases, one at a time. `cancel` may come from another thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_on_ray: bool = True) -> None:
+        self._is_on_ray = is_on_ray
         self._lock = threading.Lock()
         self._cancelled = -1
         self._running = (-1, Flag())
@@ -49,7 +56,7 @@ class Worker:
                 return Served(encode(self.set_up(request)))
             assert isinstance(request, Lease)
             report = self.work(request, news)
-            return Served(encode(report), self._solver.tell(request.news_bytes))
+            return Served(encode(report), b"" if request.task else self._solver.tell(request.news_bytes))
         except FORWARDED_ERRORS as error:
             return Served(encode(Failure(type(error).__name__, str(error))))
 
@@ -63,15 +70,18 @@ class Worker:
 
     def set_up(self, setup: Setup) -> Hello:
         threads = setup.threads or max(1, resources.usable_cpus() // setup.neighbours)
-        memory = setup.memory or resources.default_memory(setup.neighbours)
+        memory = setup.memory or resources.default_memory(setup.neighbours if self._is_on_ray else 0)
         self._solver = Solver(Game(setup.game, setup.misere), memory, threads, setup.seed)
-        self._hello = Hello(os.uname().nodename, threads, memory)
+        if setup.threads and self._solver.threads < threads:
+            log.warning("searching on %d threads, since %d need a higher --memory", self._solver.threads, threads)
+        self._hello = Hello(os.uname().nodename, self._solver.threads, memory)
         return self._hello
 
     def work(self, lease: Lease, news: Sequence[bytes]) -> Report:
         if lease.task is not None:
             if self._trimmer is None:
                 assert lease.task.plan is not None
+                del self._solver  # The trimmer has its own, and takes all the memory.
                 self._trimmer = Trimmer(lease.task.plan, self._hello.threads, self._hello.memory)
             return self._trimmer.work(lease, lease.task, self._flag(lease.id))
         began, deadline = time.process_time(), time.monotonic() + lease.seconds
@@ -110,7 +120,8 @@ class Worker:
             [WalkRow(*row[:4], Effort(*row[4])) for row in solver.outline(*couple, lease.walk_moves)]
             for couple in (lease.couples if lease.walk_moves else ())
         ]
-        table = solver.save(lease.table_bytes) if lease.table_bytes else b""
+        room = max(LEAST_SAVED_TABLE_BYTES, int(self._hello.memory * SAVED_TABLE_SHARE))
+        table = solver.save(min(lease.table_bytes, room)) if lease.table_bytes else b""
         report = Report(lease.id, expansions, states, solver.drain(), solver.memory_used)
         return replace(report, walks=walks, proof=solver.drain_proof(), table=table)
 

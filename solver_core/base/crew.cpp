@@ -1,9 +1,32 @@
 #include "base/crew.hpp"
 
+#include <malloc.h>
+#include <sys/resource.h>
+
 #include <algorithm>
+#include <system_error>
 #include <utility>
 
+#include "base/errors.hpp"
+
 namespace sprouts {
+namespace {
+
+// A thread's first exception allocates its record of exceptions, and aborts the process if it cannot. So that is done
+// early, while there is memory.
+void prepare_to_throw() { [[maybe_unused]] const volatile int count = std::uncaught_exceptions(); }
+
+}  // namespace
+
+Crew::Crew(size_t size) : size_(size) {
+    prepare_to_throw();
+#ifdef M_ARENA_MAX
+    // The allocator takes 64 MiB of address space for each thread's heap. Under a limit, threads share a few heaps.
+    if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX,
+                static_cast<int>(std::min<rlim_t>(1 + (space.rlim_cur >> 30), 4096)));  // NOLINT(*-mt-unsafe)
+#endif
+}
 
 Crew::~Crew() {
     {
@@ -15,7 +38,11 @@ Crew::~Crew() {
 }
 
 void Crew::for_each(size_t count, const std::function<void(size_t)>& job) {
-    while (helpers_.size() + 1 < std::min(size_, count)) helpers_.emplace_back(&Crew::help, this);
+    try {
+        while (helpers_.size() + 1 < std::min(size_, count)) helpers_.emplace_back(&Crew::help, this);
+    } catch (const std::system_error&) {
+        throw LimitError("the system refused to start " + std::to_string(size_) + " threads: give fewer --threads");
+    }
     std::unique_lock held(mutex_);
     job_ = &job;
     count_ = count;
@@ -30,6 +57,7 @@ void Crew::for_each(size_t count, const std::function<void(size_t)>& job) {
 
 // A helper that wakes after the last number is taken stays out of the job, so the owner need not wait for it.
 void Crew::help() {
+    prepare_to_throw();
     std::unique_lock held(mutex_);
     while (true) {
         posted_.wait(held, [&] { return ending_ || next_ < count_; });

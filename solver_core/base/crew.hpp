@@ -14,7 +14,7 @@ namespace sprouts {
 class Crew {
 public:
     // The size counts the owner. The others start with the first job that has work for them.
-    explicit Crew(size_t size) : size_(size) {}
+    explicit Crew(size_t size);
     Crew(const Crew&) = delete;
     Crew& operator=(const Crew&) = delete;
     ~Crew();

@@ -17,18 +17,21 @@ inline void prefetch_line(const void* address) {
     asm volatile("");
 }
 
+// Huge pages make a large table much quicker to probe, and a small one much slower to start. So what fills from the
+// front has small pages for this many bytes.
+constexpr size_t kSmallPagesBytes = size_t{1} << 19;
+
 class Pages {
 public:
-    explicit Pages(size_t size)
+    // With `is_sparse`, it has small pages until `use_huge_pages`.
+    explicit Pages(size_t size, bool is_sparse = false)
         : size_(size),
           data_(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
-        if (data_ == MAP_FAILED)
-            throw LimitError("the system refused " + std::to_string(size >> 20) + " MiB of memory");
-#ifdef MADV_HUGEPAGE
-        // Huge pages make a large table much quicker to probe, and a small one much slower to start.
-        constexpr size_t kSmall = size_t{1} << 19;
-        if (size > kSmall) madvise(data() + kSmall, size - kSmall, MADV_HUGEPAGE);
-#endif
+        if (data_ == MAP_FAILED) {
+            throw LimitError("the system refused " + std::to_string(size >> 20) +
+                             " MiB of memory: give a lower --memory, or fewer --threads");
+        }
+        if (!is_sparse) use_huge_pages(kSmallPagesBytes, size);
     }
     Pages(const Pages&) = delete;
     Pages& operator=(const Pages&) = delete;
@@ -36,6 +39,14 @@ public:
 
     [[nodiscard]] char* data() const { return static_cast<char*>(data_); }
     [[nodiscard]] size_t size() const { return size_; }
+
+    // For the bytes from `begin` up to `end`, as far as they are not yet touched.
+    void use_huge_pages([[maybe_unused]] size_t begin, [[maybe_unused]] size_t end) const {
+#ifdef MADV_HUGEPAGE
+        begin -= begin % kSmallPagesBytes;
+        if (begin < end) madvise(data() + begin, end - begin, MADV_HUGEPAGE);
+#endif
+    }
 
 private:
     size_t size_;

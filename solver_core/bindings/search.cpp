@@ -18,6 +18,19 @@ OptionValues default_options(bool misere) {
     return values;
 }
 
+// Loading a network takes far longer than a small search, so each play's last guesser on the installed one is kept.
+// Python's lock guards them.
+std::shared_ptr<const Guesser> installed_guesser(bool misere, const Options& options, const OptionValues& changes) {
+    static std::array<std::pair<OptionValues, std::shared_ptr<const Guesser>>, 2> kept;
+    auto& last = kept[misere ? 1 : 0];
+    if (last.second == nullptr || last.first != changes) {
+        last.second.reset();
+        const nb::object weights = nb::module_::import_("sprouts.solver_core.networks").attr("installed")(misere);
+        last = {changes, std::make_shared<Guesser>(options, view(nb::cast<nb::bytes>(weights)))};
+    }
+    return last.second;
+}
+
 void make_solver(Solver* self, Game& game, size_t memory, int threads, uint64_t seed, const OptionValues& changes,
                  const std::optional<nb::bytes>& network) {
     Options options = Options::defaults(game.misere());
@@ -26,11 +39,11 @@ void make_solver(Solver* self, Game& game, size_t memory, int threads, uint64_t 
         if (option == kOptionNames.end()) throw std::invalid_argument("the search has no option called " + name);
         options.*option->second = value;
     }
-    const auto installed = [&] {
-        return nb::module_::import_("sprouts.solver_core.networks").attr("installed")(game.misere());
-    };
-    const nb::bytes weights = network ? *network : nb::cast<nb::bytes>(installed());
-    new (self) Solver(game, memory, threads, seed, view(weights), options);
+    const bool has_network = game.variant() == Variant::sprouts;
+    auto guesser = has_network && !network
+                       ? installed_guesser(game.misere(), options, changes)
+                       : std::make_shared<Guesser>(options, has_network && network ? view(*network) : "");
+    new (self) Solver(game, memory, threads, seed, std::move(guesser), options);
 }
 
 uint64_t search(Solver& solver, const Node& node, unsigned heap, uint64_t budget, double seconds, uint32_t min_work,
@@ -51,6 +64,17 @@ void hear(Solver& solver, const std::vector<nb::bytes>& news) {
     std::ranges::transform(news, views.begin(), view);
     const nb::gil_scoped_release unlocked;
     solver.hear(views);
+}
+
+void load_table(Solver& solver, const nb::bytes& image) {
+    const std::string_view bytes = view(image);
+    const nb::gil_scoped_release unlocked;
+    solver.load(bytes);
+}
+
+auto turnover(const Solver& solver) {
+    const auto [table, forest, sifted] = solver.turnover();
+    return std::map<std::string, size_t>{{"table_evictions", table}, {"forest_evictions", forest}, {"sifted", sifted}};
 }
 
 void learn(Solver& solver, const Bytes& facts, bool stored, bool in_proof) {
@@ -141,9 +165,8 @@ void bind_search(nb::module_& module) {
         .def(
             "save", [](const Solver& solver, size_t most_bytes) { return Bytes{solver.save(most_bytes)}; },
             "most_bytes"_a, Unlocked(), "The costliest of the table, in about this much, for `load` in the same build.")
-        .def(
-            "load", [](Solver& solver, const Bytes& image) { solver.load(image.content); }, "image"_a, Unlocked(),
-            "Goes on from what another solver saved. Raises ValueError if that is damaged.")
+        .def("load", &load_table, "image"_a,
+             "Goes on from what another solver saved. Raises ValueError if that is damaged.")
         .def("steer", &steer, "factors"_a,
              "Replaces the factors on the bids of options. Each follows the table's key for an option's largest part,\n"
              "which is nearly always the node's key without its lives, and the heap beside that, or None for any.")
@@ -177,6 +200,9 @@ void bind_search(nb::module_& module) {
             "The same from packed facts, which teach only values, and from some children of those with that much work.")
         .def_prop_ro("proof_seconds", &Solver::proof_seconds, "The time spent keeping the proofs so far drained.")
         .def_prop_ro("memory_used", &Solver::memory_used)
+        .def_prop_ro("threads", &Solver::threads, "Fewer than were asked for, if the memory is too small for those.")
+        .def_prop_ro("turnover", &turnover,
+                     "How often its table and its forest have been full, and the nodes that its sieve holds.")
         .def("locks_held", &locks_held, "The seconds for which each of its locks has been held, while timed.");
 
     nb::class_<Simulator>(module, "Simulator", "Runs solvers' threads by turns on a clock. See study/simulator.hpp.")

@@ -4,12 +4,20 @@
 #include <bit>
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
 namespace sprouts {
 namespace {
 
 constexpr size_t kMaxArena = size_t{8} << 30;  // what a Tree can address
-constexpr size_t kMapEntryBytes = 64;          // with the allocator's header and the bucket
+// A count of uses stops here, so that threads soon stop writing to a common item. Each eviction halves it.
+constexpr uint8_t kMostUses = 63;
+constexpr uint8_t kFirstUses = 2;
+
+void count_use(const Forest::Item& item) {
+    const uint8_t uses = item.uses.load(std::memory_order_relaxed);
+    if (uses < kMostUses) item.uses.store(uses + 1, std::memory_order_relaxed);
+}
 
 }  // namespace
 
@@ -39,54 +47,81 @@ Digest scramble(uint64_t low, uint64_t high, uint64_t tag) {
     return {first, rounds(4)};
 }
 
-Forest::Forest(size_t bytes) : arena_(std::min(bytes, kMaxArena)) { clear(); }
+Forest::Forest(size_t bytes) : arena_(std::min(bytes, kMaxArena)) { intern({}, {}, {}); }
 
-void Forest::clear() {
-    madvise(arena_.data(), arena_.size(), MADV_DONTNEED);
-    end_ = bytes_used_ = 0;
-    by_digest_.clear();
-    by_land_.clear();
-    sums_.clear();
-    intern({}, {}, {});
-}
+void Forest::clear() { arena_.cut_to(static_cast<Place>(units_of(0))); }
 
 void Forest::witness(Tree tree, std::string& lands) const {
     if (tree == kEmptyTree) return;
     const Record& own = record(tree);
-    lands.append(reinterpret_cast<const char*>(even_options(tree).data() + own.option_count), own.land_size);
+    lands.append(reinterpret_cast<const char*>(even_options(tree).data() + own.option_count), own.key_size);
     for (const Tree term : own.terms) witness(term, lands);
 }
 
 Tree Forest::make(std::vector<Tree>& options, std::string_view land) {
     const Tree tree = reduce(options, {}, land);
-    if (land.empty()) return tree;
-    take_room(2 * kMapEntryBytes);
-    return by_land_.find_or_add(std::string(land), [&] { return tree; });
+    if (!land.empty()) remember(Item::Kind::land, land, tree);
+    return tree;
 }
 
 Tree Forest::add(Tree a, Tree b) {
     const Tree odd = (a ^ b) & 1;
     const auto [low, high] = std::minmax({even_part(a), even_part(b)});
     if (low == kEmptyTree) return high ^ odd;
-    const uint64_t pair = uint64_t{low} << 32 | high;
-    if (const std::optional<Tree> known = sums_.find(pair)) return *known ^ odd;
+    const std::array terms{low, high};
+    const std::string_view key(reinterpret_cast<const char*>(terms.data()), sizeof terms);
+    if (const std::optional<Tree> known = recall(Item::Kind::sum, key)) return *known ^ odd;
     std::vector<Tree> options;
     options.reserve(option_count(low) + option_count(high));
     for (const Tree option : even_options(low)) options.push_back(add(option, high));
     for (const Tree option : even_options(high)) options.push_back(add(low, option));
-    const Tree sum = reduce(options, {low, high}, {});
-    take_room(kMapEntryBytes);
-    return sums_.find_or_add(pair, [&] { return sum; }) ^ odd;
+    const Tree sum = reduce(options, terms, {});
+    remember(Item::Kind::sum, key, sum);
+    return sum ^ odd;
 }
 
-void Forest::list_locks(Locks& locks) const {
-    by_digest_.list_locks(locks);
-    by_land_.list_locks(locks);
-    sums_.list_locks(locks);
+std::optional<Tree> Forest::find_digest(const Digest& digest) const {
+    const Place place = arena_.find(digest[0], [&](Place other) {
+        return item(other).kind == Item::Kind::tree && item<Record>(other).digests[0] == digest;
+    });
+    if (place == 0) return std::nullopt;
+    count_use(item(place));
+    return 2 * place;
 }
 
-void Forest::take_room(size_t bytes) {
-    if (bytes_used_.fetch_add(bytes) + bytes > arena_.size()) throw ForestFull{};
+std::optional<Tree> Forest::recall(Item::Kind kind, std::string_view key) const {
+    const Place place =
+        arena_.find(hash_bytes(key), [&](Place other) { return item(other).kind == kind && memo_key(other) == key; });
+    if (place == 0) return std::nullopt;
+    count_use(item(place));
+    return item<Memo>(place).tree;
+}
+
+void Forest::remember(Item::Kind kind, std::string_view key, Tree tree) {
+    const Place place = allocate(sizeof(Memo) + key.size());
+    new (arena_.at(place)) Memo{{{}, static_cast<uint16_t>(key.size()), kind, kFirstUses}, tree};
+    std::ranges::copy(key, arena_.at(place) + sizeof(Memo));
+    publish(place);
+}
+
+Forest::Place Forest::allocate(size_t bytes) {
+    const std::optional<Place> place = arena_.allocate(HashedArena::units_for(bytes));
+    if (!place) throw ForestFull{};
+    return *place;
+}
+
+// Returns the place of the item, or of its twin from another thread. Then nothing uses it, and eviction removes it.
+Forest::Place Forest::publish(Place place) {
+    const Item::Kind kind = item(place).kind;
+    const bool is_tree = kind == Item::Kind::tree;
+    const auto digest = [&](Place tree) { return item<Record>(tree).digests[0]; };
+    const Place first =
+        arena_.publish(place, is_tree ? digest(place)[0] : hash_bytes(memo_key(place)), [&](Place other) {
+            return item(other).kind == kind &&
+                   (is_tree ? digest(other) == digest(place) : memo_key(other) == memo_key(place));
+        });
+    if (first != place) item(place).uses = 0;
+    return first;
 }
 
 // The options of E + *1 are E, and each option of E plus *1.
@@ -152,34 +187,110 @@ Tree Forest::reduce(std::vector<Tree>& options, std::array<Tree, 2> terms, std::
 }
 
 Tree Forest::intern(std::span<const Tree> options, std::array<Tree, 2> terms, std::string_view land) {
-    Record fresh{{}, 0, static_cast<uint32_t>(options.size()), 0, 0, 0, terms, static_cast<uint32_t>(land.size())};
     Digest total{};
+    int its_depth = 0;
     uint64_t values = 0;
     uint64_t nimbers = 0;
     for (const Tree option : options) {
         const Digest& digest = record(option).digests[option & 1];
         total = {total[0] + digest[0], total[1] + digest[1]};
-        fresh.depth = static_cast<uint16_t>(std::max<int>(fresh.depth, depth(option) + 1));
+        its_depth = std::max(its_depth, depth(option) + 1);
         values |= uint64_t{1} << std::min(value(option), 63U);
         nimbers |= uint64_t{1} << std::min(record(option).nimber ^ (option & 1), 63U);
     }
-    fresh.digests[0] = scramble(total[0], total[1], 2 * options.size());
-    fresh.digests[1] = scramble(total[0], total[1], 2 * options.size() + 1);
-    fresh.value = static_cast<uint8_t>(options.empty() ? 1 : std::countr_one(values));
-    fresh.nimber = static_cast<uint8_t>(std::countr_one(nimbers));
-
-    const Tree tree = by_digest_.find_or_add(fresh.digests[0], [&] {
-        const size_t bytes = (sizeof(Record) + options.size_bytes() + land.size() + 7) / 8 * 8;
-        take_room(bytes + kMapEntryBytes);
-        const size_t place = end_.fetch_add(bytes);
-        fresh.probes = probe(options);
-        auto* stored = new (arena_.data() + place) Record(fresh);
+    const Digest digest = scramble(total[0], total[1], 2 * options.size());
+    std::optional<Tree> tree = find_digest(digest);
+    if (!tree) {
+        const Place place = allocate(sizeof(Record) + options.size_bytes() + land.size());
+        auto* stored =
+            new (arena_.at(place)) Record{{{}, static_cast<uint16_t>(land.size()), Item::Kind::tree, kFirstUses},
+                                          static_cast<uint32_t>(options.size()),
+                                          {digest, scramble(total[0], total[1], 2 * options.size() + 1)},
+                                          probe(options),
+                                          static_cast<uint16_t>(its_depth),
+                                          static_cast<uint8_t>(options.empty() ? 1 : std::countr_one(values)),
+                                          static_cast<uint8_t>(std::countr_one(nimbers)),
+                                          terms};
         Tree* after_options = std::ranges::copy(options, reinterpret_cast<Tree*>(stored + 1)).out;
         std::ranges::copy(land, reinterpret_cast<char*>(after_options));
-        return static_cast<Tree>(place / 8 * 2);
+        tree = 2 * publish(place);
+    }
+    if (!std::ranges::equal(even_options(*tree), options)) throw std::logic_error("two trees have one digest");
+    return *tree;
+}
+
+size_t Forest::units_of(Place place) const {
+    const bool is_tree = item(place).kind == Item::Kind::tree;
+    const size_t head = is_tree ? sizeof(Record) + even_options(2 * place).size_bytes() : sizeof(Memo);
+    return HashedArena::units_for(head + item(place).key_size);
+}
+
+// In the order in which they came, so each is after all the trees that it names. `visit` may move its item down.
+template <class Visit>
+void Forest::for_each_item(Visit visit) {
+    for (Place place = 0; place < arena_.end();) {
+        const auto units = static_cast<Place>(units_of(place));
+        visit(place, units);
+        place += units;
+    }
+}
+
+template <class Visit>
+void Forest::for_each_tree_in(Place place, Visit visit) {
+    const auto visit_after = [&](auto& head, size_t count) {
+        std::ranges::for_each(std::span(reinterpret_cast<Tree*>(&head + 1), count), visit);
+    };
+    if (item(place).kind == Item::Kind::tree) {
+        std::ranges::for_each(item<Record>(place).terms, visit);
+        visit_after(item<Record>(place), item<Record>(place).option_count);
+    } else {
+        visit(item<Memo>(place).tree);
+        if (item(place).kind == Item::Kind::sum) visit_after(item<Memo>(place), 2);
+    }
+}
+
+// A tree is worth at least as much as whatever names it.
+void Forest::share_uses(Place place) {
+    const uint8_t uses = item(place).uses;
+    for_each_tree_in(place, [&](Tree tree) {
+        if (record(tree).uses >= uses) return;
+        record(tree).uses = uses;
+        share_uses(tree / 2);
     });
-    if (!std::ranges::equal(even_options(tree), options)) throw std::logic_error("two trees have one digest");
-    return tree;
+}
+
+void Forest::evict() {
+    record(kEmptyTree).uses = kMostUses;
+    for_each_item([&](Place place, Place /*units*/) { share_uses(place); });
+    std::array<size_t, kMostUses + 1> quotas{};
+    for_each_item([&](Place place, Place units) { quotas[item(place).uses] += units; });
+    size_t room = arena_.capacity() / 3 * 2;
+    for (size_t uses = kMostUses; uses > 0; --uses) room -= quotas[uses] = std::min(quotas[uses], room);
+    quotas[0] = 0;
+
+    // Among items of equal worth the oldest stay, since the others may name them. An item's new place waits in its
+    // first link. The order is kept, so options stay sorted.
+    Place end = 0;
+    for_each_item([&](Place place, Place units) {
+        Item& own = item(place);
+        size_t& quota = quotas[own.uses];
+        if (quota < units) {
+            quota = own.uses = 0;
+            return;
+        }
+        quota -= units;
+        own.links[0] = std::exchange(end, end + units);
+        for_each_tree_in(place, [&](Tree& tree) { tree = 2 * record(tree).links[0] + tree % 2; });
+    });
+    for_each_item([&](Place place, Place units) {
+        const Item& own = item(place);
+        if (own.uses > 0) std::memmove(arena_.at(own.links[0]), arena_.at(place), units * HashedArena::kUnit);
+    });
+    arena_.cut_to(end);
+    for_each_item([&](Place place, Place /*units*/) {
+        item(place).uses = item(place).uses / 2;
+        publish(place);
+    });
 }
 
 }  // namespace sprouts

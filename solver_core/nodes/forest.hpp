@@ -4,6 +4,9 @@
 // has H as an option; for the empty H, G must also be a win. Since *1 + *1 = 0, every tree is either "even" or an even
 // one plus *1, and only even ones are kept. A tree's number is local to its forest; elsewhere it is known by a digest
 // of its options' digests, and can be rebuilt from the lands that first gave it.
+//
+// So a forest is only a cache. It counts the uses of each tree, land and sum, and when it is full, those that are used
+// least can be evicted.
 #pragma once
 
 #include <array>
@@ -15,9 +18,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/hash.hpp"
-#include "base/pages.hpp"
-#include "base/shared_map.hpp"
+#include "base/hashed_arena.hpp"
 
 namespace sprouts {
 
@@ -37,24 +38,36 @@ struct ForestFull {};
 
 class Forest {
 public:
-    struct Record {
+    // What the arena holds is trees, and memos of which tree a land or a sum has. Each begins with this.
+    struct Item {
+        enum class Kind : uint8_t { tree, land, sum };
+
+        HashedArena::Links links;
+        uint16_t key_size;
+        Kind kind;
+        mutable std::atomic<uint8_t> uses;
+    };
+
+    // Its options follow, sorted. Then, if it first came as a land, comes that land's key.
+    struct Record : Item {
+        uint32_t option_count;
         std::array<Digest, 2> digests;  // of the even tree and the odd one
         uint64_t probes;                // for the guess: see `probe`
-        uint32_t option_count;          // the options follow, sorted
         uint16_t depth;
         uint8_t value;
         uint8_t nimber;             // in normal play, for the guess
         std::array<Tree, 2> terms;  // if it first came as a sum
-        uint32_t land_size;         // if it first came as a land, whose key follows the options
     };
 
     explicit Forest(size_t bytes);
-    // While no other thread uses it. Threads may make all other calls at once.
+    // These two are for when no other thread uses it, and they renumber the trees. Threads may make all other calls at
+    // once. Eviction frees a third of the memory or more, and keeps all that a kept tree is made from.
     void clear();
+    void evict();
 
     // A tree never changes, so these need no lock.
     [[nodiscard]] const Record& record(Tree tree) const {
-        return *reinterpret_cast<const Record*>(arena_.data() + size_t{tree / 2} * 8);
+        return *reinterpret_cast<const Record*>(arena_.at(tree / 2));
     }
     [[nodiscard]] std::span<const Tree> even_options(Tree tree) const {
         return {reinterpret_cast<const Tree*>(&record(tree) + 1), record(tree).option_count};
@@ -69,15 +82,36 @@ public:
     // ForestFull.
     Tree make(std::vector<Tree>& options, std::string_view land = {});
     Tree add(Tree a, Tree b);
-    [[nodiscard]] std::optional<Tree> find_land(std::string_view land) { return by_land_.find(land); }
-    [[nodiscard]] std::optional<Tree> find_digest(const Digest& digest) { return by_digest_.find(digest); }
-    [[nodiscard]] size_t bytes_used() const { return bytes_used_; }
-    void list_locks(Locks& locks) const;
+    [[nodiscard]] std::optional<Tree> find_land(std::string_view land) const { return recall(Item::Kind::land, land); }
+    [[nodiscard]] std::optional<Tree> find_digest(const Digest& digest) const;
+    [[nodiscard]] size_t bytes_used() const { return arena_.end() * HashedArena::kUnit; }
 
 private:
-    struct DigestHash {
-        size_t operator()(const Digest& digest) const { return digest[0]; }
+    using Place = HashedArena::Place;
+
+    // Its key follows: a land's own, or the two trees of a sum.
+    struct Memo : Item {
+        Tree tree;
     };
+
+    template <class Kind = Item>
+    [[nodiscard]] Kind& item(Place place) const {
+        return *reinterpret_cast<Kind*>(arena_.at(place));
+    }
+    [[nodiscard]] std::string_view memo_key(Place place) const {
+        return {arena_.at(place) + sizeof(Memo), item(place).key_size};
+    }
+    [[nodiscard]] std::optional<Tree> recall(Item::Kind kind, std::string_view key) const;
+    void remember(Item::Kind kind, std::string_view key, Tree tree);
+    Place allocate(size_t bytes);
+    Place publish(Place place);
+
+    [[nodiscard]] size_t units_of(Place place) const;
+    template <class Visit>
+    void for_each_item(Visit visit);
+    template <class Visit>
+    void for_each_tree_in(Place place, Visit visit);
+    void share_uses(Place place);
 
     [[nodiscard]] size_t option_count(Tree tree) const { return record(tree).option_count + (tree & 1); }
     [[nodiscard]] bool has_option(Tree tree, Tree option) const;
@@ -85,14 +119,8 @@ private:
     [[nodiscard]] uint64_t probe(std::span<const Tree> options) const;
     Tree reduce(std::vector<Tree>& options, std::array<Tree, 2> terms, std::string_view land);
     Tree intern(std::span<const Tree> options, std::array<Tree, 2> terms, std::string_view land);
-    void take_room(size_t bytes);
 
-    Pages arena_;
-    std::atomic<size_t> end_ = 0;         // of the records
-    std::atomic<size_t> bytes_used_ = 0;  // by them and by the maps
-    SharedMap<Digest, Tree, DigestHash> by_digest_;
-    SharedMap<std::string, Tree, BytesHash> by_land_;
-    SharedMap<uint64_t, Tree, std::hash<uint64_t>> sums_;
+    HashedArena arena_;
 };
 
 }  // namespace sprouts

@@ -76,7 +76,7 @@ uint32_t* PositionsWriter::take_words(size_t count) {
 
 // Places start a ring's length up, so that an empty slot looks overwritten.
 KeptMoves::KeptMoves(size_t bytes)
-    : index_((bytes / kBytesPerSlot + 1) * sizeof(Slot)),
+    : index_((bytes / kBytesPerSlot + 1) * sizeof(Slot), /*is_sparse=*/true),
       ring_(std::max(bytes - bytes / kBytesPerSlot * sizeof(Slot), kBytesPerSlot) / sizeof(Header) * sizeof(Header)),
       end_(2 * ring_.size()) {}
 

@@ -9,11 +9,16 @@ namespace {
 
 // The sieve is asked about this many children at a time, so that their cache misses overlap.
 constexpr size_t kSiftedTogether = 16;
+// The moves of one land may take this much even if they cannot then be kept.
+constexpr size_t kLeastMoveBytes = size_t{4} << 20;
 
 class MiserePlay final : public MisereNodes, MoveSink {
 public:
     MiserePlay(Rules rules, Forest& forest, size_t cache_bytes)
-        : MisereNodes(rules, forest), generator_(rules), kept_(cache_bytes), most_bytes_(cache_bytes) {}
+        : MisereNodes(rules, forest),
+          generator_(rules),
+          kept_(cache_bytes),
+          most_bytes_(std::max(cache_bytes, kLeastMoveBytes)) {}
 
     bool expand_after(size_t skipped, std::string_view key, ChildSink& sink) override {
         take_up(key);

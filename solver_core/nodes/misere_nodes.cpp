@@ -82,8 +82,7 @@ void MisereNodes::adopt(const Node& node) {
     take_lands(key);
     for (const Digest& digest : digests_in(key)) {
         Tree tree = kEmptyTree;
-        for (const std::string_view land : take_lands(witness))
-            tree = tree_builder_.add(tree, tree_builder_.tree_of(land));
+        for (const std::string_view land : take_lands(witness)) tree = forest_.add(tree, tree_builder_.tree_of(land));
         if (witness.empty() || forest_.record(tree).digests[tree & 1] != digest) {
             throw std::invalid_argument("a witness does not give the tree that it is for");
         }
@@ -211,7 +210,7 @@ unsigned MisereNodes::gather_trees() {
         const Tree last = trees_.back();
         Tree& before = trees_[trees_.size() - 2];
         if (forest_.depth(last) + forest_.depth(before) > kSumDepth) return odd;
-        before = tree_builder_.add(before, last);
+        before = forest_.add(before, last);
         trees_.pop_back();
     }
 }

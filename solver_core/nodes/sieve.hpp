@@ -3,11 +3,15 @@
 // Most expansions end at a child that is known to be lost, and few nodes in a table have values. So the children are
 // first tried on this Bloom filter, by a signature that is a sum over their lands and trees and so needs no key. It
 // only saves time: a child that passes is looked up, and an expansion that it does not end is made again in full.
+//
+// A small filter stays in the processor's cache, and nothing can be taken out of one. So the table builds it again when
+// it should grow, and after evictions.
 #pragma once
 
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include "base/hash.hpp"
@@ -24,7 +28,21 @@ inline Signature tree_signature(const Digest& digest) { return digest[0]; }
 
 class Sieve {
 public:
-    explicit Sieve(size_t bytes) : words_(std::max(bytes, sizeof(Word))) {}
+    explicit Sieve(size_t most_bytes) : words_(std::max(most_bytes, sizeof(Word)), /*is_sparse=*/true) {
+        start_again();
+    }
+
+    // These two are for when no other thread uses it. It starts again empty, with a word for each node that it had.
+    [[nodiscard]] bool can_grow() const {
+        return added_ > 2 * word_count_ && word_count_ < words_.size() / sizeof(Word);
+    }
+    void start_again() {
+        std::memset(words_.data(), 0, word_count_ * sizeof(Word));
+        word_count_ = std::min(std::max(kLeastWords, added_.exchange(0)), words_.size() / sizeof(Word));
+        if (word_count_ > kLeastWords) words_.use_huge_pages(0, word_count_ * sizeof(Word));
+    }
+    // The nodes added since then.
+    [[nodiscard]] size_t size() const { return added_; }
 
     // Threads may add and ask at once.
     void add(std::string_view key) {
@@ -37,6 +55,7 @@ public:
         for (; key.size() >= kTreeBytes; key.remove_prefix(kTreeBytes))
             signature += tree_signature(load<Digest>(key.data() + 1));
         word_of(signature).fetch_or(bits_of(signature), std::memory_order_relaxed);
+        added_.fetch_add(1, std::memory_order_relaxed);
     }
 
     [[nodiscard]] bool passes(Signature signature) const {
@@ -46,16 +65,19 @@ public:
 
 private:
     using Word = std::atomic<uint64_t>;
+    static constexpr size_t kLeastWords = 8192;
 
     static uint64_t bits_of(Signature signature) {
         const auto bit = [&](int from) { return uint64_t{1} << (signature >> from & 63); };
         return bit(0) | bit(6) | bit(12);
     }
     [[nodiscard]] Word& word_of(Signature signature) const {
-        return reinterpret_cast<Word*>(words_.data())[scaled(signature, words_.size() / sizeof(Word))];
+        return reinterpret_cast<Word*>(words_.data())[scaled(signature, word_count_)];
     }
 
     Pages words_;
+    size_t word_count_ = 0;
+    alignas(64) std::atomic<size_t> added_ = 0;
 };
 
 }  // namespace sprouts

@@ -1,6 +1,7 @@
-// Gives one thread the trees of lands and of sums, growing them in a shared forest where they are new.
+// Gives one thread the trees of lands, growing them in a shared forest where they are new.
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,32 +18,23 @@ public:
     TreeBuilder(Rules rules, Forest& forest, Play& owner);
 
     Tree tree_of(std::string_view land);
-    Tree add(Tree a, Tree b);
 
 private:
-    struct KnownSum {
-        uint64_t pair;
-        Tree sum;
+    // Of a land that is being grown: a child's lands that have no tree yet, and the sum of the rest.
+    struct Child {
+        std::string lands;
+        Tree rest;
     };
 
-    // A longer key is rare, and is not cached.
-    struct alignas(32) KnownLand {
-        std::array<char, 27> key;
-        uint8_t size;
-        Tree tree;
-    };
-
-    Tree find_or_grow(std::string_view land);
     bool take(const Position& child, unsigned offset) override;
 
     Forest& forest_;
     Play& owner_;
     MoveGenerator generator_;
     std::unique_ptr<Canonizer> canonizer_ = std::make_unique<Canonizer>();
-    std::vector<std::pair<std::string, unsigned>> children_;  // rows of lands, and whether a *1 is beside each
-    // Two caches, which spare the forest's locks and the cache misses of its maps.
-    std::vector<KnownSum> sums_;
-    std::vector<KnownLand> lands_;
+    // Of the land whose moves are being made.
+    std::vector<Tree> options_;
+    std::vector<Child> unfinished_;
 };
 
 }  // namespace sprouts

@@ -22,9 +22,8 @@ uint64_t Solver::search(std::span<const Couple> couples, Limits limits, Company 
     const std::chrono::duration<double> allowed(std::min(limits.seconds, 1e9));
     const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(allowed);
     const auto may_go_on = [&] { return !stop && Clock::now() < deadline; };
-    const bool alone = threads_ == 1 && company.seat.seats == 1;
+    const bool alone = shares_.threads == 1 && company.seat.seats == 1;
     uint64_t spent = 0;
-    int full_forests = 0;
     do {
         table_.make_room(*crew_, may_go_on);
         SharedSearch shared{
@@ -39,10 +38,8 @@ uint64_t Solver::search(std::span<const Couple> couples, Limits limits, Company 
         } catch (const TooManyMoves& excess) {
             refuse(excess);
         } catch (const ForestFull&) {
-            constexpr uint64_t kProgress = 100;
-            full_forests = shared.spent < kProgress ? full_forests + 1 : 0;
-            if (full_forests > 1) throw LimitError("the game trees of small lands do not fit in this much memory");
-            clear_trees();
+            if (table_.has_progressed()) evictions_in_vain_ = 0;
+            evict_trees(evictions_in_vain_);
         }
         spent += shared.spent;
     } while (!keep_settled(couples, inner) && spent < limits.budget && may_go_on());
@@ -59,7 +56,8 @@ void Solver::run_threads(SharedSearch& shared, std::span<const Couple> couples) 
         if (roots.back().entry == nullptr) return;
     }
     const auto searchers = std::span(searchers_);
-    for (size_t thread = 0; thread < threads_; ++thread) searchers[thread]->begin(shared, roots[thread % roots.size()]);
+    for (size_t thread = 0; thread < searchers.size(); ++thread)
+        searchers[thread]->begin(shared, roots[thread % roots.size()]);
     // Whatever ends one searcher ends them all.
     const auto guarded = [&](auto work, std::span<const std::unique_ptr<Searcher>> own) {
         std::exception_ptr failure;
@@ -80,7 +78,7 @@ void Solver::run_threads(SharedSearch& shared, std::span<const Couple> couples) 
         guarded(steps, searchers.subspan(thread, 1));
     };
     try {
-        turns_ ? guarded([&] { turns_(searchers); }, searchers) : crew_->for_each(threads_, run);
+        turns_ ? guarded([&] { turns_(searchers); }, searchers) : crew_->for_each(searchers.size(), run);
     } catch (...) {
         proof_steps_.recount();
         throw;

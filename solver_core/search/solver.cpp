@@ -1,5 +1,7 @@
 #include "search/solver.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cstring>
 #include <set>
@@ -12,21 +14,9 @@
 namespace sprouts {
 namespace {
 
-// The children of one node may take this share of a thread's memory, within these bounds.
-constexpr size_t kRoomShares = 64;
-constexpr size_t kLeastRoom = size_t{4} << 20;
-constexpr size_t kMostRoom = size_t{1} << 30;
-
-size_t share(size_t bytes, double fraction) { return static_cast<size_t>(static_cast<double>(bytes) * fraction); }
-
-size_t children_bytes(size_t memory) {
-    return std::min(share(memory, kMostChildrenShare), kChildrenBytes + share(memory, kChildrenShare));
-}
-
-size_t checked(size_t memory) {
-    if (memory < kMinMemory) throw LimitError("a search needs at least " + std::to_string(kMinMemory >> 20) + " MiB");
-    return memory;
-}
+// Each eviction halves the counts of uses. So after this many, the forest holds only what the same step keeps using.
+constexpr int kMostEvictionsInVain = 16;
+constexpr size_t kTrimmedBytes = size_t{1} << 20;
 
 class SumCollector final : public ChildSink {
 public:
@@ -53,76 +43,87 @@ private:
 
 }  // namespace
 
-Solver::Solver(Game& game, size_t memory, int threads, uint64_t seed, std::string_view network, const Options& options)
+Solver::Solver(Game& game, size_t memory, int threads, uint64_t seed, std::shared_ptr<const Guesser> guesser,
+               const Options& options)
     : game_(game),
-      memory_(game.misere() ? share(checked(memory), 1 - kTreeShare) : checked(memory)),
-      tree_memory_(memory - memory_),
-      threads_(static_cast<size_t>(std::max(threads, 1))),
+      shares_(memory, static_cast<size_t>(std::max(threads, 1)), game.misere()),
       seed_(mix64(seed) | 1),
       options_(options),
-      guesser_(options, game.variant() == Variant::sprouts ? network : ""),
-      table_(share(memory_, kTableAndChildrenShare) - children_bytes(memory_), share(tree_memory_, kSieveShare)),
-      cache_(options.kept_children == 0 ? 0 : children_bytes(memory_)) {
+      guesser_(std::move(guesser)),
+      table_(shares_.table, shares_.sieve),
+      cache_(options.kept_children == 0 ? 0 : shares_.children) {
     if (game.variant() == Variant::choice)
         throw std::invalid_argument("endless games are solved by retrograde analysis");
-    if (game.misere()) forest_ = std::make_unique<Forest>(tree_memory_ / 2);
-    crew_ = std::make_unique<Crew>(threads_);
+    if (game.misere()) forest_ = std::make_unique<Forest>(shares_.forest);
+    crew_ = std::make_unique<Crew>(shares_.threads);
     make_searchers();
+    // Under `ulimit -v`, this fails with a clear message before a thread can fail with none.
+    const Pages trial(shares_.taken_later(), /*is_sparse=*/true);
 }
 
-// A searcher's caches refer to the forest, so a cleared forest needs new ones.
+// The allocator would keep what a large search has freed, in heaps that the next job's threads may never use.
+Solver::~Solver() {
+    if (cache_.bytes_used() < kTrimmedBytes) return;
+    cache_.clear();
+    searchers_.clear();
+    malloc_trim(0);
+}
+
+// A searcher's kept moves name trees by their numbers, so an eviction needs new searchers.
 void Solver::make_searchers() {
     facts_ = drain();
     proof_ = drain_proof();
     news_ = tell(SIZE_MAX);
     searchers_.clear();
-    for (size_t thread = 0; thread < threads_; ++thread) {
+    for (size_t thread = 0; thread < shares_.threads; ++thread) {
         const Rules rules = game_.search_rules();
-        auto play = forest_ ? misere_play(rules, *forest_, share(tree_memory_, 0.5 - kSieveShare) / threads_)
+        auto play = forest_ ? misere_play(rules, *forest_, shares_.kept_moves)
                             : normal_play(options_.rewrites == 0 ? Rules{rules.variant, Reduction::genus} : rules);
-        const size_t room = std::clamp(memory_ / kRoomShares / threads_, kLeastRoom, kMostRoom);
-        searchers_.push_back(
-            std::make_unique<Searcher>(std::move(play), table_, proof_steps_, guesser_, options_, room, seed_));
+        searchers_.push_back(std::make_unique<Searcher>(std::move(play), table_, proof_steps_, *guesser_, options_,
+                                                        shares_.room, seed_));
     }
 }
 
-void Solver::clear_trees() {
-    forest_->clear();
+// The lists of children go too, since the search takes the trees in them to be there.
+void Solver::evict_trees(int& in_vain) {
+    if (++in_vain > kMostEvictionsInVain) {
+        throw LimitError("the game trees of small lands do not fit in this much memory: give a higher --memory");
+    }
+    forest_->evict();
+    ++forest_evictions_;
     cache_.clear();
     proof_steps_.recount();
     make_searchers();
-    cleared_trees_ = true;
 }
 
 // Counts the node's moves, to say how much memory would do.
 void Solver::refuse(const TooManyMoves& excess) {
     const size_t bytes_each = excess.bytes_each + excess.bytes_each / 4 + 1;
-    const size_t most = kMostRoom / bytes_each;
+    const size_t most = Shares::kMostRoom / bytes_each;
     const std::string lands = play().groups_of(Node(0, excess.key)).front();
     const size_t moves = MoveGenerator(game_.search_rules()).count(lands, most);
     if (moves == most) {
         throw LimitError("a position has too many moves for any amount of memory (over " + std::to_string(most) + ")");
     }
-    const size_t needed = share(moves * bytes_each * kRoomShares * threads_, forest_ ? 1 / (1 - kTreeShare) : 1);
-    const size_t mebibytes = std::bit_ceil(std::max(needed, 2 * (memory_ + tree_memory_)) >> 20);
+    size_t mebibytes = std::bit_ceil(2 * shares_.whole >> 20);
+    while (Shares(mebibytes << 20, shares_.threads, game_.misere()).room < moves * bytes_each) mebibytes *= 2;
     const std::string enough =
         mebibytes < 1024 ? std::to_string(mebibytes) + "M" : std::to_string(mebibytes >> 10) + "G";
     throw LimitError("a position has too many moves for this much memory (" + std::to_string(moves) + "); --memory " +
-                     enough + " would do for it" + (threads_ > 1 ? ", or less on fewer threads" : ""));
+                     enough + " would do for it" + (shares_.threads > 1 ? ", or less on fewer threads" : ""));
 }
 
-// Trees are only a cache: nodes name them by digest. So when the forest is full, it is cleared and the step run again.
+// Trees are only a cache: nodes name them by digest. So when the forest is full, some go and the step is run again.
 template <class Step>
 auto Solver::with_room_for_trees(Step step) {
-    for (bool cleared = false;; cleared = true) {
+    for (int in_vain = 0;;) {
         try {
             play().stop = nullptr;
             return step();
         } catch (const TooManyMoves& excess) {
             refuse(excess);
         } catch (const ForestFull&) {
-            if (cleared) throw LimitError("the game trees of small lands do not fit in this much memory");
-            clear_trees();
+            evict_trees(in_vain);
         }
     }
 }
@@ -156,10 +157,10 @@ Solver::State Solver::inner_state(const Node& node, unsigned heap) {
     if (has_value(wins)) return {wins, {kUnlimited, 0}, 1};
     if (entry != nullptr && entry->standings[heap % 4] != 0) {
         const auto [numbers, score] = Standing::unpacked(entry->standings[heap % 4]);
-        return {wins, {numbers.win, numbers.loss * guesser_.doubt(score)}, kOdds[score]};
+        return {wins, {numbers.win, numbers.loss * guesser_->doubt(score)}, kOdds[score]};
     }
     const Guess guess = with_room_for_trees([&] { return searchers_.front()->guess(node); });
-    const auto [numbers, score] = guesser_.standing(guess, heap, wins);
+    const auto [numbers, score] = guesser_->standing(guess, heap, wins);
     return {wins, numbers, kOdds[score]};
 }
 
@@ -191,7 +192,7 @@ std::vector<Sum> Solver::children(const Node& asked) {
 
 std::vector<Sum> Solver::inner_children(const Node& node) {
     return with_room_for_trees([&] {
-        SumCollector collector(std::max(memory_ / 16, size_t{16} << 20));
+        SumCollector collector(std::max(shares_.whole / 16, size_t{16} << 20));
         play().adopt(node);
         try {
             play().expand(node.body(), collector);
@@ -216,7 +217,9 @@ std::vector<Sum> Solver::inner_children(const Node& node) {
 std::vector<OutlineRow> Solver::outline(const Node& node, unsigned heap, size_t moves) {
     const std::pair<Node, unsigned> root = inside(node);
     heap = check_heap(heap ^ root.second);
-    return with_room_for_trees([&] { return walk_outline(play(), table_, root.first, heap, moves); });
+    // A walk that fills the forest is tried again at half the length.
+    return with_room_for_trees(
+        [&] { return walk_outline(play(), table_, root.first, heap, std::exchange(moves, moves / 2)); });
 }
 
 // The history's numbers end with a zero.
@@ -225,7 +228,8 @@ std::string Solver::save(size_t most_bytes) const {
     const auto append = [&](uint64_t number) { image.append(reinterpret_cast<const char*>(&number), sizeof number); };
     history_.for_each(append);
     append(0);
-    return image + costliest_of(table_, most_bytes);
+    append_costliest(table_, most_bytes, image);
+    return image;
 }
 
 void Solver::load(std::string_view image) {
@@ -286,8 +290,12 @@ size_t Solver::memory_used() const {
     return table_.bytes_used() + cache_.bytes_used() + (forest_ ? forest_->bytes_used() : 0);
 }
 
+Solver::Turnover Solver::turnover() const {
+    return {table_.evictions(), forest_evictions_, table_.sieve() != nullptr ? table_.sieve()->size() : 0};
+}
+
 void Solver::start_trace() {
-    if (threads_ > 1) throw std::invalid_argument("only one thread can be traced");
+    if (shares_.threads > 1) throw std::invalid_argument("only one thread can be traced");
     trace_.emplace();
 }
 
@@ -301,13 +309,12 @@ Locks Solver::locks() const {
     table_.list_locks(locks);
     cache_.list_locks(locks);
     locks.push_back(&proof_steps_.lock());
-    if (forest_) forest_->list_locks(locks);
     return locks;
 }
 
 const Trace& Solver::trace() const {
     if (!trace_) throw std::invalid_argument("no trace has been started");
-    if (table_.has_dropped() || cleared_trees_) throw LimitError("a trace needs memory for the whole search");
+    if (table_.evictions() + forest_evictions_ > 0) throw LimitError("a trace needs memory for the whole search");
     return *trace_;
 }
 

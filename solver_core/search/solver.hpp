@@ -11,10 +11,9 @@
 #include "nodes/game.hpp"
 #include "search/dfpn.hpp"
 #include "search/outline.hpp"
+#include "search/shares.hpp"
 
 namespace sprouts {
-
-constexpr size_t kMinMemory = size_t{8} << 20;  // MIN_MEMORY in records.py, which a test holds to this
 
 class Solver {
 public:
@@ -40,7 +39,17 @@ public:
         float odds;  // that the couple is lost
     };
 
-    Solver(Game& game, size_t memory, int threads, uint64_t seed, std::string_view network, const Options& options);
+    // How often parts of it have been full, and the nodes that its sieve holds, which may include evicted ones.
+    struct Turnover {
+        size_t table_evictions;
+        size_t forest_evictions;
+        size_t sifted;
+    };
+
+    // Solvers can share a guesser, whose network is large. It must have been made with the same options.
+    Solver(Game& game, size_t memory, int threads, uint64_t seed, std::shared_ptr<const Guesser> guesser,
+           const Options& options);
+    ~Solver();
 
     // The threads take the couples in turn, and stop when any is settled. Returns the expansions that they made.
     uint64_t search(std::span<const Couple> couples, Limits limits, Company company, const Flag& stop);
@@ -75,6 +84,9 @@ public:
     // The CPU time that keeping them has taken, up to that call.
     [[nodiscard]] double proof_seconds() const { return proof_seconds_; }
     [[nodiscard]] size_t memory_used() const;
+    // Fewer than were asked for, if the memory is too small for those.
+    [[nodiscard]] size_t threads() const { return shares_.threads; }
+    [[nodiscard]] Turnover turnover() const;
 
     // For study/. After `start_trace`, searches on one thread are recorded until the next.
     void start_trace();
@@ -82,13 +94,13 @@ public:
     [[nodiscard]] Locks locks() const;
     [[nodiscard]] const Trace& trace() const;
     [[nodiscard]] const Table& table() const { return table_; }
-    [[nodiscard]] const Guesser& guesser() const { return guesser_; }
+    [[nodiscard]] const Guesser& guesser() const { return *guesser_; }
     Play& play() { return searchers_.front()->play(); }
     std::pair<Node, unsigned> inside(const Node& node);
 
 private:
     void make_searchers();
-    void clear_trees();
+    void evict_trees(int& in_vain);
     [[noreturn]] void refuse(const TooManyMoves& excess);
     void run_threads(SharedSearch& shared, std::span<const Couple> couples);
     bool keep_settled(std::span<const Couple> asked, std::span<const Couple> inner);
@@ -99,19 +111,18 @@ private:
     auto with_room_for_trees(Step step);
 
     Game& game_;
-    size_t memory_;  // for the table and the children
-    size_t tree_memory_;
-    size_t threads_;
+    Shares shares_;
     uint64_t seed_;
     Options options_;
-    Guesser guesser_;
+    std::shared_ptr<const Guesser> guesser_;
     Table table_;
     ChildrenCache cache_;
     ProofSteps proof_steps_;
     Steering steering_;
     ReplyHistory history_;
     std::optional<Trace> trace_;
-    bool cleared_trees_ = false;
+    size_t forest_evictions_ = 0;
+    int evictions_in_vain_ = 0;  // of trees, since the search last made progress
     std::unique_ptr<Forest> forest_;
     std::vector<std::unique_ptr<Searcher>> searchers_;
     std::unique_ptr<Crew> crew_;

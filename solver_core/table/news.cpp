@@ -89,11 +89,11 @@ class Rations {
 public:
     void ask(size_t rank, size_t bytes) { bytes_[rank] += bytes; }
 
-    void cut_to(size_t most_bytes) {
-        for (size_t rank = kRanks; rank-- > 0;) {
-            bytes_[rank] = std::min(bytes_[rank], most_bytes);
-            most_bytes -= bytes_[rank];
-        }
+    // Returns the bytes that are given out.
+    size_t cut_to(size_t most_bytes) {
+        size_t given = 0;
+        for (size_t rank = kRanks; rank-- > 0;) given += bytes_[rank] = std::min(bytes_[rank], most_bytes - given);
+        return given;
     }
 
     bool take(size_t rank, size_t bytes) {
@@ -152,19 +152,17 @@ std::string costliest_of(std::string news, size_t most_bytes) {
     return kept;
 }
 
-std::string costliest_of(const Table& table, size_t most_bytes) {
+void append_costliest(const Table& table, size_t most_bytes, std::string& news) {
     const auto whole = [](const Entry& entry) { return item_of(entry, {entry.work.get(), 0xf}); };
     Rations rations;
     table.for_each([&](const Entry& entry) {
         const Item item = whole(entry);
         rations.ask(item.rank, item.bytes());
     });
-    rations.cut_to(most_bytes);
-    std::string kept;
+    news.reserve(news.size() + rations.cut_to(most_bytes));
     table.for_each([&](const Entry& entry) {
-        if (const Item item = whole(entry); rations.take(item.rank, item.bytes())) append(item, entry, kept);
+        if (const Item item = whole(entry); rations.take(item.rank, item.bytes())) append(item, entry, news);
     });
-    return kept;
 }
 
 void merge(std::span<const std::string_view> news, Table& table, Crew& crew, const IsNeeded& is_needed) {

@@ -34,7 +34,7 @@ private:
 
 // The items that took the most work, in at most this many bytes.
 std::string costliest_of(std::string news, size_t most_bytes);
-std::string costliest_of(const Table& table, size_t most_bytes);
+void append_costliest(const Table& table, size_t most_bytes, std::string& news);
 
 // Called, from any thread, when another worker's proof needs a value that was proved in this table.
 using IsNeeded = std::function<void(const Entry&)>;

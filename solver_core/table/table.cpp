@@ -4,6 +4,7 @@
 #include <bit>
 #include <cassert>
 #include <cstring>
+#include <utility>
 
 #include "base/hash.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 // Compacting a shard of this size takes a few tens of milliseconds. Slots can address 64 MiB.
 constexpr size_t kShardBytes = size_t{40} << 20;
 constexpr size_t kFirstSlots = 1024;
+constexpr size_t kSlotsOnHugePages = 16 * kFirstSlots;
 constexpr size_t kLargestEntry = 0x10000 + sizeof(Entry);
 
 // Entries of one grade cost about the same to work out again.
@@ -20,10 +22,11 @@ size_t grade(const Entry& entry) { return std::bit_width(entry.worth()); }
 
 }  // namespace
 
-Table::Table(size_t bytes, size_t sieve_bytes) {
+Table::Table(size_t bytes, size_t sieve_bytes) : pages_(bytes, /*is_sparse=*/true) {
     if (sieve_bytes > 0) sieve_ = std::make_unique<Sieve>(sieve_bytes);
     const size_t count = (bytes + kShardBytes - 1) / kShardBytes;
-    for (size_t i = 0; i < count; ++i) shards_.push_back(std::make_unique<Shard>(bytes / count));
+    const size_t each = bytes / count / 64 * 64;
+    for (size_t i = 0; i < count; ++i) shards_.push_back(std::make_unique<Shard>(pages_, i * each, each));
 }
 
 // Shards fill at about the same rate, so those that are nearly full are dealt with along with the one that is.
@@ -35,7 +38,25 @@ bool Table::make_room(Crew& crew, const std::function<bool()>& may_go_on) {
     crew.for_each(crowded.size(), [&](size_t place) {
         while (crowded[place]->is_crowded() && may_go_on()) crowded[place]->make_room();
     });
+    if (sieve_) renew_sieve(crew, may_go_on);
     return !crowded.empty();
+}
+
+// It starts again when the shards have had an eviction each. A search may go on while some of their values are still
+// missing from it, and only loses time.
+void Table::renew_sieve(Crew& crew, const std::function<bool()>& may_go_on) {
+    if (unsifted_.empty() && (sieve_->can_grow() || evictions() >= evictions_sifted_ + shards_.size())) {
+        sieve_->start_again();
+        evictions_sifted_ = evictions();
+        for (const auto& shard : shards_) unsifted_.push_back(shard.get());
+    }
+    const auto sift = [&](const Entry& entry) {
+        if (has_value(wins_of(&entry))) sieve_->add(entry.key());
+    };
+    crew.for_each(unsifted_.size(), [&](size_t place) {
+        if (may_go_on()) std::exchange(unsifted_[place], nullptr)->for_each(sift);
+    });
+    std::erase(unsifted_, nullptr);
 }
 
 Entry& Table::insert_making_room(std::string_view key, uint64_t hash) {
@@ -55,13 +76,16 @@ size_t Table::bytes_used() const {
     return bytes;
 }
 
-bool Table::has_dropped() const {
-    return std::ranges::any_of(shards_, [](const auto& shard) { return shard->has_dropped(); });
+size_t Table::evictions() const {
+    size_t count = 0;
+    for (const auto& shard : shards_) count += shard->evictions();
+    return count;
 }
 
-Table::Shard::Shard(size_t bytes)
-    : index_(bytes / 8),
-      arena_(bytes - bytes / 8),
+Table::Shard::Shard(const Pages& pages, size_t begin, size_t bytes)
+    : pages_(pages),
+      index_(pages.data() + begin, bytes / 8),
+      arena_(index_.data() + index_.size(), bytes - index_.size()),
       slots_(reinterpret_cast<Slot*>(index_.data())),
       slot_count_(kFirstSlots) {}
 
@@ -95,6 +119,8 @@ void Table::Shard::make_room() {
         drop_cheapest();
     } else {
         slot_count_ = std::min(4 * slot_count_, most_slots);
+        const auto begin = static_cast<size_t>(index_.data() - pages_.data());
+        if (slot_count_ == kSlotsOnHugePages) pages_.use_huge_pages(begin, begin + index_.size() + arena_.size());
     }
     std::memset(index_.data(), 0, slot_count_ * sizeof(Slot));
     for (size_t place = kWord; place < end_;) {
@@ -129,7 +155,7 @@ void Table::Shard::drop_cheapest() {
         place += bytes;
     }
     end_ = kept;
-    has_dropped_ = true;
+    ++evictions_;
 }
 
 }  // namespace sprouts

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -30,9 +31,13 @@ public:
 
     // Adds to what is known of an entry, and returns what was known.
     uint32_t add_wins(Entry& entry, uint32_t wins) {
-        if (sieve_ && has_value(wins)) sieve_->add(entry.key());
-        return entry.wins.fetch_or(wins, std::memory_order_relaxed);
+        const uint32_t known = entry.wins.fetch_or(wins, std::memory_order_relaxed);
+        if (sieve_ && has_value(known | wins) && !has_value(known)) sieve_->add(entry.key());
+        if ((wins & ~known) != 0 && new_facts_.load(std::memory_order_relaxed) < kEnoughFacts) ++new_facts_;
+        return known;
     }
+    // Whether it has gained a fair number of facts since this was last true. For when no thread searches.
+    bool has_progressed() { return new_facts_ >= kEnoughFacts && new_facts_.exchange(0) > 0; }
     // Or null.
     [[nodiscard]] const Sieve* sieve() const { return sieve_.get(); }
 
@@ -42,6 +47,7 @@ public:
 
     // These two are for when no thread searches. A crowded shard grows, or else drops the entries that were cheapest to
     // work out. The first deals with one shard after another while `may_go_on`, and is false if none was crowded.
+    // It also rebuilds the sieve.
     bool make_room(Crew& crew, const std::function<bool()>& may_go_on);
     Entry& insert_making_room(std::string_view key, uint64_t hash);
 
@@ -52,19 +58,21 @@ public:
 
     void list_locks(Locks& locks) const;
     [[nodiscard]] size_t bytes_used() const;
-    // Until it has, no entry has moved.
-    [[nodiscard]] bool has_dropped() const;
+    // How often a shard has dropped entries. Until one has, pointers to entries stay valid.
+    [[nodiscard]] size_t evictions() const;
 
 private:
     // A slot holds eight bits of the hash, then the entry's place in the arena, in words. Zero is empty.
     using Slot = std::atomic<uint32_t>;
     static constexpr size_t kWord = 4;
+    // The count of new facts stops here, so that threads do not queue for it.
+    static constexpr unsigned kEnoughFacts = 100;
 
     static size_t entry_bytes(size_t key_size) { return (sizeof(Entry) + key_size + kWord - 1) / kWord * kWord; }
 
     class Shard {
     public:
-        explicit Shard(size_t bytes);
+        Shard(const Pages& pages, size_t begin, size_t bytes);
 
         [[nodiscard]] Slot* home(uint64_t hash) const {
             return slots_ + (((hash >> 8) & 0xffffffffU) * slot_count_ >> 32);
@@ -96,7 +104,7 @@ private:
         }
 
         [[nodiscard]] const Lock& lock() const { return inserting_; }
-        [[nodiscard]] bool has_dropped() const { return has_dropped_; }
+        [[nodiscard]] size_t evictions() const { return evictions_; }
         [[nodiscard]] size_t bytes_used() const { return peak_ + slot_count_ * sizeof(Slot); }
 
     private:
@@ -113,21 +121,28 @@ private:
         void link(size_t place, uint64_t hash);
         void drop_cheapest();
 
-        Pages index_;
-        Pages arena_;
+        const Pages& pages_;
+        std::span<char> index_;
+        std::span<char> arena_;
         Slot* slots_;
         size_t slot_count_;
         alignas(64) Lock inserting_;
         size_t entries_ = 0;
         size_t end_ = kWord;  // of the entries, in bytes
         size_t peak_ = 0;
-        bool has_dropped_ = false;
+        size_t evictions_ = 0;
     };
 
     [[nodiscard]] Shard& shard_of(uint64_t hash) const { return *shards_[(hash >> 40) * shards_.size() >> 24]; }
 
+    void renew_sieve(Crew& crew, const std::function<bool()>& may_go_on);
+
+    Pages pages_;
     std::vector<std::unique_ptr<Shard>> shards_;
     std::unique_ptr<Sieve> sieve_;
+    std::vector<const Shard*> unsifted_;  // whose values are not yet in the sieve
+    size_t evictions_sifted_ = 0;
+    std::atomic<unsigned> new_facts_ = 0;
 };
 
 }  // namespace sprouts

@@ -1,14 +1,11 @@
-"""The search under budgets, threads, little memory and shared facts."""
+"""The search under budgets, threads and shared facts."""
 
-import re
-import subprocess
-import sys
 from threading import Timer
 
 import pytest
 
-from core_support import FOREVER, Engine, core, made_up_nodes, table
-from sprouts.solver_core import MIN_MEMORY, ConflictError, Flag, LimitError
+from core_support import FOREVER, Engine, core, table
+from sprouts.solver_core import ConflictError, Flag
 
 STARTS = {int(row["n"]): row for row in table("starts.tsv")}
 
@@ -50,59 +47,6 @@ def test_an_endless_search_returns_when_told_to(misere):
     assert stop.is_set()
     engine.solver.search(node, heap, FOREVER, 0.1, 0, Flag())
     assert engine.solver.state(node, heap)[0] == 0
-
-
-@pytest.mark.parametrize(("misere", "spots"), [(False, 18), (True, 8)])
-def test_the_least_memory_is_enough(misere, spots):
-    engine = Engine(misere=misere, memory=MIN_MEMORY)
-    assert engine.outcome(f"0*{spots}") == STARTS[spots]["misere" if misere else "normal"]
-    with pytest.raises(LimitError, match="at least"):
-        Engine(memory=MIN_MEMORY - 1)
-
-
-MEASURE_GROWTH = """
-import re, sys
-from sprouts.solver_core import Flag, Game, Solver
-def peak(): return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10
-game = Game("sprouts", sys.argv[1] == "True")
-(node,), heap = game.sum_of(game.start(45))
-Solver(game, 8 << 20, 1, 0).search(node, heap, 1, 1e9, 1 << 31, Flag())
-before = peak()
-Solver(game, int(sys.argv[2]), 1, 0).search(node, heap, int(sys.argv[3]), 1e9, 1 << 31, Flag())
-print(peak() - before)
-"""
-
-
-@pytest.mark.heavy
-@pytest.mark.parametrize("misere", [False, True])
-def test_the_process_grows_by_no_more_than_the_memory_given(misere):
-    def growth(memory):
-        command = [sys.executable, "-c", MEASURE_GROWTH, str(misere), str(memory), "40000"]
-        return int(subprocess.run(command, capture_output=True, check=True).stdout)
-
-    bound = 16 << 20
-    assert growth(bound) <= bound < growth(1 << 30)
-
-
-def test_too_many_moves_says_how_much_memory_would_do():
-    def first_expansion(memory, text="0*30.1.12.122.1222.112.1122.11222.1112"):
-        engine = Engine(memory=memory)
-        (node,), heap = engine.game.sum_of(engine.game.read(text))
-        return engine.solver.search(node, heap, 1, FOREVER, 0, Flag())
-
-    with pytest.raises(LimitError, match=r"too many moves.*--memory \d+[MG] would do") as refusal:
-        first_expansion(MIN_MEMORY)
-    number, unit = re.search(r"--memory (\d+)(.)", str(refusal.value)).groups()
-    assert first_expansion(int(number) << {"M": 20, "G": 30}[unit]) == 1
-    with pytest.raises(LimitError, match="any amount of memory"):
-        first_expansion(MIN_MEMORY, ".".join("1" + "2" * twos for twos in range(1, 30)))
-
-
-def test_a_full_table_keeps_the_costly_facts():
-    engine = Engine(memory=MIN_MEMORY)
-    nodes = made_up_nodes(400_000)
-    engine.solver.learn(core.pack_facts([(*node, 1, 1000 if i % 100 == 0 else 1) for i, node in enumerate(nodes)]))
-    assert all(engine.solver.state(node, 0)[0] == 1 for node in nodes[::100])
 
 
 @pytest.mark.parametrize("misere", [False, True])

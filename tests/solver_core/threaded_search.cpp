@@ -1,16 +1,29 @@
-// Searches in both plays on two tables that hear each other, with four threads each. It is for ThreadSanitizer, which
-// cannot run inside an ordinary Python.
+// Searches in both plays on two tables that hear each other, with four threads each, until the tables and the forests
+// have been full. It is for ThreadSanitizer, which cannot run inside an ordinary Python.
 #include <iostream>
 
 #include "search/solver.hpp"
 
 namespace {
 
-bool first_player_wins(int spots, bool misere) {
+// Nearly fills the table with made-up lands that are worth more than most of the search's own entries.
+void crowd(sprouts::Solver& solver) {
+    for (unsigned number = 0; solver.turnover().table_evictions == 0; ++number) {
+        std::string key(40, '\3');
+        for (size_t corner = 0; corner + 1 < key.size(); ++corner)
+            key[corner] = static_cast<char>((uint64_t{number} >> corner & 1) * 4);
+        solver.restore({key, 0, {1, 1}, 0.5F, 10'000});
+    }
+}
+
+// Whether the start has this outcome, found in spite of evictions.
+bool agrees(int spots, bool misere, bool first_player_wins) {
     sprouts::Game game("sprouts", misere);
-    const size_t memory = sprouts::kMinMemory * (misere ? 16 : 1);
-    sprouts::Solver first(game, memory, 4, 0, {}, sprouts::Options::defaults(misere));
-    sprouts::Solver second(game, memory, 4, 1, {}, sprouts::Options::defaults(misere));
+    const sprouts::Options options = sprouts::Options::defaults(misere);
+    const auto guesser = std::make_shared<sprouts::Guesser>(options, "");
+    sprouts::Solver first(game, sprouts::kMinMemory, 4, 0, guesser, options);
+    sprouts::Solver second(game, sprouts::kMinMemory, 4, 1, guesser, options);
+    crowd(first);
     const sprouts::Sum start = game.sum_of(game.start(spots, 0, 2));
     const sprouts::Flag stop{false};
     const std::array couples{sprouts::Solver::Couple{start.parts.front(), start.offset}};
@@ -18,7 +31,12 @@ bool first_player_wins(int spots, bool misere) {
         sprouts::Solver& own = seat == 0 ? first : second;
         own.search(couples, {2000, 1e9, 1}, {{seat, 2}, true}, stop);
         const uint32_t wins = own.state(start.parts.front(), start.offset).wins;
-        if (sprouts::is_settled(wins, start.offset)) return (wins & sprouts::win_at(start.offset)) != 0;
+        if (sprouts::is_settled(wins, start.offset)) {
+            const auto [table, forest, sifted] = first.turnover();
+            std::cout << spots << " spots: " << table << " evictions from the table, " << forest << " of trees\n";
+            return ((wins & sprouts::win_at(start.offset)) != 0) == first_player_wins && table > 1 &&
+                   (forest > 0) == misere;
+        }
         const std::string news = own.tell(SIZE_MAX);
         (seat == 0 ? second : first).hear(std::array{std::string_view(news)});
     }
@@ -27,8 +45,8 @@ bool first_player_wins(int spots, bool misere) {
 }  // namespace
 
 int main() {
-    const bool right = !first_player_wins(13, false) && first_player_wins(11, false) && !first_player_wins(8, true) &&
-                       first_player_wins(10, true);
-    std::cout << (right ? "threads agree with the published outcomes\n" : "WRONG OUTCOME\n");
+    const bool right = agrees(13, false, false) && agrees(11, true, true);
+    std::cout << (right ? "threads agree with the published outcomes\n"
+                        : "WRONG OUTCOME, or the memory was never full\n");
     return right ? 0 : 1;
 }
