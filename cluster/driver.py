@@ -15,7 +15,6 @@ from sprouts.cluster.common.errors import ClusterError, HeadLost
 from sprouts.cluster.common.protocol import Hello, Lease, Report, build_id
 from sprouts.cluster.coordinator import events
 from sprouts.cluster.coordinator.coordinator import Coordinator
-from sprouts.cluster.coordinator.goal import Answer
 from sprouts.cluster.coordinator.outline import Branch
 from sprouts.cluster.coordinator.policy import Policy
 from sprouts.cluster.coordinator.pursuit import Pursuit
@@ -25,7 +24,7 @@ from sprouts.cluster.store.outlines import BRANCHES, TABLES, SavedOutline
 from sprouts.cluster.store.throttle import Throttle
 from sprouts.cluster.workers.pool import Pool
 from sprouts.cluster.workers.relay import Relay
-from sprouts.solver_core import Game, Position, masks, pack_facts
+from sprouts.solver_core import Game, masks, pack_facts
 
 POLL_SECONDS = 0.1
 # How long a halted run waits for its workers' last facts.
@@ -42,6 +41,9 @@ RELAYED_BATCHES = 256
 # A stopped run saves this much of a lone worker's table, if that is small enough to sift at once. A larger one has
 # filled during a long sitting, beside which little is lost.
 SAVED_TABLE_BYTES, MOST_SIFTED_BYTES = 24 << 20, 2 << 30
+# A saved table is copied several times on its way. So a worker gets it only if it is no larger than these bytes and
+# this share of the worker's memory.
+SMALL_TABLE_BYTES, TABLE_SHARE = 8 << 20, 1 / 16
 
 log = logging.getLogger(__name__)
 
@@ -285,20 +287,12 @@ class Driver:
         if not member.feed.done:
             budget = min(lease.budget, FEEDING_BUDGET * member.hello.threads)
             lease = replace(lease, budget=budget, walk_moves=min(lease.walk_moves, FEEDING_BUDGET))
-        lease, self._unsent_table = replace(lease, table=self._unsent_table), b""
+        if len(self._unsent_table) <= SMALL_TABLE_BYTES + member.hello.memory * TABLE_SHARE:
+            lease = replace(lease, table=self._unsent_table)
+        self._unsent_table = b""
         facts = b"".join(self._own_facts.read(worker))
         return replace(lease, facts=facts, stored=stored, proof=proof, min_work=self._throttle.least_stored_work)
 
 
 def saved_outline(table: FactTable, position: str) -> SavedOutline[Branch]:
     return SavedOutline(table.store, table.rules, position, Branch, BRANCHES)
-
-
-def recall(
-    game: Game, table: FactTable | None, position: Position, want_nimber: bool, check_stop: Callable[[], None]
-) -> Answer:
-    """What the store alone says."""
-    pursuit = Pursuit(game, position, want_nimber, check_stop=check_stop)
-    while nodes := pursuit.nodes_to_recall():
-        pursuit.graph.learn(table.look_up(nodes) if table else [])
-    return pursuit.goal.answer()

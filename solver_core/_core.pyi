@@ -140,6 +140,12 @@ class Game:
         The nodes that decide a position. In misère play and in `choice` there is at most one.
         """
 
+    def recall(self, position: Position, wins_of: Callable[[bytes], int], with_move: bool, on_step: Callable[[], None] | None = None) -> tuple[bool | None, int | None, list[int], Position | None, int | None]:
+        """
+        What follows from the masks that `wins_of` gives for keys: whether the position is won, its value, the
+        values ruled out, a winning move, and if all the moves of a win lose, their number. Not for `choice`.
+        """
+
     def inner(self, node: sprouts.solver_core.records.Node) -> tuple[sprouts.solver_core.records.Node, int]:
         """
         The node that the search has in this one's place, and the xor of their values. The search has more

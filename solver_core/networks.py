@@ -26,12 +26,7 @@ def path_for(misere: bool) -> Path:
 def read(path: Path) -> bytes:
     """The weights."""
     content = path.read_bytes()
-    if len(content) < _HEADER.size or not content.startswith(_MAGIC):
-        raise NetworkError(f"{path} is not a network")
-    _, version, checksum = _HEADER.unpack_from(content)
-    if version != FORMAT_VERSION:
-        raise NetworkError(f"{path} has format version {version}, but this build reads {FORMAT_VERSION}")
-    weights = content[_HEADER.size :]
+    checksum, weights = _checksum_in(path, content), content[_HEADER.size :]
     if zlib.crc32(weights) != checksum:
         raise NetworkError(f"{path} is damaged: its checksum is wrong")
     return weights
@@ -47,5 +42,20 @@ def installed(misere: bool) -> bytes:
     return read(path_for(misere))
 
 
+@cache
 def checksums() -> str:
-    return "".join(f"{zlib.crc32(installed(misere)):08x}" for misere in (False, True))
+    """Those of the installed networks, from their headers."""
+    found = ""
+    for path in map(path_for, (False, True)):
+        with path.open("rb") as file:
+            found += f"{_checksum_in(path, file.read(_HEADER.size)):08x}"
+    return found
+
+
+def _checksum_in(path: Path, content: bytes) -> int:
+    if len(content) < _HEADER.size or not content.startswith(_MAGIC):
+        raise NetworkError(f"{path} is not a network")
+    _, version, checksum = _HEADER.unpack_from(content)
+    if version != FORMAT_VERSION:
+        raise NetworkError(f"{path} has format version {version}, but this build reads {FORMAT_VERSION}")
+    return int(checksum)

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from sprouts.cluster.common.errors import PreparationStopped
 from sprouts.cluster.coordinator.graph import Couple, Edge, Graph
 from sprouts.cluster.coordinator.steering import Factors, factor_of
-from sprouts.solver_core import MAX_HEAP, ConflictError, Game, LimitError, Position, masks
+from sprouts.solver_core import MAX_HEAP, ConflictError, Game, LimitError, Node, Position, masks
 from sprouts.solver_core.spelling import printed
+
+_OUTCOMES = {True: "win", False: "loss", None: "unknown"}
 
 
 class Answer(NamedTuple):
@@ -20,11 +23,31 @@ class Answer(NamedTuple):
     complete: bool = False
     # The values that the nimber is proved not to have, while it is unknown.
     ruled_out: tuple[int, ...] = ()
+    # Nodes with the position's value, besides its own, whose facts went into the answer.
+    alike: tuple[Node, ...] = ()
 
 
-def ruled_out(wins: int, offset: int = 0) -> tuple[int, ...]:
-    """Of a node of unknown value beside a nim heap."""
-    return tuple(sorted(heap ^ offset for heap in range(MAX_HEAP + 1) if wins >> heap & 1))
+def ruled_out(wins: int) -> tuple[int, ...]:
+    """Of a node of unknown value."""
+    return tuple(heap for heap in range(MAX_HEAP + 1) if wins >> heap & 1)
+
+
+def recall(
+    game: Game,
+    position: Position,
+    wins_of: Callable[[bytes], int],
+    with_move: bool,
+    check_stop: Callable[[], None] | None = None,
+) -> Answer:
+    """What follows from the masks of nodes, by their keys. To be `complete`, a win needs its move."""
+    won, nimber, excluded, move, losing_moves = game.recall(position, wins_of, with_move, check_stop)
+    if losing_moves:
+        raise _conflict(position)
+    return Answer(_OUTCOMES[won], nimber, move, won is False or move is not None or losing_moves == 0, tuple(excluded))
+
+
+def _conflict(position: Position) -> ConflictError:
+    return ConflictError(f"facts about {printed(position.text)} and about its moves contradict each other")
 
 
 class Goal:
@@ -39,6 +62,7 @@ class Goal:
         self.root = graph.add(game.sum_of(position))
         self._moves: dict[Edge, Position] | None = None
         self._considered_watching = False
+        self._check_stop: Callable[[], None] | None = None
 
     def list_moves(self, check_stop: Callable[[], None]) -> None:
         """Add the virtual node. Put off until needed, since a position can have very many moves."""
@@ -59,7 +83,7 @@ class Goal:
         for move in moves:
             check_stop()
             edges[self._graph.add(self._game.sum_of(move))] = move
-        self._moves = edges
+        self._moves, self._check_stop = edges, check_stop
 
     @property
     def needs_move(self) -> bool:
@@ -92,24 +116,21 @@ class Goal:
         if not self._moves or self.root.won is None:
             return
         if all(edge.won for edge in self._moves) if self.root.won else self._winning_move() is not None:
-            position = printed(self._position.text)
-            raise ConflictError(f"facts about {position} and about its moves contradict each other")
+            raise _conflict(self._position)
 
     @property
     def complete(self) -> bool:
         return self.root.won is not None and not self._unknown_values() and not self.needs_move
 
     def answer(self) -> Answer:
-        heap, unknown = self.root.heap, []
-        for part in self.root.parts:
-            if (value := masks.value_of(part.wins)) is None:
-                unknown.append(part)
-            else:
-                heap ^= value
-        outcome = {True: "win", False: "loss", None: "unknown"}[self.root.won]
+        """Of several winning moves, it has the one that a later look at the store will give."""
         move = self._winning_move() if self.root.won else None
-        excluded = ruled_out(unknown[0].wins, heap) if len(unknown) == 1 else ()
-        return Answer(outcome, None if unknown else heap, move, self.complete, excluded)
+        known_with = partial(recall, self._game, self._position, self._graph.wins_of)
+        try:
+            known = known_with(move is not None, self._check_stop)
+        except PreparationStopped:
+            known = known_with(False)
+        return known._replace(winning_move=known.winning_move or move, complete=self.complete)
 
     def _unknown_values(self) -> list[Couple]:
         parts = self.root.parts if self._want_nimber else []

@@ -103,6 +103,10 @@ class Graph:
         if (vertex := self._vertices.get(key)) and (couple := vertex.couples.get(heap)):
             couple.work = max(couple.work, work)
 
+    def wins_of(self, key: bytes) -> int:
+        vertex = self._vertices.get(key)
+        return vertex.wins if vertex else 0
+
     def take_new_nodes(self) -> list[Node]:
         nodes, self._new_nodes = self._new_nodes, []
         return nodes

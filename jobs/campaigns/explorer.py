@@ -96,14 +96,14 @@ class Option:
                 return rewritten
         return self.parent.bypass()
 
-    def analogue(self) -> tuple[str | None, str | None]:
-        """The position with six fewer isolated spots in one region, and its outcome: a settled one if there is any."""
+    def analogue(self) -> "Option | None":
+        """The position with six fewer isolated spots in one region: a settled one if there is any."""
         game, text, found = self._explorer.game, self.position.text, []
         for spots in re.finditer(r"0\*([0-9]+)", text):
             if int(spots[1]) >= PERIOD:
                 smaller = game.read(f"{text[: spots.start(1)]}{int(spots[1]) - PERIOD}{text[spots.end() :]}")
-                found.append((smaller.text, Option(self._explorer, smaller, None).outcome))
-        return min(found, key=lambda each: each[1] == "unknown") if found else (None, None)
+                found.append(Option(self._explorer, smaller, None))
+        return min(found, key=lambda each: each.outcome == "unknown", default=None)
 
     def _rewritten(self) -> Iterator[Position]:
         game = self._explorer.game

@@ -9,6 +9,7 @@ from sprouts.cluster.store import RunTable, Store, steering
 from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.jobs.campaigns.explorer import Explorer, Explorers, Option
 from sprouts.jobs.common.settings import StorePath, store_path, whole_number
+from sprouts.jobs.formats.text_facts import wins_shown
 from sprouts.jobs.solving.results import LIVE_STATES, Progress
 from sprouts.jobs.solving.status import chosen_run, status
 from sprouts.jobs.solving.targets import Target, saved_targets
@@ -129,7 +130,17 @@ class _Tree:
     def _is_notable(self, option: Option) -> bool:
         if option.outcome == "loss" or self._mark(option) is not None or option.position.text in self._steered_lines:
             return True
-        return option.outcome == "unknown" and (option.work > 0 or option.analogue()[1] == "loss")
+        if option.outcome != "unknown" or option.work:
+            return option.outcome == "unknown"
+        return (analogue := option.analogue()) is not None and analogue.outcome == "loss"
+
+    def _unchecked_behind(self, option: Option | None) -> list[int]:
+        """The unchecked imports that its outcome may rest on."""
+        if option is None:
+            return []
+        if option.parent and option.parent.outcome == "loss":  # It is a win for that reason alone.
+            return self._unchecked_behind(option.parent)
+        return self._unchecked.behind(option.position, wins_shown(False, option.outcome, None, ()))
 
     def _node(self, option: Option, depth: int, children: list[Option]) -> TreeNode:
         is_open = option.outcome == "unknown" or not depth
@@ -137,9 +148,8 @@ class _Tree:
         trying = max(tried, key=lambda child: (max(b.recent for b in child.branches), child.work), default=None)
         workers = {worker for branch in option.branches for worker in branch.workers}
         moves, settled = _settled_moves(option, children) if is_open else (None, None)
-        analogue, analogue_outcome = option.analogue()
+        analogue = option.analogue()
         left = WorkLeft() if depth else self._left
-        is_known = option.outcome != "unknown" or analogue_outcome not in (None, "unknown")
         return TreeNode(
             run=self._run.run,
             target=self._target.label,
@@ -154,11 +164,11 @@ class _Tree:
             trying=printed(trying.position.text) if trying else None,
             moves=moves,
             moves_settled=settled,
-            analogue=analogue and printed(analogue),
-            analogue_outcome=analogue_outcome,
+            analogue=printed(analogue.position.text) if analogue else None,
+            analogue_outcome=analogue.outcome if analogue else None,
             work_left=left.range,
             least_work_left=left.least,
-            unchecked_sources=self._unchecked.under(option.position.lives) if is_known else [],
+            unchecked_sources=sorted({*self._unchecked_behind(option), *self._unchecked_behind(analogue)}),
         )
 
 

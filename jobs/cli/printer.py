@@ -7,7 +7,7 @@ from typing import Any
 
 from sprouts import jobs
 from sprouts.jobs.cli import display
-from sprouts.jobs.cli.command_support import print_item, print_items, print_text
+from sprouts.jobs.cli.command_support import print_items, print_text
 
 
 class Printer:
@@ -41,7 +41,7 @@ class Printer:
         return display.limit_genus_text(item)
 
     def print_one(self, item: Any) -> None:
-        print_item(item, self.text_of, self.as_json)
+        print_items([item], self.text_of, self.as_json)
 
     def print_all(self, items: Sequence[Any]) -> None:
         if self.table:

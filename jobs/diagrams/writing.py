@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -46,6 +47,12 @@ def moves_to(
         check_stop()
         options[text] = Option(write_move(diagram, curve), position)
     return options
+
+
+@lru_cache(256)
+def move_to(diagram: Diagram, child: str) -> Option:
+    """The same for one child. The starts are asked about again and again, so the latest answers are kept."""
+    return moves_to(diagram, [child])[child]
 
 
 def same_game(text: str) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from sprouts.jobs.diagrams.diagram import PLANE_SPROUTS
 from sprouts.jobs.diagrams.record import Record
 from sprouts.jobs.diagrams.record_file import read_only_game
 from sprouts.jobs.diagrams.record_text import is_record
-from sprouts.jobs.diagrams.writing import moves_to
+from sprouts.jobs.diagrams.writing import move_to
 from sprouts.jobs.solving.results import Progress
 from sprouts.jobs.solving.run import Job, Run
 from sprouts.jobs.solving.targets import MAX_TEXT, STANDARD_INPUT, Target, numbered_lines, read_record_target
@@ -69,6 +69,7 @@ def judge(
     job = Job(targets[::-1], Rules(misere=record.misere), nimber=False, seed=seed, command="analyse")
     job.check(resources)
     outcomes: list[str] = []
+    marks: list[list[int]] = []
     better: dict[int, str] = {}
     with (
         open_with_snapshots(store_path(db), None) as store,
@@ -77,14 +78,19 @@ def judge(
         for count in reversed(range(len(targets))):
             if outcomes[-1:] == ["loss"]:  # The move that was played wins, so there is nothing to search for.
                 outcomes.append("win")
+                marks.append(marks[-1])
                 run.targets_done += 1
                 continue
             result = run.solve(targets[count])
-            outcomes.append(run.recall(targets[count]).outcome if result.outcome == "unknown" else result.outcome)
+            if result.outcome == "unknown":
+                result = run.recall(targets[count])
+            outcomes.append(result.outcome)
+            marks.append(result.unchecked_sources)
             if result.winning_move and count < len(record.moves):
                 child = PLANE_SPROUTS.read(result.winning_move).text
-                better[count + 1] = str(moves_to(record.diagrams[count], [child])[child].move)
+                better[count + 1] = str(move_to(record.diagrams[count], child).move)
     outcomes.reverse()
+    marks.reverse()
     verdicts = [
         Verdict(
             number=number,
@@ -95,12 +101,12 @@ def judge(
             better=better.get(number),
             player=PLAYERS[(number - 1) % 2],
             winner=_winner(number, outcomes[number]),
-            unchecked_sources=run.unchecked.under(targets[number - 1].position.lives),
+            unchecked_sources=sorted({*marks[number - 1], *marks[number]}),
         )
         for number, move in enumerate(record.moves, 1)
     ]
-    winner, unchecked = _winner(0, outcomes[0]), run.unchecked.under(targets[0].position.lives)
-    return GameAnalysis(record.opening, record.names, winner, record.winner, not run.stopped, verdicts, unchecked)
+    winner = _winner(0, outcomes[0])
+    return GameAnalysis(record.opening, record.names, winner, record.winner, not run.stopped, verdicts, marks[0])
 
 
 def _is_mistake(before: str, after: str) -> bool | None:

@@ -1,18 +1,23 @@
 """`choice` can go on for ever, so it is solved by retrograde analysis of the whole graph, in one process."""
 
+from __future__ import annotations
+
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from sprouts.cluster.attempt import Attempt
 from sprouts.cluster.coordinator.goal import Answer
-from sprouts.cluster.coordinator.outline import Branch
-from sprouts.cluster.driver import Member
 from sprouts.cluster.store import FactTable
 from sprouts.jobs.common.stopping import call_stoppably
 from sprouts.jobs.formats.text_facts import OUTCOMES
 from sprouts.solver_core import Game, Position, retrograde, unpack_facts
+
+if TYPE_CHECKING:
+    from sprouts.cluster.coordinator.outline import Branch
+    from sprouts.cluster.driver import Member
 
 # Facts stored between chances to stop.
 SLICE = 10_000
@@ -60,9 +65,11 @@ class Retrograde:
         """There are no workers to end."""
 
 
-def recall(game: Game, table: FactTable | None, position: Position) -> Answer:
+def recall(game: Game, table: FactTable | None, position: Position, with_move: bool = True) -> Answer:
     """What the store alone says."""
     outcome = stored_outcome(game, table, position)
+    if not with_move:
+        return Answer(outcome)
     moves = game.moves(position) if outcome == "win" else []
     move = next((move for move in moves if stored_outcome(game, table, move) == "loss"), None)
     return Answer(outcome, None, move, complete=outcome != "unknown" and (move is not None or not moves))

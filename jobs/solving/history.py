@@ -56,6 +56,8 @@ class History:
     def _add(self, sample: Sample) -> None:
         """Keeps the samples evenly spaced: a last one that is too close to the one before it is replaced."""
         samples = self.samples
+        if samples[-1:] == [sample]:  # A commit may be tried again.
+            return
         if len(samples) > 1 and samples[-1].seconds - samples[-2].seconds < sample.seconds / MOST_SAMPLES:
             samples.pop()
         if len(samples) >= MOST_SAMPLES:

@@ -24,6 +24,7 @@ from sprouts.jobs.solving.results import Progress, Result
 from sprouts.jobs.solving.run import Job, Run
 from sprouts.jobs.solving.targets import Target, read_one_target
 from sprouts.solver_core import Flag, Game, Position
+from sprouts.solver_core.games import shared_game
 from sprouts.solver_core.spelling import printed
 
 # How long a stopped run may spend on looking up what its search has proved about the moves that it did not reach.
@@ -136,7 +137,7 @@ def moves(
     job = Job([root], rules, nimber, seed, "moves")
     job.check(resources)
     check_stop = preparation_check(should_stop)
-    options_of = partial(_options, Game(rules.game, rules.misere), rules.game, check_stop)
+    options_of = partial(_options, shared_game(rules.game, rules.misere), rules.game, check_stop)
     try:
         options = options_of(root.position)
         if root.record and not line:

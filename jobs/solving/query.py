@@ -4,12 +4,11 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from itertools import chain, islice
+from functools import cached_property
+from itertools import chain, groupby, islice
 
-from sprouts.cluster import driver
-from sprouts.cluster.coordinator.goal import Answer, Goal, ruled_out
-from sprouts.cluster.coordinator.graph import Graph
+from sprouts.cluster.common.errors import InputError
+from sprouts.cluster.coordinator.goal import Answer, recall, ruled_out
 from sprouts.cluster.store import FactTable, Store
 from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.jobs.common.settings import Rules, StorePath, Surfaces, Targets, store_path
@@ -17,33 +16,54 @@ from sprouts.jobs.formats.text_facts import Speller
 from sprouts.jobs.solving import choice
 from sprouts.jobs.solving.results import Result
 from sprouts.jobs.solving.targets import STANDARD_INPUT, Target, each_target, listed
-from sprouts.solver_core import Game, Position, masks
+from sprouts.solver_core import Position, masks
+from sprouts.solver_core.games import shared_game
 
 # This many targets are read before the first is answered, so that a mistake in a short list gives no output at all.
 READ_AHEAD = 1_000
+# This many are looked up together.
+BATCH = 128
 
 log = logging.getLogger(__name__)
 
 
-def query(targets: Targets, rules: Rules = Rules(), *, surfaces: Surfaces = None, db: StorePath = None) -> list[Result]:
-    """A result for each target, with the outcome `unknown` where the store has none. Changes nothing."""
-    return list(query_each(targets, rules, surfaces=surfaces, db=db))
+def query(
+    targets: Targets, rules: Rules = Rules(), *, surfaces: Surfaces = None, moves: bool = True, db: StorePath = None
+) -> list[Result]:
+    """A result for each target, with the outcome `unknown` where the store has none. Changes nothing.
+
+    Without `moves` it looks for no winning move, which is most of the work.
+    """
+    return list(query_each(targets, rules, surfaces=surfaces, moves=moves, db=db))
 
 
 def query_each(
-    targets: Targets, rules: Rules = Rules(), *, surfaces: Surfaces = None, db: StorePath = None
+    targets: Targets, rules: Rules = Rules(), *, surfaces: Surfaces = None, moves: bool = True, db: StorePath = None
 ) -> Iterator[Result]:
     """Like `query`, one result at a time. The store stays open until the last is taken or the iterator is dropped."""
     specs = list(listed(targets))
     wanted = each_target(specs, rules, surfaces=surfaces)
     # A program on standard input may wait for each answer before it asks again.
-    first = list(islice(wanted, 1 if STANDARD_INPUT in specs else READ_AHEAD))
+    is_dialogue = STANDARD_INPUT in (spec for spec in specs if not isinstance(spec, str))
+    first = list(islice(wanted, 1 if is_dialogue else READ_AHEAD))
     with reading(db) as store:
         knowledge = Knowledge(store, rules)
-        for target in chain(first, wanted):
-            began = time.monotonic()
-            result, _ = knowledge.look_up(target)
-            yield replace(result, seconds=round(time.monotonic() - began, 4))
+        for batch in _batches(chain(first, wanted), 1 if is_dialogue else BATCH):
+            yield from knowledge.results(batch, moves)
+
+
+def _batches(targets: Iterator[Target], size: int) -> Iterator[list[Target]]:
+    """Each is of one play. The targets before a bad one are still given."""
+    while True:
+        batch: list[Target] = []
+        try:
+            batch.extend(islice(targets, size))
+        except InputError:
+            yield from ([target] for target in batch)
+            raise
+        if not batch:
+            return
+        yield from (list(alike) for _, alike in groupby(batch, lambda each: bool(each.record and each.record.misere)))
 
 
 @contextmanager
@@ -61,38 +81,44 @@ def reading(db: StorePath) -> Iterator[Store | None]:
 class Knowledge:
     """What a store says about targets of one game, in either play."""
 
-    def __init__(self, store: Store | None, rules: Rules, check_stop: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, store: Store | None, rules: Rules, check_stop: Callable[[], None] | None = None) -> None:
         self._store, self._rules, self._check_stop = store, rules, check_stop
-        self._by_play: dict[bool, tuple[Speller, FactTable | None]] = {}
+        self._tables: dict[bool, FactTable] = {}
 
     def look_up(self, target: Target, want_nimber: bool = False) -> tuple[Result, bool]:
         """The result, and whether it is all that a search would give."""
-        speller, table = self._play_of(target)
-        if self._rules.game == "choice":
-            answer = choice.recall(speller.game, table, target.position)
-        else:
-            answer = driver.recall(speller.game, table, target.position, want_nimber, self._check_stop)
-        return self._result(target, answer), answer.complete
+        (answer,), unchecked = self._answers([target], with_moves=True)
+        is_done = answer.complete and not (want_nimber and answer.nimber is None)
+        return Result.of(target, self._rules, answer, unchecked), is_done
 
     def value(self, target: Target) -> Result:
         """Only the outcome and the nimber, which is quicker."""
-        speller, table = self._play_of(target)
-        return self._result(target, recall_value(speller.game, self._rules, table, target.position))
-
-    def _play_of(self, target: Target) -> tuple[Speller, FactTable | None]:
-        game, misere = self._rules.game, target.own_rules(self._rules).misere
-        if misere not in self._by_play:
-            table = FactTable(self._store, game, misere) if self._store else None
-            self._by_play[misere] = Speller(Rules(game, misere)), table
-        return self._by_play[misere]
-
-    def _result(self, target: Target, answer: Answer) -> Result:
-        speller, table = self._play_of(target)
-        if table and answer.nimber is None and "+" in target.text:
-            answer = _with_regroupings(answer, speller, table, target)
-        # Read after the facts, since an import may be running.
-        unchecked = UncheckedSources(table) if answer.outcome != "unknown" or answer.ruled_out else None
+        (answer,), unchecked = self._answers([target], with_moves=False)
         return Result.of(target, self._rules, answer, unchecked)
+
+    def results(self, targets: list[Target], with_moves: bool) -> Iterator[Result]:
+        """For targets of one play. Each has an equal share of their time."""
+        began = time.monotonic()
+        answers, unchecked = self._answers(targets, with_moves)
+        seconds = (time.monotonic() - began) / len(targets)
+        for target, answer in zip(targets, answers, strict=True):
+            yield Result.of(target, self._rules, answer, unchecked, 0, seconds)
+
+    @cached_property
+    def _misere_speller(self) -> Speller:
+        return Speller(Rules(self._rules.game, misere=True))
+
+    def _answers(self, targets: list[Target], with_moves: bool) -> tuple[list[Answer], UncheckedSources]:
+        rules = targets[0].own_rules(self._rules)
+        if self._store and rules.misere not in self._tables:
+            self._tables[rules.misere] = FactTable(self._store, rules.game, rules.misere)
+        table = self._tables.get(rules.misere)
+        answers = recall_each(rules, table, [target.position for target in targets], with_moves, self._check_stop)
+        for place, (target, answer) in enumerate(zip(targets, answers, strict=True) if rules.misere else ()):
+            if table and answer.nimber is None and "+" in target.text:
+                answers[place] = _with_regroupings(answer, self._misere_speller, table, target)
+        # Read after the facts, since an import may be running.
+        return answers, UncheckedSources(table)
 
 
 def _with_regroupings(answer: Answer, speller: Speller, table: FactTable, target: Target) -> Answer:
@@ -100,17 +126,24 @@ def _with_regroupings(answer: Answer, speller: Speller, table: FactTable, target
     wins = 0
     for fact in table.look_up(speller.regroupings(target.text, target.position)):
         wins |= fact.wins
+        answer = answer._replace(alike=(*answer.alike, fact.node))
     if (value := masks.value_of(wins)) is not None:
         return answer._replace(outcome="win" if value else "loss", nimber=value, ruled_out=())
     excluded = tuple(sorted({*answer.ruled_out, *ruled_out(wins)}))
     return answer._replace(outcome="win" if 0 in excluded else answer.outcome, ruled_out=excluded)
 
 
-def recall_value(game: Game, rules: Rules, table: FactTable | None, position: Position) -> Answer:
-    """The stored outcome and nimber. This is quick, since it lists no moves to find a winning one."""
+def recall_each(
+    rules: Rules,
+    table: FactTable | None,
+    positions: list[Position],
+    with_moves: bool,
+    check_stop: Callable[[], None] | None = None,
+) -> list[Answer]:
+    """What the table's facts say about each."""
+    game = shared_game(rules.game, rules.misere)
     if rules.game == "choice":
-        return Answer(choice.stored_outcome(game, table, position))
-    graph = Graph(game)
-    goal = Goal(graph, game, position, want_nimber=False)
-    graph.learn(table.look_up(graph.take_new_nodes()) if table else [])
-    return goal.answer()
+        return [choice.recall(game, table, position, with_moves) for position in positions]
+    if table is None:
+        return [recall(game, position, lambda _: 0, with_moves, check_stop) for position in positions]
+    return table.for_each(positions, lambda position, wins_of: recall(game, position, wins_of, with_moves, check_stop))

@@ -10,7 +10,8 @@ from sprouts.cluster.coordinator.goal import Answer
 from sprouts.cluster.store.records import checked
 from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.jobs.common.settings import Rules
-from sprouts.jobs.diagrams.writing import moves_to
+from sprouts.jobs.diagrams.writing import move_to
+from sprouts.jobs.formats.text_facts import wins_shown
 from sprouts.jobs.solving.targets import Target
 from sprouts.solver_core.spelling import printed
 
@@ -52,11 +53,16 @@ class Result:
     ) -> Result:
         """`unchecked` may be left out only if the answer is unknown."""
         assert unchecked or answer.outcome == "unknown"
-        is_known = answer.outcome != "unknown" or answer.ruled_out
         child, move = answer.winning_move, None
+        marks: list[int] = []
+        if unchecked and unchecked.suspicions:
+            wins = wins_shown(rules.game == "choice", answer.outcome, answer.nimber, answer.ruled_out)
+            marks, child = unchecked.behind_result(target.position, wins, child, answer.alike)
         if child and target.record:
-            move, child = moves_to(target.record.diagram, [child.text])[child.text]
-        return Result(
+            move, child = move_to(target.record.diagram, child.text)
+        # The constructor of a frozen dataclass would take a third of a query's time.
+        result = object.__new__(Result)
+        vars(result).update(
             target=target.text,
             position=printed(target.position.text),
             game=rules.game,
@@ -69,9 +75,10 @@ class Result:
             seconds=round(seconds, 4),
             crossbars=rules.start_crossbars,
             move=str(move) if move else None,
-            unchecked_sources=unchecked.under(target.position.lives) if unchecked and is_known else [],
+            unchecked_sources=marks,
             ruled_out=list(answer.ruled_out),
         )
+        return result
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from sprouts.cluster.attempt import Attempt
 from sprouts.cluster.common.errors import InputError, StoreError
 from sprouts.cluster.common.protocol import Setup
@@ -31,14 +33,17 @@ from sprouts.jobs.common.units import shorten
 from sprouts.jobs.common.watch import PROGRESS_SECONDS
 from sprouts.jobs.solving.choice import Retrograde
 from sprouts.jobs.solving.history import History
-from sprouts.jobs.solving.query import Knowledge, recall_value
+from sprouts.jobs.solving.query import Knowledge, recall_each
 from sprouts.jobs.solving.results import LIVE_STATES, Progress, Result, WorkerProgress
 from sprouts.jobs.solving.targets import Target
 from sprouts.jobs.solving.work_left import Evidence, WorkLeft, evidence_in, work_spent
-from sprouts.solver_core import ConflictError, Game
+from sprouts.solver_core import ConflictError
+from sprouts.solver_core.games import shared_game
 
 MAX_SEED = 2**63 - 1
 SAVE_SECONDS = 2.0
+# Waiting for the disk is most of a tiny run. So one that nobody watches is first saved at this age, or at its end.
+FIRST_SAVE_SECONDS = 0.05
 # The rate shown is over this many of the latest readings.
 RATE_READINGS = 40
 
@@ -78,12 +83,10 @@ class Job(NamedTuple):
             "nimber": bool(self.nimber),
             "seed": int(self.seed),
         }
-        earlier = runs.progress()
-        for number, progress in earlier.items():
-            is_open = progress["state"] != "finished" and not progress.get("imported_from")
-            if is_open and progress["title"] == self.title and runs.job(number) == saved:
+        for number, progress in runs.unfinished().items():
+            if not progress.get("imported_from") and progress["title"] == self.title and runs.job(number) == saved:
                 return number
-        number = max(earlier, default=0) + 1
+        number = runs.next_number()
         runs.save_job(number, saved)
         return number
 
@@ -141,6 +144,7 @@ class Run:
         self._take_up(job.rules)
         self._began = time.monotonic()
         self._next_save = self._next_report = self._began
+        self._first_save = self._began + (0 if on_progress else FIRST_SAVE_SECONDS)
         self._readings = deque([_Reading(self._began, 0)], RATE_READINGS)
         self._progress = Progress(
             number,
@@ -156,7 +160,8 @@ class Run:
     def __enter__(self) -> Run:
         self._mark_dead_runs()
         self._follow_steering()
-        self._save("starting")
+        if self._on_progress:
+            self._save("starting")
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
@@ -191,7 +196,7 @@ class Run:
                 answer = attempt.answer
                 self.targets_done += answer.complete
                 self.stopped |= not answer.complete and (self._engine.halted or self._should_stop())
-                result = Result.of(target, rules, answer, self.unchecked, attempt.expansions, attempt.seconds)
+                result = Result.of(target, rules, answer, self._unchecked, attempt.expansions, attempt.seconds)
                 yield Tried(place, result, answer.complete)
             self.stopped |= self._engine.halted and next(alike, None) is not None
 
@@ -206,13 +211,13 @@ class Run:
 
     def recall(self, target: Target) -> Result:
         """The outcome and the nimber, as far as they are stored. This works after a stop too."""
-        rules = self._job.rules
-        return Result.of(target, rules, recall_value(self._game, rules, self._table, target.position), self.unchecked)
+        (answer,) = recall_each(self._rules, self._table, [target.position], with_moves=False)
+        return Result.of(target, self._rules, answer, self._unchecked)
 
     def keep_going(self) -> bool:
         """Saves and reports progress when they are due. Call it often."""
-        state = self._live_state()
-        if time.monotonic() >= self._next_save or state != self._progress.state:
+        now, state = time.monotonic(), self._live_state()
+        if now >= self._first_save and (now >= self._next_save or state != self._progress.state):
             self._follow_steering()
             self._save(state)
         if time.monotonic() >= self._next_report:
@@ -253,9 +258,9 @@ class Run:
         self._rules, self._wants_workers = rules, False
         self._marks: list[steering.Mark] = []
         resources = self._resources
-        self._game = Game(rules.game, rules.misere)
+        self._game = shared_game(rules.game, rules.misere)
         self._table = FactTable(self._store, rules.game, rules.misere)
-        self.unchecked = UncheckedSources(self._table)
+        self._unchecked = UncheckedSources(self._table)
         self._engine: Driver | Retrograde
         if rules.game == "choice":
             self._engine = Retrograde(self._game, self._table, resources.memory or default_memory())
@@ -288,12 +293,15 @@ class Run:
             self._engine.steer([Wish(list(map(self._game.read, line)), preferred) for line, preferred in marks])
 
     def _save(self, state: str) -> None:
+        def record() -> None:
+            self._progress = replace(measured, state=state, facts_stored=self._table.count(), last_save=time.time())
+            self._runs.save_progress(self.number, msgspec.to_builtins(self._progress))
+            self._history.save(self._progress)
+
         self._store.clear_dead_readers()
-        self._table.commit()
-        self._progress = replace(self._measure(), state=state, facts_stored=self._table.count(), last_save=time.time())
-        self._runs.save_progress(self.number, asdict(self._progress))
         self._charge()
-        self._history.save(self._progress)
+        measured = self._measure()
+        self._table.commit(then=record)
         self._next_save = time.monotonic() + SAVE_SECONDS
 
     def _report(self) -> None:
@@ -335,7 +343,7 @@ class Run:
 
     def _mark_dead_runs(self) -> None:
         """We hold the writer's lock, so any run that is saved as live was killed."""
-        for number, progress in self._runs.progress().items():
+        for number, progress in self._runs.unfinished().items():
             if progress["state"] in LIVE_STATES:
                 self._runs.save_progress(number, {**progress, "state": "interrupted"})
 

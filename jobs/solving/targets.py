@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
@@ -20,14 +20,18 @@ from sprouts.jobs.diagrams.record import Record, has_records, read_record
 from sprouts.jobs.diagrams.record_file import whole_records
 from sprouts.jobs.diagrams.record_text import OPENING_NAME, OPENINGS_UNREAD, is_record
 from sprouts.solver_core import Game, LimitError, NotationError, Position
+from sprouts.solver_core.games import shared_game
 from sprouts.solver_core.spelling import printed
 
 MAX_TEXT = 64 << 10
 STANDARD_INPUT = Path("-")
+REMEMBERED_STARTS = 256
 
 # A last word set apart from the position before it, as in a line of a database: `0*2.AB|0*3.AB 1`.
 _VALUE_AFTER = re.compile(r'[\w)!\]"][ ,;:=]+([0-9]+|win|loss|draw|unknown) *$')
 _COUNTS_ADDED = re.compile(r"\s*[1-9][0-9]{0,2}\s*(?:\+\s*[1-9][0-9]{0,2}\s*)+")
+# Text that is surely meant as a position and needs no tidying, as nearly all of a long list is.
+_BARE_POSITION = re.compile(r"[0-9+]*[.*|!A-Ha-h][0-9A-Za-z.*|+!@-]*")
 _SHARED_SPOT = re.compile(r"[A-Y]|Z\([0-9]+\)")
 _STATED_SURFACE = re.compile(r"[@{] *(-?) *0*([0-9]{1,2})")
 
@@ -97,7 +101,7 @@ def saved_targets(
     saved: Iterable[list[Any]], rules: Rules, check_stop: Callable[[], None] = lambda: None
 ) -> Iterator[Target]:
     """The targets of an earlier run, with their records again."""
-    game = Game(rules.game, rules.misere)
+    game = shared_game(rules.game, rules.misere)
     for text, position, *surface in saved:
         check_stop()
         on_surface = replace(rules, surface=surface[0]) if surface else rules
@@ -149,9 +153,11 @@ class _Reader:
         self._on_surfaces = (
             [replace(rules, surface=each) for each in surface_list(surfaces, rules)] if surfaces is not None else []
         )
-        self._game = Game(rules.game, rules.misere)
+        self._game = shared_game(rules.game, rules.misere)
 
     def read(self, spec: object) -> Iterable[Target]:
+        if isinstance(spec, str) and _BARE_POSITION.fullmatch(spec):
+            return self._positions(spec, None)
         if isinstance(spec, os.PathLike):
             return self._file(Path(spec))
         if not isinstance(spec, str | Integral) or isinstance(spec, bool):
@@ -164,10 +170,10 @@ class _Reader:
                 return self._starts(counts)
             if _COUNTS_ADDED.fullmatch(text):
                 self._refuse_two_readings(text, "target")
-        return self._on_each(partial(self._position, text, f"position {shorten(text)!r}"))
+        return self._positions(_tidied(text, None), None)
 
     def _starts(self, counts: range) -> Iterator[Target]:
-        return (target for spots in counts for target in self._on_each(partial(self._start, spots)))
+        return (target for spots in counts for target in self._on_each(partial(_start, spots)))
 
     def _on_each(self, read: Callable[[Rules], Target]) -> list[Target]:
         if not self._on_surfaces:
@@ -175,38 +181,30 @@ class _Reader:
         self._check_stop()
         return [read(rules)._replace(surface=rules.surface) for rules in self._on_surfaces]
 
-    def _start(self, spots: int, rules: Rules) -> Target:
-        record = Record.start(spots, rules.misere) if has_records(rules) else None
-        try:
-            return Target(str(spots), self._game.start(spots, rules.surface, rules.start_crossbars or 0), record)
-        except (NotationError, LimitError) as error:
-            raise InputError(f"target {spots}: {error}") from error
+    def _positions(self, text: str, line: str | None) -> list[Target]:
+        """`line` says where the text is, if in a file."""
+        if self._on_surfaces:
+            return self._on_each(partial(self._position, text, line))
+        return [self._position(text, line, self._rules)]
 
-    def _position(self, text: str, where: str, rules: Rules) -> Target:
-        # Each kind of space becomes one plain space, so that the columns in messages stay right.
-        plain = re.sub(r"[^\S ]", " ", text)
-        if value := _VALUE_AFTER.search(plain):
-            raise InputError(
-                f"{where}, column {value.start(1) + 1}: {shorten(value[1])} looks like a value after the position. "
-                "Give the position alone, or write its spots with no space between them"
-            )
+    def _position(self, text: str, line: str | None, rules: Rules) -> Target:
         try:
-            position = self._game.read(plain, rules.surface)
+            position = self._game.read(text, rules.surface)
         except (NotationError, LimitError) as error:
-            if OPENING_NAME.search(plain):
-                raise InputError(f"{where}: {OPENINGS_UNREAD}") from error
-            starts = self._as_starts(plain) if "+" in plain else None
+            if OPENING_NAME.search(text):
+                raise InputError(f"{_where(text, line)}: {OPENINGS_UNREAD}") from error
+            starts = self._as_starts(text) if "+" in text else None
             hint = f". For starts side by side, write {starts}" if starts else ""
-            raise InputError(f"{where}, {error}{hint}") from error
+            raise InputError(f"{_where(text, line)}, {error}{hint}") from error
         if not position.drawable:
-            log.warning("%s is not planar: a region cannot be drawn on the surface that it states", where)
-        if plain.count("|") > position.text.count("|") and not all(map(_hangs_together, plain.split("+"))):
+            log.warning("%s is not planar: a region cannot be drawn on the surface that it states", _where(text, line))
+        if text.count("|") > position.text.count("|") and not all(map(_hangs_together, text.split("+"))):
             log.warning(
                 "%s: regions joined by | share no spot, so it is read as %s. To part boundaries, write . for |",
-                where,
+                _where(text, line),
                 shorten(printed(position.text), 80),
             )
-        return Target(printed(plain.strip()), position)
+        return Target(printed(text.strip()), position)
 
     def _is_position(self, text: str) -> bool:
         try:
@@ -234,7 +232,7 @@ class _Reader:
 
         def written_out(count: re.Match[str]) -> str:
             is_stars = self._rules.game == "brussels"
-            return self._start(int(count[1]), self._rules).position.text if is_stars else f"0*{count[1]}"
+            return _start(int(count[1]), self._rules).position.text if is_stars else f"0*{count[1]}"
 
         try:
             starts = re.sub(r"(?<![^+]) *([1-9][0-9]{0,2}) *(?![^+])", written_out, text)
@@ -252,7 +250,9 @@ class _Reader:
             if len(line) > MAX_TEXT:
                 raise InputError(f"{name}, line {number}, column {len(line)}: over the limit of 64 KiB of text")
             text = line.partition("#")[0]
-            if is_record(line if "\n" in line else text):
+            if _BARE_POSITION.fullmatch(line):
+                yield from self._positions(line, f"{name}, line {number}")
+            elif is_record(line if "\n" in line else text):
                 yield from self._on_each(partial(self._record, line, name, number))
             elif text.strip():
                 yield from self._line(text, f"{name}, line {number}")
@@ -266,13 +266,38 @@ class _Reader:
             self._refuse_two_readings(text, f"{where}:")
         elif counts := _counts(text, f"{where}:"):
             return self._starts(counts)
-        return self._on_each(partial(self._position, text, where))
+        return self._positions(_tidied(text, where), where)
 
     def _record(self, text: str, file: str, line: int, rules: Rules) -> Target:
         try:
             return _record_target(text, read_record(text, rules, line))
         except InputError as error:
             raise InputError(f"{file}, the record at line {line}, {error}") from error
+
+
+@lru_cache(REMEMBERED_STARTS)
+def _start(spots: int, rules: Rules) -> Target:
+    record = Record.start(spots, rules.misere) if has_records(rules) else None
+    try:
+        position = shared_game(rules.game, rules.misere).start(spots, rules.surface, rules.start_crossbars or 0)
+    except (NotationError, LimitError) as error:
+        raise InputError(f"target {spots}: {error}") from error
+    return Target(str(spots), position, record)
+
+
+def _where(text: str, line: str | None) -> str:
+    return line or f"position {shorten(text)!r}"
+
+
+def _tidied(text: str, line: str | None) -> str:
+    """Each kind of space becomes one plain space, so that the columns in messages stay right."""
+    plain = re.sub(r"[^\S ]", " ", text)
+    if value := _VALUE_AFTER.search(plain):
+        raise InputError(
+            f"{_where(text, line)}, column {value.start(1) + 1}: {shorten(value[1])} looks like a value after the "
+            "position. Give the position alone, or write its spots with no space between them"
+        )
+    return plain
 
 
 def _record_target(text: str, record: Record) -> Target:

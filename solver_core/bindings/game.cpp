@@ -3,6 +3,7 @@
 
 #include "bindings/casts.hpp"
 #include "nodes/curves.hpp"
+#include "search/recall.hpp"
 #include "whole_game/graph.hpp"
 
 namespace sprouts {
@@ -68,6 +69,14 @@ auto curves(Game& game, const RealPosition& position, const OnStep& on_step) {
     return list_curves(game, position, paced(on_step));
 }
 
+auto recall(Game& game, const RealPosition& position, const nb::typed<nb::callable, uint32_t(nb::bytes)>& wins_of,
+            bool with_move, const OnStep& on_step) {
+    const auto look_up = [&](const std::string& key) { return nb::cast<uint32_t>(wins_of(to_bytes(key))); };
+    Recalled found = Recall(game, look_up, paced(on_step)).of(position, with_move);
+    return std::tuple{found.won, found.value, std::move(found.ruled_out), std::move(found.winning_move),
+                      found.losing_moves};
+}
+
 void bind_rules(nb::module_& module) {
     nb::class_<Game>(module, "Game", "`sprouts`, `brussels`, `arrows` or `choice`, in either play. Thread-safe.")
         .def(nb::init<std::string_view, bool>(), "name"_a, "misere"_a)
@@ -80,6 +89,9 @@ void bind_rules(nb::module_& module) {
         .def("curves", &curves, "position"_a, "on_step"_a = nb::none(), Unlocked(), "A curve for each of `moves`.")
         .def("sum_of", &Game::sum_of, "position"_a, Unlocked(),
              "The nodes that decide a position. In misère play and in `choice` there is at most one.")
+        .def("recall", &recall, "position"_a, "wins_of"_a, "with_move"_a, "on_step"_a = nb::none(),
+             "What follows from the masks that `wins_of` gives for keys: whether the position is won, its value, the\n"
+             "values ruled out, a winning move, and if all the moves of a win lose, their number. Not for `choice`.")
         .def("inner", &Game::inner, "node"_a, Unlocked(),
              "The node that the search has in this one's place, and the xor of their values. The search has more\n"
              "rewrite rules than the keys do, and names what it meets on the way to a target by such nodes.")

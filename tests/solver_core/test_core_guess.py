@@ -109,9 +109,11 @@ def test_weights_that_do_not_fit_their_shape_are_refused(misere, shape):
             core.Solver(game, MEMORY, 1, 0, network=damaged)
 
 
-def test_the_handshake_covers_the_networks(monkeypatch):
+def test_the_handshake_covers_the_networks(monkeypatch, tmp_path):
     before = core.version()
-    monkeypatch.setattr(networks, "installed", lambda misere: b"another")
+    networks.write(tmp_path / "other.weights", b"another")
+    monkeypatch.setattr(networks, "path_for", lambda misere: tmp_path / "other.weights")
+    monkeypatch.setattr(networks, "checksums", networks.checksums.__wrapped__)
     assert core.version() != before
 
 

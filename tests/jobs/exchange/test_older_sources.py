@@ -49,3 +49,15 @@ def test_verifying_a_file_again_clears_its_mark_in_every_rule_set(older, db, wri
     jobs.import_facts(write("true.spr", NIMBERS, "0*6 0"), None, SMALL, db=db, verify=True)
     assert solved(db, 6) + solved(db, 6, misere=True) == [("loss", []), ("win", [])]
     assert [source.verified for source in jobs.sources(db)] == [True]
+
+
+def test_of_version_0_2s_wins_only_those_that_it_may_have_mixed_are_removed(older, db):
+    """For 10 spots, it filed a false exclusion and a verified one together, under the verified source."""
+    older("mixed")
+    assert [(each.ruled_out, each.unchecked_sources) for each in jobs.query([10, 11], db=db)] == [
+        ([0, 1], [1]),
+        ([0], []),
+    ]
+    jobs.remove_source(1, db=db)
+    assert [each.ruled_out for each in jobs.query([10, 11], db=db)] == [[], [0]]
+    assert [source.facts for source in jobs.sources(db)] == [1]

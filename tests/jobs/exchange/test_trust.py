@@ -80,6 +80,19 @@ def test_a_csv_row_that_ends_in_its_version_is_whole(write, db):
     assert jobs.import_facts([file], db=db)[0].new == 1
 
 
+def test_results_name_the_unchecked_imports_that_they_may_rest_on(forked, take_on_trust, db):
+    take_on_trust("a.spr", "0*3.AB|0*4.AB 0")
+    take_on_trust("b.spr", "0*40 1")
+    small, derived = forked.json("solve", 5, 8, "--threads", 1)
+    assert (small["unchecked_sources"], derived["unchecked_sources"]) == ([], [1])
+    assert unchecked(db, 8, 40, 41) == [[1], [2], []]
+    assert "may rest on unchecked import 1" in forked.run("query", 8)[0]
+    winning = [move for move in forked.json("moves", 8, "--threads", 1) if move["outcome"] == "loss"]
+    assert [move["unchecked_sources"] for move in winning] == [[1]]
+    assert [verdict.unchecked_sources for verdict in jobs.analyse("8+ 1(9)2", db=db).moves] == [[1]]
+    assert jobs.solve([8], MISERE, SMALL, db=db).results[0].unchecked_sources == []
+
+
 def test_exports_say_so_too_and_do_not_pass_for_checked_elsewhere(forked, take_on_trust, tmp_path, db):
     jobs.solve([5], resources=SMALL, db=db)
     take_on_trust("a.spr", "0*3.AB|0*4.AB 0")
@@ -95,10 +108,45 @@ def test_exports_say_so_too_and_do_not_pass_for_checked_elsewhere(forked, take_o
             jobs.import_facts([tmp_path / source], db=tmp_path / "other")
 
 
+def test_spr_leaves_out_what_it_cannot_mark(forked, take_on_trust, tmp_path, db):
+    jobs.solve([6], resources=SMALL, db=db)
+    take_on_trust("a.spr", "0*3.AB|0*4.AB 0", "0*3.A|0.A1 7")
+    jobs.solve([8], resources=SMALL, nimber=True, db=db)
+    jobs.export(tmp_path / "all.csv", db=db)
+    (tmp_path / "listed").write_text("0*6\n0*8\n")
+    _, err = forked.run("export", "all.spr")
+    rows = read_csv(tmp_path / "all.csv")
+    sure = [f"{row['position']} {row['value']}" for row in rows if row["value"] and row["unchecked_sources"] == "[]"]
+    assert (tmp_path / "all.spr").read_text().splitlines()[1:] == sure
+    assert "0*6 0" in sure
+    assert f"left out {sum(row['unchecked_sources'] == '[1]' for row in rows)} facts that may rest on unchecked" in err
+    assert "left out 1 facts that may rest" in forked.run("export", "some.spr", "--positions", "listed")[1]
+    assert (tmp_path / "some.spr").read_text().splitlines()[1:] == ["0*6 0"]
+
+
+def test_what_was_proved_before_an_import_has_no_mark(take_on_trust, tmp_path, db):
+    targets = [*range(1, 11), "0*4+0*5", "0.AB|0*4.AB"]
+    before = jobs.solve(targets, resources=SMALL, db=db).results
+    take_on_trust("a.spr", "0*2.A|0.A1a1a@-1 0", "0*40 1")
+    for results in (jobs.query(targets, db=db), jobs.solve(targets, resources=SMALL, db=db).results):
+        assert [(each.outcome, each.unchecked_sources) for each in results] == [(each.outcome, []) for each in before]
+    assert jobs.export(tmp_path / "own.jsonl", db=db, source=0).unchecked_sources == []
+    assert jobs.solve([11], resources=SMALL, db=db).results[0].unchecked_sources == [1]
+
+
 def test_a_nimber_from_an_import_marks_an_older_win(take_on_trust, db):
     jobs.solve([9], resources=SMALL, db=db)
     take_on_trust("a.spr", "0*9 7")
     assert [(each.nimber, each.unchecked_sources) for each in jobs.query([9], db=db)] == [(7, [1])]
+
+
+def test_an_older_win_keeps_a_winning_move_that_rests_on_no_import(take_on_trust, db):
+    (before,) = jobs.solve([9], resources=SMALL, db=db).results
+    others = [move.position for move in jobs.moves(9, search=False, db=db).moves if move.outcome == "unknown"]
+    take_on_trust("a.spr", *(f"{position} 0" for position in others))
+    (after,) = jobs.query([9], db=db)
+    assert others
+    assert (after.winning_move, after.unchecked_sources) == (before.winning_move, [])
 
 
 def test_a_sure_win_is_marked_for_a_winning_move_that_is_not(take_on_trust, write, db):
@@ -106,6 +154,12 @@ def test_a_sure_win_is_marked_for_a_winning_move_that_is_not(take_on_trust, writ
     take_on_trust("b.spr", "0*2.AB|0*2.AB 0")
     (result,) = jobs.query([5], db=db)
     assert (result.winning_move, result.unchecked_sources) == ("0*2.AB|0*2.AB", [2])
+
+
+def test_a_verified_import_has_no_mark_from_an_earlier_one(take_on_trust, write, db):
+    take_on_trust("a.spr", "0*3 1", "0*6 0")
+    jobs.import_facts(write("b.spr", NIMBERS, "0*6 0", "0*7 0"), None, SMALL, db=db, verify=True)
+    assert unchecked(db, 3, 6, 7) == [[1], [], []]
 
 
 @pytest.mark.parametrize("misere", [False, True])

@@ -11,7 +11,7 @@ import pytest
 from sprouts import jobs
 from sprouts.cluster.store import RunTable
 from sprouts.jobs.solving.move_words import Narrator
-from support import ENDLESS, contents
+from support import ENDLESS, contents, plant_nimber
 
 SMALL = jobs.Resources(threads=1, memory=64 << 20)
 GRACE = "sprouts.jobs.common.stopping.PREPARATION_GRACE_SECONDS"
@@ -78,13 +78,12 @@ def test_the_time_limit_ends_a_slow_listing_of_moves(db):
 
 
 def test_a_stop_while_a_winning_move_is_sought_keeps_the_outcome(db):
-    target = f"{SLOW_TO_LIST}+{SLOW_TO_LIST}+1"
-    for _ in ("on an empty store", "on one with facts"):
-        began = time.process_time()
+    for last_land in ("1", f"0*{ENDLESS}"):  # On an empty store, and on one that knows the outcome.
+        target, began = f"{SLOW_TO_LIST}+{SLOW_TO_LIST}+{last_land}", time.process_time()
         solution = jobs.solve(target, resources=jobs.Resources(threads=1, time_limit=1), db=db)
         assert (solution.finished, solution.results[0].outcome) == (False, "win")
         assert time.process_time() - began < 5
-        jobs.solve(3, resources=SMALL, db=db)
+        plant_nimber(db, f"0*{ENDLESS}", 1)
 
 
 def test_a_stopped_moves_shows_all_that_the_store_knows(db, stopped):
@@ -129,7 +128,7 @@ def test_a_run_is_starting_until_it_has_a_worker(db, monkeypatch):
         save(runs, number, progress)
 
     monkeypatch.setattr(RunTable, "save_progress", record)
-    jobs.solve(9, resources=SMALL, db=db)
+    jobs.solve(9, resources=SMALL, db=db, on_progress=lambda _: None)
     assert list(dict.fromkeys(saved)) == [("starting", 0), ("running", 1), ("finished", 1)]
 
 
