@@ -1,21 +1,22 @@
 """Reads a whole store, looking for damage. This says nothing of whether its facts are true: `verify` does that.
 
-It reads in short transactions, so that it does not swell a live store.
+It reads in short transactions, so that it does not swell a live store. What runs for each fact is a loop of `map`, of
+LMDB's or of the core's, and not of Python's.
 """
 
 from __future__ import annotations
 
 from functools import partial
+from itertools import repeat
+from operator import itemgetter, lt
 from typing import TYPE_CHECKING
 
+from sprouts.cluster.store.copies import Tally
 from sprouts.cluster.store.environment import Store
-from sprouts.cluster.store.records import BATCHES, COSTS, FACTS, cost_slot, decode_batch, decode_fact, decode_object
+from sprouts.cluster.store.records import BATCHES, COSTS, FACTS, cost_slots, decode_batch, decode_object
 
 if TYPE_CHECKING:
-    from sprouts.cluster.store.environment import Transaction
-
-# Each row is looked up in two places, so this many touch about as many pages as the store lets a reader map.
-ROWS_PER_TRANSACTION = 256
+    from sprouts.cluster.store.environment import Database, Transaction
 
 
 def check(store: Store) -> int:
@@ -32,6 +33,7 @@ def check(store: Store) -> int:
 
 
 def _check_table(store: Store, name: str, is_indexed: bool = True) -> int:
+    """The index by cost has as many rows as there are facts, and each fact is found in it. So it has no others."""
     kind, rules = name[: len(FACTS)], name[len(FACTS) :]
     twin_name = {FACTS: COSTS + rules, COSTS: FACTS + rules}.get(kind, name) if is_indexed else name
     database, twin = store.database(name), store.database(twin_name)
@@ -44,38 +46,37 @@ def _check_table(store: Store, name: str, is_indexed: bool = True) -> int:
             raise disagreement
         return transaction.id(), count
 
-    def check_slice(last: bytes, transaction: Transaction) -> tuple[int, bytes]:
-        """The number of rows checked, and the last one's slot."""
-        cursor, count = transaction.cursor(database), 0
-        more = cursor.set_range(last) and (cursor.key() != last or cursor.next())
-        while more and count < ROWS_PER_TRANSACTION:
-            slot, value = cursor.item()
-            if slot <= last:
-                raise store.damaged(f"{name} is out of order")
-            # Reading in sequence passes by the branch pages' keys, which every look-up uses.
-            if transaction.get(slot, db=database) != value:
-                raise store.damaged(f"{name} has a record that cannot be looked up")
-            if kind == FACTS:
-                work = decode_fact(slot, value).work
-                if is_indexed and transaction.get(cost_slot(slot, work), db=twin) != value:
-                    raise disagreement
-            elif kind == COSTS:
-                decode_fact(slot[1:], value)
-            elif name.startswith(BATCHES):
-                decode_batch(slot, value)
-            else:
-                decode_object(slot, value)
-            count, last, more = count + 1, slot, cursor.next()
-        return count, last
+    def check_slice(last: bytes, transaction: Transaction) -> list[bytes]:
+        """Gives the slots of the rows that it has checked."""
+        rows = store.own_rows(name, last)
+        slots, values = list(map(itemgetter(0), rows)), list(map(itemgetter(1), rows))
+        if not all(map(lt, [last, *slots], slots)):
+            raise store.damaged(f"{name} is out of order")
+        if kind == COSTS or not rows:
+            return slots
+        # Reading in sequence passes by the branch pages' keys, which every look-up uses.
+        if _look_up(transaction, database, slots) != values:
+            raise store.damaged(f"{name} has a record that cannot be looked up")
+        if kind == FACTS:
+            indexed = cost_slots(rows)
+            if is_indexed and (twin is None or _look_up(transaction, twin, indexed) != values):
+                raise disagreement
+        else:
+            for slot, value in rows:
+                (decode_batch if name.startswith(BATCHES) else decode_object)(slot, value)
+        return slots
 
-    before, found, last = store.read(commit_and_count), 0, b""
-    while True:
-        count, last = store.read(partial(check_slice, last))
-        if not count:
-            break
-        found += count
-    after = store.read(commit_and_count)
-    # A writer may add rows meanwhile, but it takes no fact away.
-    if (before == after and found != before[1]) or (kind == FACTS and found < before[1]):
-        raise store.damaged(f"{name} has lost or gained records")
+    tally, before, found, last = Tally(store, name), store.read(commit_and_count), 0, b""
+    while slots := store.read(partial(check_slice, last)):
+        found, last = found + len(slots), slots[-1]
+    if before == store.read(commit_and_count):
+        if found != before[1]:
+            raise store.damaged(f"{name} has lost or gained records")
+    elif kind == FACTS and not tally.confirms(found):
+        return _check_table(store, name, is_indexed)
     return found
+
+
+def _look_up(transaction: Transaction, database: Database | None, slots: list[bytes]) -> list[bytes | None]:
+    """Each from the root of the tree, as a cursor would not."""
+    return list(map(transaction.get, slots, repeat(None), repeat(database)))

@@ -1,15 +1,16 @@
 """Copying a store, live or not, and telling whether one copy has all the work of another.
 
 LMDB's own copy holds one transaction throughout, which swells a live store fifty times as fast as its facts do, and it
-copies damage unnoticed. So the facts are read in short transactions, and each is checked. Facts only accumulate, so the
-copy has all that was committed when it began, and perhaps some more. Its index by cost is built from the facts copied.
+copies damage unnoticed. So the facts are read in short transactions, and each is checked. The copy has all that was
+committed when it began and has not been removed since, and perhaps some more. Its index by cost is built from the
+facts copied.
 """
 
 from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain
@@ -49,6 +50,28 @@ if TYPE_CHECKING:
 # Sub-databases that follow from others, that go with a run's record, or that only order a search.
 _NO_WORK = ("meta", COSTS, JOURNAL, "jobs", "histories", "branches", "tables", "steering", "outlines")
 LAST_SOURCE = b"last source"
+
+
+class Tally:
+    """Tells whether a scan of facts or batches that begins now has missed any, though a writer may be at work.
+
+    Within an epoch, a writer either only adds them or, in `sources --remove`, only takes them away.
+    """
+
+    def __init__(self, store: Store, name: str) -> None:
+        self._store, self._name = store, name
+        self._epoch, self._before = store.get("meta", b"epoch", Word), self._count()
+
+    def confirms(self, found: int) -> bool:
+        """False if it cannot tell, and the scan must be done again. Raises StoreError if some are lost."""
+        is_short = found < min(self._before, self._count())
+        if is_short and self._store.get("meta", b"epoch", Word) == self._epoch:
+            raise self._store.damaged(f"{self._name} has lost records")
+        return not is_short
+
+    def _count(self) -> int:
+        # The index counts the same facts, and is written in the same commits.
+        return max(self._store.count(self._name), self._store.count(self._name.replace(FACTS, COSTS)))
 
 
 def copy(store: Store, target: Path, before_replacing: Callable[[], None] = lambda: None) -> None:
@@ -131,17 +154,16 @@ def _write_copy(store: Store, file: Path) -> bool:
     small, counts = small_tables(store)
     small["meta"][JOURNALED] = encode_object(JOURNALED, counts.pop(JOURNAL, 0))
     with new_data(file, [*small, *counts], small) as env:
-        for name in counts:
-            if name.startswith(FACTS):
-                _copy_facts(store, name, env)
-            elif name.startswith(BATCHES):
-                _copy_batches(store, name, env)
+        for name in _large(counts):
+            tally = Tally(store, name)
+            if not tally.confirms((_copy_facts if name.startswith(FACTS) else _copy_batches)(store, name, env)):
+                return False
         add(env, "meta", _commits_copied(store, small["meta"]), append=False)
     sources = dict(row for rows in store.slices("sources") for row in rows)
     return _large(store.names()) == _large(names) and sources == small.get("sources", {})
 
 
-def _large(names: list[str]) -> list[str]:
+def _large(names: Iterable[str]) -> list[str]:
     return [name for name in names if name.startswith((FACTS, *BATCHES))]
 
 
@@ -182,28 +204,24 @@ def small_tables(store: Store) -> tuple[dict[str, dict[bytes, bytes]], dict[str,
             return tables
 
 
-def _copy_facts(store: Store, name: str, env: lmdb.Environment) -> None:
-    index = name.replace(FACTS, COSTS)
-    # The index counts the same facts, and is written in the same commits.
-    expected, copied = max(store.count(name), store.count(index)), 0
+def _copy_facts(store: Store, name: str, env: lmdb.Environment) -> int:
+    index, copied = name.replace(FACTS, COSTS), 0
     for rows in store.slices(name):
         with store.naming_failures():
             by_cost = list(zip(cost_slots(rows), map(itemgetter(1), rows), strict=True))
         copied += add(env, name, rows, append=True)
         add(env, index, by_cost, append=False)
-    if copied < expected:
-        raise store.damaged(f"{name} has lost records")
+    return copied
 
 
-def _copy_batches(store: Store, name: str, env: lmdb.Environment) -> None:
-    expected, copied = store.count(name), 0
+def _copy_batches(store: Store, name: str, env: lmdb.Environment) -> int:
+    copied = 0
     for rows in store.slices(name):
         with store.naming_failures():
             for slot, value in rows:
                 unseal(slot, value)
         copied += add(env, name, rows, append=True)
-    if copied < expected:
-        raise store.damaged(f"{name} has lost records")
+    return copied
 
 
 def _commits_copied(store: Store, meta: dict[bytes, bytes]) -> list[Row]:
@@ -220,16 +238,15 @@ def _commits_copied(store: Store, meta: dict[bytes, bytes]) -> list[Row]:
 
 def add(env: lmdb.Environment, name: str, rows: list[Row], append: bool) -> int:
     """How many were added. With `append`, a row that is out of order is not."""
-    room = 16 * FIRST_MAP_BYTES + 4 * sum(map(len, chain.from_iterable(rows)))
+    room = 16 * FIRST_MAP_BYTES
     while True:
-        # Mapping afresh also keeps the pages already written out of this process's memory.
-        env.set_mapsize(_used_bytes(env) + room)
         with suppress(lmdb.MapFullError), env.begin(write=True) as transaction:
             database = env.open_db(os.fsencode(name), txn=transaction)
             added: int = transaction.cursor(database).putmulti(rows, append=append)[1]
             return added
-        # Rows that are not appended may land on every page, and LMDB then copies and splits them all.
-        room = 2 * max(room, _used_bytes(env))
+        # The map is kept small, since mapping afresh takes the pages already written out of this process's memory.
+        env.set_mapsize(_used_bytes(env) + room)
+        room *= 2
 
 
 def _used_bytes(env: lmdb.Environment) -> int:

@@ -36,7 +36,7 @@ from sprouts.cluster.store.records import (
 from sprouts.solver_core import KEY_VERSION
 
 if TYPE_CHECKING:
-    from sprouts.cluster.store.opening import Database
+    from sprouts.cluster.store.opening import Database as Database
     from sprouts.cluster.store.opening import Transaction as Transaction
 
 FORMAT_VERSION = 3
@@ -168,22 +168,14 @@ class Store:
     def rows(self, name: str, after: bytes, end: bytes | None = None, most: int = MOST_ROWS) -> list[Row]:
         """The next rows whose slots lie strictly between two. Only an empty list means that there are no more."""
         if not self.recent:
-            return self._own_rows(name, after, end, most)
+            return self.own_rows(name, after, end, most)
         newer = self.recent.rows(name, after, end, most)
-        older = self._own_rows(name, after, end, most) if name.startswith(LARGE) else []
+        older = self.own_rows(name, after, end, most) if name.startswith(LARGE) else []
         last = min((rows[-1][0] for rows in (older, newer) if rows), default=b"")
         return sorted(row for row in dict(older + newer).items() if row[0] <= last)[:most]
 
-    def _existing(self, name: str) -> Database | None:
-        return self._call(self._opening.database, name, False)
-
-    def _own(self, name: str, slot: bytes, kind: Any = Any) -> Any:
-        value = self._waiting.get((name, slot))
-        if value is None and (database := self._existing(name)) is not None:
-            value = self.read(lambda transaction: transaction.get(slot, db=database))
-        return None if value is None else self._guard(decode_object, slot, value, kind)
-
-    def _own_rows(self, name: str, after: bytes, end: bytes | None, most: int) -> list[Row]:
+    def own_rows(self, name: str, after: bytes, end: bytes | None = None, most: int = MOST_ROWS) -> list[Row]:
+        """The same, without the recent part."""
         database = self._existing(name)
 
         def scan(transaction: Transaction) -> list[Row]:
@@ -284,6 +276,15 @@ class Store:
                 raise StoreError(f"the store {self.path} is no longer open here: in a fork, begin `query_each` again")
             # Inside an action, a full map must reach the transaction, which starts again with a larger one.
             return method(*arguments) if self._opening.transaction else self._guard(method, *arguments)
+
+    def _existing(self, name: str) -> Database | None:
+        return self._call(self._opening.database, name, False)
+
+    def _own(self, name: str, slot: bytes, kind: Any = Any) -> Any:
+        value = self._waiting.get((name, slot))
+        if value is None and (database := self._existing(name)) is not None:
+            value = self.read(lambda transaction: transaction.get(slot, db=database))
+        return None if value is None else self._guard(decode_object, slot, value, kind)
 
     def _open(self, read_ahead: bool) -> opening.Opening:
         data = os.stat(f"{self.path}/{DATA}")  # noqa: PTH116

@@ -6,8 +6,8 @@
     .venv/bin/python scripts/bench/interfaces.py --against ../other/.venv/bin/python
 
 Each row runs in a new process and an empty folder, with one thread. A command's time includes Python's start-up, and a
-call's leaves out the loading of `sprouts.jobs`. `gap` is how many times the figure is worse than its target, so 1 or less
-meets it. `gain` is how many times it is better than the other build's.
+call's leaves out the loading of `sprouts.jobs`. `gap` is how many times the figure is worse than its target, so 1 or
+less meets it. `gain` is how many times it is better than the other build's.
 """
 
 import argparse
@@ -171,9 +171,7 @@ def main() -> None:
     parser.add_argument("--targets", action="store_true", help="only the rows that have a target")
     parser.add_argument("--full", action="store_true", help="large inputs at full size, which needs 10 GB of disk")
     parser.add_argument("--against", type=Path, metavar="PYTHON", help="the interpreter of another build")
-    parser.add_argument(
-        "--cpu", action="store_true", help="figures from CPU time and not the clock, for a busy machine"
-    )
+    parser.add_argument("--cpu", action="store_true", help="figures from CPU time, for a busy machine")
     parser.add_argument("--repeat", type=int, default=1, help="take the best of this many")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the inputs for the next run of the same builds")

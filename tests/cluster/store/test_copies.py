@@ -87,18 +87,18 @@ def test_a_backup_of_a_live_store_is_a_store(sprouts, forked, db, tmp_path):
     assert [run.state for run in jobs.status(tmp_path / "copy")] == ["interrupted"]
 
 
-@pytest.mark.parametrize(("reader", "step"), [(copies, "cost_slots"), (check, "decode_fact")], ids=["copy", "check"])
-def test_a_slow_copy_or_check_does_not_swell_a_live_store(db, tmp_path, monkeypatch, reader, step):
+@pytest.mark.parametrize("reader", [copies, check], ids=["copy", "check"])
+def test_a_slow_copy_or_check_does_not_swell_a_live_store(db, tmp_path, monkeypatch, reader):
     def commit():
         print(file=writer.stdin, flush=True)
         assert writer.stdout.readline()
 
-    def slowly(*arguments):
+    def slowly(rows):
         """Forty commits fall among the first 20,000 facts that are read."""
-        for _ in arguments[0] if reader is copies else [1]:
+        for _ in rows:
             if next(calls) in range(0, 20_000, 500):
                 commit()
-        return getattr(records, step)(*arguments)
+        return records.cost_slots(rows)
 
     rng, calls, pipe = Random(0), itertools.count(), subprocess.PIPE
     facts = {fact(rng.getrandbits(60)) for _ in range(20_000)}
@@ -107,7 +107,7 @@ def test_a_slow_copy_or_check_does_not_swell_a_live_store(db, tmp_path, monkeypa
     with subprocess.Popen(command, cwd=Path(__file__).parent, stdin=pipe, stdout=pipe, text=True) as writer:
         commit()
         with monkeypatch.context() as patches:
-            patches.setattr(reader, step, slowly)
+            patches.setattr(reader, "cost_slots", slowly)
             if reader is copies:
                 jobs.backup(tmp_path / "copy", db=db)
             else:

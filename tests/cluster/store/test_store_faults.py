@@ -155,3 +155,19 @@ def test_a_read_only_store_can_be_read_and_is_named_if_written(sprouts, db, tmp_
     sprouts.run("export", "facts.csv")
     sprouts.run("import", db, "--db", "other")
     assert stored(tmp_path / "other")
+
+
+@pytest.mark.parametrize("step", [-1, 1])
+@pytest.mark.parametrize("prefix", [b"", b"\1"], ids=["facts", "index"])
+def test_a_check_notices_a_branch_page_that_misleads_one_look_up(db, tmp_path, prefix, step):
+    fill(tmp_path / "first", [(b"\0\5" + number.to_bytes(2, "big"), b"", 1, 1) for number in range(1_000)])
+    jobs.backup(db, db=tmp_path / "first")
+    data = bytearray((db / "data.mdb").read_bytes())
+    branches = (start for start in range(0, len(data), PAGE) if data[start + 10] == 1)
+    # A key follows its length.
+    key = bytes([len(prefix) + 4, 0]) + prefix + b"\0\5"
+    place = next(found for start in branches if (found := data.find(key, start, start + PAGE)) > 0) + len(key)
+    data[place : place + 2] = (int.from_bytes(data[place : place + 2], "big") + step).to_bytes(2, "big")
+    (db / "data.mdb").write_bytes(data)
+    with pytest.raises(jobs.StoreError, match=r"disagree|cannot be looked up"):
+        jobs.check_store(db)
