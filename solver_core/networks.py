@@ -25,8 +25,8 @@ def path_for(misere: bool) -> Path:
 
 def read(path: Path) -> bytes:
     """The weights."""
-    content = path.read_bytes()
-    checksum, weights = _checksum_in(path, content), content[_HEADER.size :]
+    with path.open("rb", buffering=0) as file:
+        checksum, weights = _checksum_in(path, file.read(_HEADER.size)), file.read()
     if zlib.crc32(weights) != checksum:
         raise NetworkError(f"{path} is damaged: its checksum is wrong")
     return weights
@@ -36,9 +36,8 @@ def write(path: Path, weights: bytes) -> None:
     path.write_bytes(_HEADER.pack(_MAGIC, FORMAT_VERSION, zlib.crc32(weights)) + weights)
 
 
-@cache
 def installed(misere: bool) -> bytes:
-    """The weights that this process searches with."""
+    """The weights that this process searches with. The core keeps its own copy, so none is kept here."""
     return read(path_for(misere))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
 from sprouts.cluster.common.errors import PreparationStopped
@@ -40,7 +39,10 @@ def recall(
     check_stop: Callable[[], None] | None = None,
 ) -> Answer:
     """What follows from the masks of nodes, by their keys. To be `complete`, a win needs its move."""
-    won, nimber, excluded, move, losing_moves = game.recall(position, wins_of, with_move, check_stop)
+    try:
+        won, nimber, excluded, move, losing_moves = game.recall(position, wins_of, with_move, check_stop)
+    except PreparationStopped:  # A stop gives up only the move.
+        return recall(game, position, wins_of, with_move=False)
     if losing_moves:
         raise _conflict(position)
     return Answer(_OUTCOMES[won], nimber, move, won is False or move is not None or losing_moves == 0, tuple(excluded))
@@ -125,11 +127,7 @@ class Goal:
     def answer(self) -> Answer:
         """Of several winning moves, it has the one that a later look at the store will give."""
         move = self._winning_move() if self.root.won else None
-        known_with = partial(recall, self._game, self._position, self._graph.wins_of)
-        try:
-            known = known_with(move is not None, self._check_stop)
-        except PreparationStopped:
-            known = known_with(False)
+        known = recall(self._game, self._position, self._graph.wins_of, move is not None, self._check_stop)
         return known._replace(winning_move=known.winning_move or move, complete=self.complete)
 
     def _unknown_values(self) -> list[Couple]:
