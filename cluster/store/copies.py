@@ -108,7 +108,7 @@ def has_work_of(store: Store, other: Store) -> bool:
 
 def are_related(store: Store, other: Store) -> bool:
     """Whether they are copies of one store, however far each has gone since."""
-    return store.get("meta", mark_slot(1)) == other.get("meta", mark_slot(1))
+    return bool(store.get("meta", mark_slot(1)) == other.get("meta", mark_slot(1)))
 
 
 def fact_count(store: Store) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec, TypeVar
 
 import lmdb
 
@@ -51,6 +51,7 @@ _DAMAGE = (DamagedRecord, lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.Inva
 _FAILURES = (DamagedRecord, lmdb.Error, OSError)
 _VERSIONS = tuple[Word, Word]
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -259,23 +260,25 @@ class Store:
             raise StoreError(problem) from error
         raise StoreError(f"cannot {'write' if self.writable else 'read'} the store {self.path}: {error}") from error
 
-    def _guard(self, function: Callable[..., T], *arguments: object) -> T:
+    def _guard(self, function: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
         """Call a function, and name the store if it fails or crashes."""
         outer = crash_guard.swap_last_words(self._last_words)
         try:
-            return function(*arguments)
+            return function(*arguments, **options)
         except _FAILURES as error:
             self._fail(error)
         finally:
             crash_guard.swap_last_words(outer)
 
-    def _call(self, method: Callable[..., T], *arguments: object) -> T:
+    def _call(self, method: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
         """Call a method of the opening."""
         with self._opening.lock:
             if self._opening.is_closed:
                 raise StoreError(f"the store {self.path} is no longer open here: in a fork, begin `query_each` again")
             # Inside an action, a full map must reach the transaction, which starts again with a larger one.
-            return method(*arguments) if self._opening.transaction else self._guard(method, *arguments)
+            if self._opening.transaction:
+                return method(*arguments, **options)
+            return self._guard(method, *arguments, **options)
 
     def _existing(self, name: str) -> Database | None:
         return self._call(self._opening.database, name, False)

@@ -90,7 +90,7 @@ def writer_lock(path: Path) -> Iterator[None]:
 
 def _take_lock(file: int, path: Path, held: ExitStack) -> bool:
     """False if another has it. `held` lets go of it."""
-    deadline, process = time.monotonic() + LOCK_WAIT_SECONDS, os.getpid()
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
     while time.monotonic() < deadline:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -101,10 +101,15 @@ def _take_lock(file: int, path: Path, held: ExitStack) -> bool:
                 raise
             return _take_lease(path, held)
         else:
-            # A fork shares the lock. It must neither keep it from us, nor let go of it for us.
-            held.callback(lambda: os.getpid() == process and fcntl.flock(file, fcntl.LOCK_UN))
+            held.callback(_unlock, file, os.getpid())
             return True
     return False
+
+
+def _unlock(file: int, holder: int) -> None:
+    """A fork shares the lock. It must neither keep it from the holder, nor let go of it for the holder."""
+    if os.getpid() == holder:
+        fcntl.flock(file, fcntl.LOCK_UN)
 
 
 def _take_lease(path: Path, held: ExitStack) -> bool:

@@ -118,7 +118,7 @@ class _Job(JobConfig):
 
     def _serialize(self) -> Any:
         self._py_driver_sys_path.clear()
-        return super()._serialize()  # type: ignore[no-untyped-call]
+        return super()._serialize()
 
 
 @dataclass(eq=False)
