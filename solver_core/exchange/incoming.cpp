@@ -9,6 +9,11 @@ namespace sprouts {
 std::vector<Node> Incoming::add_text(Assertion& entry) {
     // Only the nodes of `choice` need the position's lives.
     const RealPosition position = has_draws() ? game_.read(entry.text, 0) : RealPosition{game_.keys_of(entry.text), {}};
+    if (is_its_own_node(position.keys, entry.node)) {
+        entry.lives = entry.node.lives();
+        entries.add(entry);
+        return {};
+    }
     if (entry.node.key.empty()) {
         Sum sum = game_.sum_of(position);
         if (has_value(entry.wins) && (least_open(entry.wins) ^ sum.offset) > kMaxHeap) {
@@ -22,6 +27,19 @@ std::vector<Node> Incoming::add_text(Assertion& entry) {
     }
     add(entry);
     return {};
+}
+
+// Most facts of normal play are about one plane land that not even the search's rules rewrite. One look shows that,
+// where `sum_of` and `inner` would take it apart twice. If so, it becomes `node`.
+bool Incoming::is_its_own_node(const std::string& keys, Node& node) {
+    if (game_.misere() || keys.empty() || first_land(keys).size() < keys.size()) return false;
+    Position& position = *board_.position;
+    const int lives = decode(keys, position);
+    const auto regions = std::span(position.regions).first(position.size.regions);
+    const auto is_curved = [](const Region& region) { return region.surface != 0; };
+    if (std::ranges::any_of(regions, is_curved) || board_.reducer.can_rewrite(position)) return false;
+    node = Node(lives, keys);
+    return true;
 }
 
 void Incoming::add(Assertion& entry) {

@@ -14,7 +14,8 @@ namespace sprouts {
 
 class Incoming {
 public:
-    Incoming(Game& game, int file, size_t buffer_bytes) : entries(file, buffer_bytes), game_(game) {}
+    Incoming(Game& game, int file, size_t buffer_bytes)
+        : entries(file, buffer_bytes), game_(game), board_(game.search_rules()) {}
 
     // Takes an entry whose `wins` is about its `text`. If it has no node yet, that of the text is found. A text of
     // several lands is not added: its lands are returned instead, and the entry is made ready for them.
@@ -27,7 +28,10 @@ public:
     SortedEntries entries;
 
 private:
+    bool is_its_own_node(const std::string& keys, Node& node);
+
     Game& game_;
+    Board board_;
 };
 
 // Of one origin's entries.

@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <map>
+#include <array>
 #include <string>
-#include <vector>
 
 #include "base/errors.hpp"
 #include "game/position/notation.hpp"
@@ -21,7 +20,7 @@ public:
         : text_(text),
           variant_(variant),
           position_(position),
-          terminated_(text.find_first_of("}]") != std::string_view::npos) {}
+          terminated_(std::ranges::any_of(text, [](char symbol) { return symbol == '}' || symbol == ']'; })) {}
 
     bool run(int surface) {
         position_.clear();
@@ -50,9 +49,23 @@ private:
     static constexpr int kEndOfText = -1;
 
     struct Letter {
+        char name;
+        int number;  // 0 if it has none
+        uint32_t at;
         Symbol symbol;
-        size_t at;
         bool paired;
+
+        [[nodiscard]] std::string text() const {
+            return number == 0 ? std::string{name} : name + ('(' + std::to_string(number)) + ')';
+        }
+    };
+
+    // Those of one scope, in the order of their first showing. Each takes a life.
+    struct Letters {
+        std::array<Letter, kMaxLives> all;
+        size_t count = 0;
+
+        std::span<Letter> seen() { return std::span(all).first(count); }
     };
 
     [[noreturn]] static void fail(size_t at, const std::string& reason) {
@@ -72,8 +85,11 @@ private:
     }
 
     int peek() {
-        at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size());
-        return at_ < text_.size() ? static_cast<uint8_t>(text_[at_]) : kEndOfText;
+        for (; at_ < text_.size(); ++at_) {
+            const int symbol = static_cast<uint8_t>(text_[at_]);
+            if (symbol > ' ' || (symbol != ' ' && symbol != '\t' && symbol != '\r' && symbol != '\n')) return symbol;
+        }
+        return kEndOfText;
     }
 
     bool accept(char symbol) {
@@ -82,18 +98,19 @@ private:
         return found;
     }
 
-    void expect(char symbol, const std::string& role) {
-        if (!accept(symbol)) fail(at_, std::string("expected '") + symbol + "' " + role);
+    void expect(char symbol, std::string_view role) {
+        if (!accept(symbol)) fail(at_, (std::string("expected '") + symbol + "' ").append(role));
     }
 
-    int number(const std::string& what, int least, int most) {
+    int number(const char* what, int least, int most) {
         peek();
         const size_t begin = at_;
         int value = 0;
         for (; at_ < text_.size() && is_digit(text_[at_]); ++at_)
             value = std::min(10 * value + (text_[at_] - '0'), most + 1);
-        if (at_ == begin || value < least) fail(begin, "expected " + what + ", from " + std::to_string(least) + " up");
-        if (value > most) fail(begin, what + " is over the limit of " + std::to_string(most));
+        if (at_ == begin || value < least)
+            fail(begin, std::string("expected ") + what + ", from " + std::to_string(least) + " up");
+        if (value > most) fail(begin, what + (" is over the limit of " + std::to_string(most)));
         return value;
     }
 
@@ -163,22 +180,25 @@ private:
             position_.push(symbol == '1' ? kOne : kTwo);
             return;
         }
-        std::string name(1, symbol);
+        int its_number = 0;
         if (symbol == 'm' || symbol == 'n' || symbol == 'Z') {
-            expect('(', "and a number after " + name);
-            name += '(' + std::to_string(number("the letter's number", 1, 1'000'000)) + ')';
+            expect('(', std::string("and a number after ") + symbol);
+            its_number = number("the letter's number", 1, 1'000'000);
             expect(')', "after the letter's number");
         }
         const Scope scope = symbol <= 'Z' ? kLand : symbol <= 'm' ? kBoundary : kRegion;
-        const auto [found, fresh] = letters_[scope].try_emplace(name, Letter{kDead, at, false});
-        Letter& letter = found->second;
-        if (letter.paired) fail(at, name + " shows three times " + kScopeNames[scope]);
-        if (fresh) {
-            add_lives(at, 1);
-            letter.symbol = position_.new_letter();
+        Letters& letters = letters_[scope];
+        for (Letter& letter : letters.seen()) {
+            if (letter.name != symbol || letter.number != its_number) continue;
+            if (letter.paired) fail(at, letter.text() + " shows three times " + kScopeNames[scope]);
+            letter.paired = true;
+            position_.push(partner(letter.symbol));
+            return;
         }
-        letter.paired = !fresh;
-        position_.push(fresh ? letter.symbol : partner(letter.symbol));
+        add_lives(at, 1);
+        const Symbol fresh = position_.new_letter();
+        letters.all[letters.count++] = {symbol, its_number, static_cast<uint32_t>(at), fresh, false};
+        position_.push(fresh);
     }
 
     void require_sprouts(size_t at) const {
@@ -191,31 +211,30 @@ private:
     }
 
     void close(Scope scope) {
-        auto& letters = letters_[scope];
-        const auto first = std::ranges::min_element(
-            letters, {}, [](const auto& each) { return std::pair{each.second.paired, each.second.at}; });
-        if (first != letters.end() && !first->second.paired) {
+        for (const Letter& letter : letters_[scope].seen()) {
+            if (letter.paired) continue;
             // If a stray character cut the scope short, that is the cause and not the letter.
             const std::string_view marks = terminated_ ? ".{}]!" : ".|+@!";
             if (peek() != kEndOfText && marks.find(static_cast<char>(peek())) == std::string_view::npos) unexpected();
-            fail(first->second.at, first->first + " shows only once " + kScopeNames[scope] + "; a letter shows twice");
+            fail(letter.at, letter.text() + " shows only once " + kScopeNames[scope] + "; a letter shows twice");
         }
-        letters.clear();
+        letters_[scope].count = 0;
     }
 
     // In the plane, a letter that shows twice in a region is on one boundary, and such pairs nest like brackets.
     void check_nesting(int begin) {
         const auto symbols = std::span(position_.corners).subspan(begin, position_.size.corners - begin);
-        std::vector<Symbol> open;
+        std::array<Symbol, Position::kMaxCorners> open;
+        size_t depth = 0;
         for (const Symbol symbol : symbols) {
             if (!position_.is_inner(symbol)) continue;
-            if (!open.empty() && open.back() == partner(symbol)) {
-                open.pop_back();
+            if (depth > 0 && open[depth - 1] == partner(symbol)) {
+                --depth;
             } else {
-                open.push_back(symbol);
+                open[depth++] = symbol;
             }
         }
-        planar_ &= open.empty();
+        planar_ &= depth == 0;
     }
 
     std::string_view text_;
@@ -223,7 +242,7 @@ private:
     Position& position_;
     bool terminated_;
     size_t at_ = 0;
-    std::array<std::map<std::string, Letter>, 3> letters_;
+    std::array<Letters, 3> letters_;
     int lives_ = 0;
     int zeros_ = 0;
     int regions_ = 0;
