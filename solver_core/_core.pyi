@@ -428,13 +428,20 @@ class EntryReader:
         The next few as records, one for each node; none at the end. `sources` has a number for each origin.
         """
 
-class Incoming:
-    """Entries, sorted in an open file. Raises OSError if it cannot be used."""
+class SortedEntries:
+    """In an open file. Using them raises OSError if that fails."""
 
-    def __init__(self, game: Game, file: int, buffer_bytes: int) -> None: ...
+    def __init__(self, file: int, buffer_bytes: int) -> None: ...
 
     @property
     def count(self) -> int: ...
+
+    def reader(self) -> EntryReader: ...
+
+class Intake:
+    """Gives entries their nodes, and adds them. Each thread needs its own."""
+
+    def __init__(self, game: Game, entries: SortedEntries) -> None: ...
 
     def add(self, entry: sprouts.solver_core.records.Entry) -> None: ...
 
@@ -446,8 +453,6 @@ class Incoming:
         Gives those about several lands, which are not added, each with its lands. At a bad fact it stops, and
         also gives that one's index, the cause, and whether that is in the position or else in the value.
         """
-
-    def reader(self) -> EntryReader: ...
 
 class Tally:
     """
@@ -475,7 +480,7 @@ class Tally:
 class Comparison:
     """Of entries with the store, in batches: see exchange/incoming.hpp."""
 
-    def __init__(self, incoming: Incoming, origins: int, unchecked: Sequence[Suspicion], maybe_cut: Sequence[tuple[int, int]], most_smallest: int, sample_size: int) -> None: ...
+    def __init__(self, entries: SortedEntries, has_draws: bool, origins: int, unchecked: Sequence[Suspicion], maybe_cut: Sequence[tuple[int, int]], most_smallest: int, sample_size: int) -> None: ...
 
     def advance(self, most: int) -> int:
         """Takes the next batch, and gives its size."""

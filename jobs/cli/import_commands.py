@@ -120,7 +120,7 @@ def import_(
     """Merge exported files, GLOP's and SPOTS's, or other stores.
 
     Each source states its own rule set; with --game or --misere, only that one is taken. A few seconds go to
-    solving facts afresh, and the rest are taken on trust, unless --verify proves them all, with --threads and --memory.
+    solving facts afresh, and the rest are taken on trust, unless --verify proves them all, within --memory.
     Bad input, a conflict or a false fact changes nothing.
     """
     from sprouts.jobs.exchange.importing import ImportConflictError

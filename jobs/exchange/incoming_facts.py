@@ -17,8 +17,8 @@ from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.exchange import spot_check
 from sprouts.jobs.exchange.fresh_search import FreshSearch
 from sprouts.jobs.formats.text_facts import Speller
-from sprouts.solver_core import MAX_HEAP, Node, masks
-from sprouts.solver_core._core import FOUND_BY_SEARCH, Comparison, Incoming
+from sprouts.solver_core import MAX_HEAP, Game, Node, masks
+from sprouts.solver_core._core import FOUND_BY_SEARCH, Comparison, Intake, SortedEntries
 from sprouts.solver_core.records import Entry
 
 BATCH = 2_048
@@ -45,7 +45,10 @@ class IncomingFacts:
         self.rules, self.speller, self._watch = rules, Speller(rules), watch
         # It has no name, so nothing is left behind however the process ends.
         self._file = tempfile.TemporaryFile(dir=folder, prefix=".sprouts-", suffix=".sort")  # noqa: SIM115
-        self._entries = Incoming(self.speller.game, self._file.fileno(), SORT_BYTES)
+        self._entries = SortedEntries(self._file.fileno(), SORT_BYTES)
+        self._intake = Intake(self.speller.game, self._entries)
+        # Those that no thread is using.
+        self._idle = [self._intake]
         # Facts about several lands, which the store cannot hold as they are.
         self._sums: list[tuple[list[Node], Entry]] = []
         # Those of them that stayed so.
@@ -69,8 +72,14 @@ class IncomingFacts:
         return chain.from_iterable(iter(partial(self._entries.reader().entries, BATCH), []))
 
     def add(self, origin: int, facts: list[Stated]) -> Refusal | None:
-        sums, refusal = self._entries.add_texts(origin, facts)
-        self._sums += sums
+        """Several threads may call this at once."""
+        try:
+            intake = self._idle.pop()
+        except IndexError:
+            intake = Intake(Game(self.rules.game, self.rules.misere), self._entries)
+        sums, refusal = intake.add_texts(origin, facts)
+        self._idle.append(intake)
+        self._sums.extend(sums)
         if refusal is None:
             return None
         index, cause, is_in_position = refusal
@@ -78,7 +87,7 @@ class IncomingFacts:
         return Refusal(at, f"position {shorten(position)!r}, {cause}" if is_in_position else cause)
 
     def add_records(self, origin: int, records: list[Record]) -> None:
-        self._entries.add_records(origin, records)
+        self._intake.add_records(origin, records)
 
     def settle_sums(self, table: FactTable | None) -> None:
         """Turn each fact about a sum into one about its last unknown land, or else count it as unused.
@@ -86,7 +95,8 @@ class IncomingFacts:
         The other lands' nimbers come from the sources, from the store unless they may rest on an unchecked import, or
         from a short search.
         """
-        unchecked = UncheckedSources(table)
+        unchecked, self._idle = UncheckedSources(table), [self._intake]
+        self._sums.sort(key=lambda each: (each[1].origin, each[1].at))
         # For each land, the first entry that gives its nimber.
         stated: dict[bytes, Entry] = {}
         # Nimbers that no source states. Those that a sum uses become entries, so that `--verify` checks them too.
@@ -97,7 +107,7 @@ class IncomingFacts:
                 stated.setdefault(entry.key, entry)
 
         def add(entry: Entry) -> None:
-            self._entries.add(entry)
+            self._intake.add(entry)
             note(entry)
 
         def stored_value(part: Node) -> int | None:
@@ -131,8 +141,8 @@ class IncomingFacts:
         self._sums = []
 
     def compare(self, table: FactTable | None, origins: int) -> Comparison:
-        sizes = spot_check.MOST_SMALLEST, spot_check.SAMPLE_SIZE
-        comparison = Comparison(self._entries, origins, UncheckedSources(table).suspicions, self.maybe_cut, *sizes)
+        unchecked, sizes = UncheckedSources(table).suspicions, (spot_check.MOST_SMALLEST, spot_check.SAMPLE_SIZE)
+        comparison = Comparison(self._entries, self.rules.game == "choice", origins, unchecked, self.maybe_cut, *sizes)
         has_facts, done = table and table.count(), 0
         while size := comparison.advance(BATCH):
             self._watch.step("comparing", done, self._entries.count)

@@ -1,7 +1,9 @@
 """What an import reads from: a file, or another store."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from sprouts.cluster.store import FactTable, Store
 from sprouts.jobs.common.input_file import InputFile
 from sprouts.jobs.common.settings import GAMES, Rules
 from sprouts.jobs.common.watch import Watch
-from sprouts.jobs.exchange.incoming_facts import IncomingFacts, Stated
+from sprouts.jobs.exchange.incoming_facts import IncomingFacts, Refusal, Stated
 from sprouts.jobs.exchange.run_histories import SavedRun, saved_runs
 from sprouts.jobs.formats.proof_file import ProofFile, claim_in
 from sprouts.jobs.formats.registry import FORMATS, format_of
@@ -20,6 +22,8 @@ from sprouts.jobs.proofs.checking import whole_position
 
 # Facts go to the core in batches with about this many letters of positions. Each fact counts as a few more.
 BATCH_LETTERS, LETTERS_PER_FACT = 64 << 10, 16
+# One reader keeps no more than this many busy.
+MOST_THREADS = 3
 
 
 class Origin:
@@ -78,13 +82,28 @@ class Origin:
                     self._step()
 
     def _read_file(self, file: InputFile, incoming_for: Callable[[Rules], IncomingFacts]) -> None:
-        for incoming, facts in self._batches(file, incoming_for):
-            if refusal := incoming.add(self.number, facts):
-                raise InputError(f"{file.place(refusal.at)}: {refusal.cause}")
-            if file.may_be_cut:
-                incoming.maybe_cut.append((self.number, file.at))
-            self._count += len(facts)
-            self._step()
+        """Other threads find the nodes of one batch while this one reads the next."""
+        threads, waiting = min(self._watch.threads, MOST_THREADS), deque[Future[Refusal | None]]()
+
+        def wait(most_left: int) -> None:
+            while len(waiting) > most_left:
+                if refusal := waiting.popleft().result():
+                    waiting.clear()
+                    raise InputError(f"{file.place(refusal.at)}: {refusal.cause}")
+
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                for incoming, facts in self._batches(file, incoming_for):
+                    waiting.append(pool.submit(incoming.add, self.number, facts))
+                    wait(2 * (threads - 1))
+                    if file.may_be_cut:
+                        incoming.maybe_cut.append((self.number, file.at))
+                    self._count += len(facts)
+                    self._step()
+            except ValueError:
+                wait(0)
+                raise
+            wait(0)
         if not self.rule_sets:
             self.proof = None
 

@@ -28,7 +28,7 @@ using Stated = std::tuple<uint64_t, std::string_view, uint32_t, std::optional<ui
 // The place of a fact in its batch, and what is wrong with it: its position, or else its value.
 using Refusal = std::tuple<size_t, std::string, bool>;
 
-std::pair<std::vector<SumAndEntry>, std::optional<Refusal>> add_texts(Incoming& incoming, int origin,
+std::pair<std::vector<SumAndEntry>, std::optional<Refusal>> add_texts(Intake& intake, int origin,
                                                                       const std::vector<Stated>& facts) {
     std::vector<SumAndEntry> sums;
     Assertion entry;
@@ -42,7 +42,7 @@ std::pair<std::vector<SumAndEntry>, std::optional<Refusal>> add_texts(Incoming& 
         entry.text = text;
         entry.offset = 0;
         try {
-            if (auto parts = incoming.add_text(entry); !parts.empty()) sums.emplace_back(std::move(parts), entry);
+            if (auto parts = intake.add_text(entry); !parts.empty()) sums.emplace_back(std::move(parts), entry);
         } catch (const NotationError& error) {
             return {{}, Refusal{place, error.what(), true}};
         } catch (const LimitError& error) {
@@ -54,10 +54,10 @@ std::pair<std::vector<SumAndEntry>, std::optional<Refusal>> add_texts(Incoming& 
     return {std::move(sums), std::nullopt};
 }
 
-void add_records(Incoming& incoming, int origin, const std::vector<Stored>& facts) {
+void add_records(Intake& intake, int origin, const std::vector<Stored>& facts) {
     for (const Stored& fact : facts) {
         Assertion entry{fact.node, origin, 0, fact.wins, fact.work, {}};
-        incoming.add(entry);
+        intake.add(entry);
     }
 }
 
@@ -74,17 +74,20 @@ void bind_incoming(nb::module_& module) {
         .def("records", &next_facts, "most"_a, "sources"_a, "epoch"_a, Unlocked(),
              "The next few as records, one for each node; none at the end. `sources` has a number for each origin.");
 
-    nb::class_<Incoming>(module, "Incoming", "Entries, sorted in an open file. Raises OSError if it cannot be used.")
-        .def(nb::init<Game&, int, size_t>(), "game"_a, "file"_a, "buffer_bytes"_a, nb::keep_alive<1, 2>())
-        .def_prop_ro("count", [](const Incoming& incoming) { return incoming.entries.count(); })
+    nb::class_<SortedEntries>(module, "SortedEntries", "In an open file. Using them raises OSError if that fails.")
+        .def(nb::init<int, size_t>(), "file"_a, "buffer_bytes"_a)
+        .def_prop_ro("count", &SortedEntries::count)
+        .def("reader", [](SortedEntries& entries) { return SortedEntries::Reader(entries); }, Unlocked());
+
+    nb::class_<Intake>(module, "Intake", "Gives entries their nodes, and adds them. Each thread needs its own.")
+        .def(nb::init<Game&, SortedEntries&>(), "game"_a, "entries"_a, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
         .def(
-            "add", [](Incoming& incoming, Assertion entry) { incoming.add(entry); }, "entry"_a)
+            "add", [](Intake& intake, Assertion entry) { intake.add(entry); }, "entry"_a)
         .def("add_records", &add_records, "origin"_a, "records"_a, Unlocked())
         .def("add_texts", &add_texts, "origin"_a, "facts"_a, Unlocked(),
              "Each fact is its place, position, mask and work, and its node if the position does not tell that.\n"
              "Gives those about several lands, which are not added, each with its lands. At a bad fact it stops, and\n"
-             "also gives that one's index, the cause, and whether that is in the position or else in the value.")
-        .def("reader", [](Incoming& incoming) { return SortedEntries::Reader(incoming.entries); }, Unlocked());
+             "also gives that one's index, the cause, and whether that is in the position or else in the value.");
 }
 
 void bind_comparison(nb::module_& module) {
@@ -97,8 +100,9 @@ void bind_comparison(nb::module_& module) {
         .def_ro("least_larger_lives", &Tally::least_larger_lives);
 
     nb::class_<Comparison>(module, "Comparison", "Of entries with the store, in batches: see exchange/incoming.hpp.")
-        .def(nb::init<Incoming&, size_t, std::vector<Suspicion>, std::vector<Comparison::Line>, size_t, size_t>(),
-             "incoming"_a, "origins"_a, "unchecked"_a, "maybe_cut"_a, "most_smallest"_a, "sample_size"_a)
+        .def(nb::init<SortedEntries&, bool, size_t, std::vector<Suspicion>, std::vector<Comparison::Line>, size_t,
+                      size_t>(),
+             "entries"_a, "has_draws"_a, "origins"_a, "unchecked"_a, "maybe_cut"_a, "most_smallest"_a, "sample_size"_a)
         .def("advance", &Comparison::advance, "most"_a, "Takes the next batch, and gives its size.")
         .def("nodes", &Comparison::nodes)
         .def("judge", &Comparison::judge, "stored"_a, "Counts the batch, given all that the store has of its nodes.")

@@ -6,12 +6,13 @@
 
 namespace sprouts {
 
-std::vector<Node> Incoming::add_text(Assertion& entry) {
+std::vector<Node> Intake::add_text(Assertion& entry) {
     // Only the nodes of `choice` need the position's lives.
-    const RealPosition position = has_draws() ? game_.read(entry.text, 0) : RealPosition{game_.keys_of(entry.text), {}};
+    const RealPosition position =
+        game_.variant() == Variant::choice ? game_.read(entry.text, 0) : RealPosition{game_.keys_of(entry.text), {}};
     if (is_its_own_node(position.keys, entry.node)) {
         entry.lives = entry.node.lives();
-        entries.add(entry);
+        entries_.add(entry);
         return {};
     }
     if (entry.node.key.empty()) {
@@ -31,7 +32,7 @@ std::vector<Node> Incoming::add_text(Assertion& entry) {
 
 // Most facts of normal play are about one plane land that not even the search's rules rewrite. One look shows that,
 // where `sum_of` and `inner` would take it apart twice. If so, it becomes `node`.
-bool Incoming::is_its_own_node(const std::string& keys, Node& node) {
+bool Intake::is_its_own_node(const std::string& keys, Node& node) {
     if (game_.misere() || keys.empty() || first_land(keys).size() < keys.size()) return false;
     Position& position = *board_.position;
     const int lives = decode(keys, position);
@@ -42,17 +43,17 @@ bool Incoming::is_its_own_node(const std::string& keys, Node& node) {
     return true;
 }
 
-void Incoming::add(Assertion& entry) {
+void Intake::add(Assertion& entry) {
     // The search takes a fact as one about its rewritten node, which may have fewer lives.
     entry.lives = entry.node.key.empty() ? 0 : std::min(entry.node.lives(), game_.inner(entry.node).first.lives());
-    entries.add(entry);
+    entries_.add(entry);
 }
 
-Comparison::Comparison(Incoming& incoming, size_t origins, std::vector<Suspicion> unchecked,
+Comparison::Comparison(SortedEntries& entries, bool has_draws, size_t origins, std::vector<Suspicion> unchecked,
                        std::vector<Line> maybe_cut, size_t most_smallest, size_t sample_size)
     : tallies(origins + 1),
-      reader_(incoming.entries),
-      has_draws_(incoming.has_draws()),
+      reader_(entries),
+      has_draws_(has_draws),
       unchecked_(std::move(unchecked)),
       maybe_cut_(std::move(maybe_cut)),
       most_smallest_(most_smallest),

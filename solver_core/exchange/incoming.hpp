@@ -12,10 +12,10 @@
 
 namespace sprouts {
 
-class Incoming {
+// Gives entries their nodes, and adds them. Each thread has its own, with a game of its own.
+class Intake {
 public:
-    Incoming(Game& game, int file, size_t buffer_bytes)
-        : entries(file, buffer_bytes), game_(game), board_(game.search_rules()) {}
+    Intake(Game& game, SortedEntries& entries) : game_(game), entries_(entries), board_(game.search_rules()) {}
 
     // Takes an entry whose `wins` is about its `text`. If it has no node yet, that of the text is found. A text of
     // several lands is not added: its lands are returned instead, and the entry is made ready for them.
@@ -23,14 +23,11 @@ public:
     // Takes an entry whose `wins` is about its node.
     void add(Assertion& entry);
 
-    [[nodiscard]] bool has_draws() const { return game_.variant() == Variant::choice; }
-
-    SortedEntries entries;
-
 private:
     bool is_its_own_node(const std::string& keys, Node& node);
 
     Game& game_;
+    SortedEntries& entries_;
     Board board_;
 };
 
@@ -52,8 +49,8 @@ public:
     // The origin and the place of an entry.
     using Line = std::pair<int, uint64_t>;
 
-    Comparison(Incoming& incoming, size_t origins, std::vector<Suspicion> unchecked, std::vector<Line> maybe_cut,
-               size_t most_smallest, size_t sample_size);
+    Comparison(SortedEntries& entries, bool has_draws, size_t origins, std::vector<Suspicion> unchecked,
+               std::vector<Line> maybe_cut, size_t most_smallest, size_t sample_size);
 
     // Takes the next batch, and returns its size.
     size_t advance(size_t most);

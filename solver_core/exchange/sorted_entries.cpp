@@ -70,6 +70,7 @@ void SortedEntries::add(const Assertion& entry) {
                          static_cast<uint16_t>(key.size()),
                          static_cast<uint16_t>(entry.lives),
                          static_cast<uint8_t>(entry.offset)};
+    const std::scoped_lock lock(mutex_);
     if (buffer_.size() + head.entry_size() > buffer_bytes_) write_run();
     if (buffer_.empty()) buffer_.reserve(buffer_bytes_);
     uint64_t key_start = 0;

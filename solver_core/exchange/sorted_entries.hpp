@@ -4,7 +4,9 @@
 // full. A reader merges all the runs.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -60,6 +62,7 @@ public:
     // `file` is an open descriptor, which stays the caller's. Failures to use it throw std::system_error.
     SortedEntries(int file, size_t buffer_bytes) : file_(file), buffer_bytes_(buffer_bytes) {}
 
+    // Several threads may add at once, but not while a reader is being made.
     void add(const Assertion& entry);
     [[nodiscard]] uint64_t count() const { return count_; }
 
@@ -73,7 +76,8 @@ private:
 
     int file_;
     size_t buffer_bytes_;
-    uint64_t count_ = 0;
+    std::mutex mutex_;
+    std::atomic<uint64_t> count_ = 0;
     std::string buffer_;
     std::vector<Place> places_;
     std::vector<Run> runs_;

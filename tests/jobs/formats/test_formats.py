@@ -10,7 +10,8 @@ import pytest
 
 from sprouts import jobs
 from sprouts.cluster.store import FactTable, Store
-from sprouts.jobs.exchange import incoming_facts, spot_check
+from sprouts.jobs.common import input_file
+from sprouts.jobs.exchange import incoming_facts, origins, spot_check
 from sprouts.jobs.formats.text_facts import Speller
 from sprouts.solver_core import Fact, masks
 
@@ -249,3 +250,33 @@ def test_bad_files_are_refused_with_their_place_and_cause(read, format, content,
     with pytest.raises(jobs.InputError, match=re.escape(message)) as refusal:
         read(f"bad.{format}", content)
     assert f"bad.{format}" in str(refusal.value)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_first_bad_line_is_named_however_the_file_is_batched(tmp_path, db, monkeypatch, threads):
+    monkeypatch.setattr(origins, "BATCH_LETTERS", 40)
+    lines = ["0*2 0"] * 60
+    lines[30], lines[34], lines[36] = "0.A 1", "0.B 1", "0*2"
+    (tmp_path / "a.spr").write_text(NIMBERS + "\n".join(lines))
+    with pytest.raises(jobs.InputError, match=r"line 32: position '0\.A'"):
+        jobs.import_facts(tmp_path / "a.spr", None, jobs.Resources(threads=threads), db=db)
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_tiny_blocks_and_batches_on_several_threads_give_the_same_store(solved, tmp_path, db, monkeypatch, game):
+    monkeypatch.setattr(input_file, "BLOCK_BYTES", 7)
+    monkeypatch.setattr(origins, "BATCH_LETTERS", 40)
+    monkeypatch.setattr(incoming_facts, "SORT_BYTES", 300)
+    monkeypatch.setattr(incoming_facts, "BATCH", 1)
+    monkeypatch.setattr(incoming_facts, "WRITTEN_BATCH", 1)
+    monkeypatch.setattr(spot_check, "SECONDS", 0)
+    rules, file = GAMES[game][0], tmp_path / "a.csv"
+    count = jobs.export(file, rules, db=solved)
+    header, *rows = file.read_text().replace("misere", "misère").splitlines()
+    for row in csv.DictReader([header, *rows]):
+        position = Speller(rules).game.read(row["spelling"] or row["position"])
+        assert (row["position"].rstrip("!"), int(row["lives"])) == (position.text.rstrip("!"), position.lives)
+    file.write_bytes("\r\n".join([header, *Random(0).sample(2 * rows, 2 * count), ""]).encode())
+    (counts,) = jobs.import_facts(file, None, jobs.Resources(threads=3), db=db)
+    assert facts_in(db, rules) == facts_in(solved, rules)
+    assert (counts.new, counts.new + counts.known) == (len(facts_in(db, rules)), 2 * count)
