@@ -14,6 +14,18 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+# A wrong rewrite rule would give wrong values, so only files that the checker has proved are built in. A file's name
+# says which play it was proved for, so the name must match too.
+file(GLOB rule_files solver_core/data/*.rules)
+file(STRINGS solver_core/data/proved.sha256 proved)
+foreach(path IN LISTS rule_files)
+  file(SHA256 ${path} one)
+  get_filename_component(name ${path} NAME)
+  if(NOT "${one}  ${name}" IN_LIST proved)
+    message(FATAL_ERROR "${path} has changed: prove its rules with scripts/train/prove_rules.py")
+  endif()
+endforeach()
+
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(Threads REQUIRED)
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
@@ -45,17 +57,6 @@ list(FILTER core_sources INCLUDE REGEX "\\.cpp$")
 list(FILTER core_sources EXCLUDE REGEX "/solver_core/bindings/")
 file(GLOB binding_sources CONFIGURE_DEPENDS solver_core/bindings/*.cpp)
 
-# A wrong rewrite rule would give wrong values, so only files that the checker has proved are built in. A file's name
-# says which play it was proved for, so the name must match too.
-file(GLOB rule_files solver_core/data/*.rules)
-file(STRINGS solver_core/data/proved.sha256 proved)
-foreach(path IN LISTS rule_files)
-  file(SHA256 ${path} one)
-  get_filename_component(name ${path} NAME)
-  if(NOT "${one}  ${name}" IN_LIST proved)
-    message(FATAL_ERROR "${path} has changed: prove its rules with scripts/train/prove_rules.py")
-  endif()
-endforeach()
 set_source_files_properties(solver_core/game/moves/embedded.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             OBJECT_DEPENDS "${rule_files}" COMPILE_OPTIONS "-Wa,-I${CMAKE_SOURCE_DIR}/solver_core/data")
 

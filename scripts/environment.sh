@@ -45,6 +45,8 @@ build() {
     rm -f "$venv/stamp-build"
     PATH=$venv/bin:$PATH pip_install --no-build-isolation --config-settings "build-dir=$venv/build" \
         --editable "$root${*:+[$*]}"
+    # Where PYTHONDONTWRITEBYTECODE is set, every command would otherwise compile the sources again.
+    "$venv/bin/python" -m compileall -q "$root"/{solver_core,cluster,jobs}
     for extra in "$@"; do echo "$project" >"$venv/stamp-$extra"; done
     echo "$sources" >"$venv/stamp-build"
 }

@@ -59,6 +59,7 @@ def row_of(path):
     return row
 
 
+@pytest.mark.skipif((ROOT / "PKG-INFO").exists(), reason="the sdist leaves the proofs out")
 def test_the_kept_proofs_are_those_listed_and_small_enough_for_the_repository():
     assert {path.name for path in PROOFS} == CLAIMS.keys()
     assert all(hashlib.sha256(path.read_bytes()).hexdigest()[:16] == row_of(path)["sha256"] for path in PROOFS)
@@ -66,7 +67,7 @@ def test_the_kept_proofs_are_those_listed_and_small_enough_for_the_repository():
 
 
 def by_size(path):
-    marks = pytest.mark.exhaustive if int(row_of(path)["facts"]) > 300_000 else pytest.mark.heavy
+    marks = pytest.mark.exhaustive if int(row_of(path)["facts"]) > 300_000 else pytest.mark.slow
     return pytest.param(path, marks=marks, id=path.name)
 
 

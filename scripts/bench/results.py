@@ -1,7 +1,7 @@
 """Keeps the tables of docs/results.md, and the rows in docs/results/ that they are written from.
 
     .venv/bin/python scripts/bench/results.py strip exported.msgpack.gz docs/results/kept.msgpack.gz
-    .venv/bin/python scripts/bench/results.py record --printed solved.jsonl 1 --db normal.db --proof normal.msgpack.gz
+    .venv/bin/python scripts/bench/results.py record --printed solved.jsonl 1 --proof normal.msgpack.gz
     .venv/bin/python scripts/bench/results.py write
 
 `record` replaces one play's rows. It reads all that `solve --json` and `resume --json` printed for the store, and fails
@@ -67,12 +67,6 @@ def totals(results: Iterable[tuple[jobs.Result, int]]) -> dict[int, Spent]:
     return dict(sorted(starts.items()))
 
 
-def estimates(db: Path) -> dict[int, tuple[int, int]]:
-    """The expansions left for each unfinished start, by the latest run that has an estimate."""
-    nodes = (node for run in jobs.status(db) for node in jobs.tree(run.run, 1, db=db))
-    return {int(node.target): node.work_left for node in nodes if node.work_left}
-
-
 def as_ranges(numbers: Sequence[int]) -> str:
     """As targets are typed: `1-3 5`."""
     firsts = [n for n in numbers if n - 1 not in numbers]
@@ -118,19 +112,16 @@ def core_hours(expansions: float, spent: Spent) -> str:
 
 
 def start_lines(play: str) -> Iterator[str]:
-    yield "| n | outcome | expansions | core-seconds | core-hours left, by the run | by the trend |"
-    yield "|--:|---|--:|--:|--:|--:|"
+    yield "| n | outcome | expansions | core-seconds | core-hours left, by the trend |"
+    yield "|--:|---|--:|--:|--:|"
     rows = {int(row["n"]): row for row in read(STARTS) if row["play"] == play}
     starts = {n: Spent(row["outcome"], int(row["expansions"]), float(row["core_seconds"])) for n, row in rows.items()}
     costliest = max(starts.values(), key=lambda spent: spent.expansions)
     for n, spent in starts.items():
-        by_run = " to ".join(
-            core_hours(int(end), spent) for end in (rows[n]["least_left"], rows[n]["most_left"]) if end
-        )
         left = left_by_trend(n, starts) if spent.outcome == "unknown" else None
         by_trend = core_hours(left, costliest) if left else ""
         outcome = spent.outcome.replace("unknown", "unfinished")
-        yield f"| {n} | {outcome} | {spent.expansions:,} | {spent.seconds:,.1f} | {by_run} | {by_trend} |"
+        yield f"| {n} | {outcome} | {spent.expansions:,} | {spent.seconds:,.1f} | {by_trend} |"
 
 
 def proof_lines() -> Iterator[str]:
@@ -179,21 +170,19 @@ def strip(proof: Path, stripped: Path) -> None:
 @click.option(
     "--printed", type=(click.File(encoding="utf-8"), int), multiple=True, required=True, metavar="FILE THREADS"
 )
-@click.option("--db", type=Path, required=True)
 @click.option("--proof", "proofs", type=Path, multiple=True, required=True)
-def record(printed: Sequence[tuple[Iterable[str], int]], db: Path, proofs: Sequence[Path]) -> None:
+def record(printed: Sequence[tuple[Iterable[str], int]], proofs: Sequence[Path]) -> None:
     """Checks the proofs, and replaces the rows of their play."""
     results = [(jobs.Result(**json.loads(line)), threads) for lines, threads in printed for line in lines]
     (play,) = {"misere" if result.misere else "normal" for result, _ in results}
-    starts, left = totals(results), estimates(db)
+    starts = totals(results)
     claimed, proof_rows = zip(*(checked(proof, play, starts) for proof in proofs), strict=True)
     rows = []
     for n, (outcome, expansions, seconds) in starts.items():
         if outcome != "unknown" and not any(n in each for each in claimed):
             raise click.ClickException(f"no proof claims {n} spots")
-        least, most = left.get(n, ("", "")) if outcome == "unknown" else ("", "")
-        cells = play, n, outcome, expansions, f"{seconds:.1f}", least, most
-        names = "play", "n", "outcome", "expansions", "core_seconds", "least_left", "most_left"
+        cells = play, n, outcome, expansions, f"{seconds:.1f}"
+        names = "play", "n", "outcome", "expansions", "core_seconds"
         rows.append(dict(zip(names, map(str, cells), strict=True)))
     replace_play(STARTS, play, rows)
     replace_play(PROOFS, play, proof_rows)

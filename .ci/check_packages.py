@@ -1,0 +1,76 @@
+"""Builds a wheel from exactly the image's context, and one from the sdist, and uses each outside the checkout."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import venv
+from pathlib import Path
+
+from docker.utils.build import exclude_paths
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def run(*command: object, folder: Path) -> str:
+    done = subprocess.run(list(map(str, command)), cwd=folder, text=True, capture_output=True)
+    if done.returncode != 0:
+        sys.exit(f"{done.stdout}{done.stderr}failed: {' '.join(map(str, command))}")
+    return done.stdout
+
+
+def build(kind: str, source: Path, out: Path, *options: str) -> Path:
+    run(sys.executable, "-m", "build", "--no-isolation", f"--{kind}", "--outdir", out, *options, folder=source)
+    (built,) = out.iterdir()
+    return built
+
+
+def copy_context(to: Path) -> Path:
+    """What `docker build` would send, by Docker's own reading of .dockerignore."""
+    for name in exclude_paths(str(ROOT), (ROOT / ".dockerignore").read_text("utf-8").split()):
+        if (ROOT / name).is_file():
+            (to / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, to / name)
+    return to
+
+
+def unpack(sdist: Path, to: Path) -> Path:
+    with tarfile.open(sdist) as archive:
+        archive.extractall(to, filter="data")
+    (source,) = to.iterdir()
+    return source
+
+
+def install_and_solve(wheel: str, programs: Path) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        run(programs / "pip", "uninstall", "--yes", "sprouts-solver", folder=folder)
+        run(programs / "pip", "install", "--no-compile", wheel, folder=folder)
+        outcome = json.loads(run(programs / "sprouts", "solve", 9, "--json", folder=folder))["outcome"]
+    if outcome != "win":
+        sys.exit(f"{wheel} says that 9 spots is a {outcome}")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        work = Path(name)
+        venv.create(work / "venv", with_pip=True)
+        programs = work / "venv/bin"
+        # Whether its files are all there shows just as well without the optimiser, in half the time.
+        wheel = build("wheel", copy_context(work / "context"), work / "from-context", "-Ccmake.build-type=None")
+        install_and_solve(str(wheel), programs)
+        print("the wheel from the image's context solves a start")
+
+        source = unpack(build("sdist", ROOT, work / "sdist"), work / "unpacked")
+        install_and_solve(f"{build('wheel', source, work / 'from-sdist')}[test]", programs)
+        print("the wheel from the sdist solves a start")
+        # The other tests read nothing outside tests/, and have just passed in the checkout.
+        readers = [path for path in sorted(source.glob("tests/**/test_*.py")) if "ROOT" in path.read_text("utf-8")]
+        run(programs / "pytest", "--collect-only", folder=source)
+        print(run(programs / "pytest", "-q", *readers, folder=source))
+
+
+if __name__ == "__main__":
+    main()
