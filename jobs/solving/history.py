@@ -1,8 +1,8 @@
 """What a run has cost so far, over all its sittings: through time, and for each start."""
 
 import hashlib
+import os
 import re
-import secrets
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -33,7 +33,7 @@ class History:
 
     def __init__(self, runs: RunTable, run: int) -> None:
         self._runs, self._run = runs, run
-        saved = runs.history(run) or {"samples": [], "costs": {}, "identity": secrets.token_hex(8)}
+        saved = runs.history(run) or {"samples": [], "costs": {}, "identity": os.urandom(8).hex()}
         self.samples = checked(saved["samples"], list[Sample])
         self.costs = checked(saved["costs"], dict[str, Count])
         # Tells copies of this run from other runs, when stores are merged. Version 0.1 saved none.

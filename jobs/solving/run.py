@@ -26,7 +26,6 @@ from sprouts.cluster.store import FactTable, RunTable, Store, steering
 from sprouts.cluster.store.records import FACTS
 from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.cluster.workers.pool import LocalPool, Pool
-from sprouts.cluster.workers.remote_pool import RemotePool
 from sprouts.jobs.common.settings import Resources, Rules, whole_number
 from sprouts.jobs.common.stopping import preparation_check
 from sprouts.jobs.common.units import shorten
@@ -351,4 +350,6 @@ class Run:
 def open_pool(setup: Setup, resources: Resources) -> Pool:
     if not resources.uses_ray:
         return LocalPool(setup)
+    from sprouts.cluster.workers.remote_pool import RemotePool  # Most runs need none of what it loads.
+
     return RemotePool(setup, resources.workers, resources.address)
