@@ -4,8 +4,6 @@ Each subcommand declares its options and makes one call to the API. The command 
 inside functions, so that a command loads only the modules that it uses.
 """
 
-import atexit
-import gc
 import logging
 
 import click
@@ -53,8 +51,6 @@ def sprouts() -> None:
 
 
 def main() -> None:
-    # Python's last collection is a tenth of a short command's time, and frees only what the exit frees anyway.
-    atexit.register(gc.freeze)
     replace_closed_streams()
     logging.basicConfig(format="sprouts: %(message)s")
     crash_guard.install()

@@ -140,6 +140,8 @@ def parse_record(text: str, first_line: int = 1) -> RecordText:
         raise InputError("a record begins with its start, such as 5+ for normal play or 5- for misère")
     if float(start["spots"]) > MAX_SPOTS:  # Unlike int, float reads any number of digits.
         raise InputError(f"over the limit of {MAX_SPOTS} starting spots")
+    if hidden := _MOVE.search(text, 0, start.end()):
+        raise refusal(hidden.start(), f"the move {hidden[0]!r} is among the players' names: close their bracket first")
     spots, at = int(float(start["spots"])), start.end()
     moves: list[WrittenMove] = []
     while True:

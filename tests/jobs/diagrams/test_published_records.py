@@ -49,6 +49,7 @@ def test_what_may_be_a_move_is_never_passed_over(rest):
         ("4+ 1(5)2\nThen came 1(6", "line 2, column 11"),
         ("4+ 1(5)2\nThen came 1[6]1", "line 2, column 11"),
         ("4+ 1(5)2 Bob resigned.\nIt might have gone on 1(6)1", "after the result"),
+        ("4+ (A - B 1(5)2 1(6)1)", "among the players' names"),
         ("It began 1(5)2\n4+ 1(5)3", "line 1: a move comes before"),
         ("4+ 1(5)2\n4+ The return game.\n1(6)1", "line 2: a second game"),
     ],
