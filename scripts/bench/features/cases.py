@@ -59,7 +59,7 @@ def solve_batch(given: Inputs) -> Case:
     count = min(given.size.positions, 10_000)
     file = given.positions(count, 4, 12)
     words, call = ["solve", "--positions", file, *LIMITS], partial(jobs.solve, file, resources=ONE)
-    return Case(f"{count:,} positions", words, call, count, [Figure("a second")])
+    return Case(f"{count:,} positions", words, call, count, _rate(given, None))
 
 
 def solve_tiny(given: Inputs, rules: jobs.Rules, target: float) -> Case:
@@ -135,13 +135,13 @@ def census(given: Inputs) -> Case:
 
 
 def import_facts(given: Inputs, extension: str) -> Case:
-    file, count = given.fact_file(extension), given.size.facts
+    file, count = given.fact_file(extension)
     call = partial(jobs.import_facts, [file], resources=ONE)
     return Case(f"{count:,} facts", ["import", file, *LIMITS], call, count, _rate(given, 150_000))
 
 
 def import_store(given: Inputs) -> Case:
-    db, count = given.imported(), given.size.facts
+    db, (_, count) = given.imported(), given.fact_file("msgpack")
     call = partial(jobs.import_facts, [db], resources=ONE)
     return Case(f"{count:,} facts", ["import", db, *LIMITS], call, count, _rate(given, 150_000))
 
@@ -153,13 +153,13 @@ def import_verified(given: Inputs) -> Case:
 
 
 def export(given: Inputs, extension: str) -> Case:
-    db, count, file = given.imported(), given.size.facts, f"facts.{extension}"
+    db, (_, count), file = given.imported(), given.fact_file(extension), f"facts.{extension}"
     call = partial(jobs.export, file, db=db)
     return Case(f"{count:,} facts", ["export", file, "--db", db], call, count, _rate(given, 300_000))
 
 
 def remove_source(given: Inputs) -> Case:
-    db, count = private(given.imported()), given.size.facts
+    db, (_, count) = private(given.imported()), given.fact_file("msgpack")
     words, call = ["sources", "--remove", 1, "--yes", "--db", db], partial(jobs.remove_source, 1, db=db)
     return Case(f"{count:,} facts", words, call, count, _rate(given, None))
 

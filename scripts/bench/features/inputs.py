@@ -35,8 +35,8 @@ class Size(NamedTuple):
 
 
 SMALL = Size("small", normal=8, misere=6, game=4, census=3, choice=2, positions=10, facts=100, stored=1_000)
-QUICK = Size("large", 20, 12, game=11, census=5, choice=3, positions=5_000, facts=50_000, stored=500_000)
-FULL = Size("large", 29, 17, game=17, census=6, choice=4, positions=100_000, facts=1_000_000, stored=10_000_000)
+QUICK = Size("large", 20, 12, game=11, census=5, choice=3, positions=5_000, facts=100_000, stored=500_000)
+FULL = Size("large", 29, 17, game=17, census=6, choice=3, positions=100_000, facts=1_000_000, stored=10_000_000)
 
 
 class Inputs(NamedTuple):
@@ -74,13 +74,21 @@ class Inputs(NamedTuple):
 
         return _kept(self.shared / f"game-{self.size.game}.txt", write)
 
-    def fact_file(self, extension: str) -> Path:
-        def write(file: Path) -> None:
+    def fact_file(self, extension: str) -> tuple[Path, int]:
+        """An export of the first facts that a long search proves, and how many it has: `spr` takes only values."""
+
+        def search(db: Path) -> None:
             import formats
 
-            formats.write(file, islice(formats.made_up_facts(values_only=extension == "spr"), self.size.facts))
+            formats.fill(db, "normal", self.size.facts)
 
-        return _kept(self.shared / f"facts-{self.size.facts}.{extension}", write)
+        def export(folder: Path) -> None:
+            folder.mkdir()
+            db = _kept(self.shared / f"searched-{self.size.facts}", search)
+            (folder / "count").write_text(str(int(jobs.export(folder / f"facts.{extension}", db=db))))
+
+        folder = _kept(self.shared / f"{extension}-{self.size.facts}", export)
+        return folder / f"facts.{extension}", int((folder / "count").read_text())
 
     def solved(self) -> Path:
         """A store with all the starts of this size, in both plays, and the proofs that their searches kept."""
@@ -105,7 +113,7 @@ class Inputs(NamedTuple):
         return _kept(self.own / f"stopped-{self.size.name}", solve)
 
     def imported(self) -> Path:
-        file = self.fact_file("msgpack")
+        file, _ = self.fact_file("msgpack")
         return _kept(
             self.own / f"imported-{self.size.name}", lambda db: jobs.import_facts([file], resources=ONE, db=db)
         )
