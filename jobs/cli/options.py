@@ -51,7 +51,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--memory": {
         "type": units.parse_size,
         "metavar": "SIZE",
-        "help": "Bound for each worker, like 512M or 8G. Default: half of what the cgroup or machine allows.",
+        "help": "Bound for each worker, like 512M or 8G. Default: half of the memory that is free.",
     },
     "--time-limit": {
         "type": units.parse_time,

@@ -18,6 +18,7 @@ OPENINGS_UNREAD = (
 )
 
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 # Names may hold one more level of brackets, as in `(A (blue) - B)`.
 _NAMES = r"(?: \( (?:[^()]|\([^()]*\))* \) | \[ [^][]* \] )"
 # Like `Game 3:`.
@@ -176,7 +177,9 @@ def _plain(text: str) -> str:
     """Without control characters, and the dashes and special spaces that word processors and web pages put in."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_DASHES)
-    return text if text.isprintable() else "\n".join(map(printable, text.split("\n")))
+    if text.isprintable():
+        return text
+    return "\n".join(map(printable, _COLOUR_CODE.sub(lambda code: " " * len(code[0]), text).split("\n")))
 
 
 def _gap(text: str, at: int) -> _Gap:

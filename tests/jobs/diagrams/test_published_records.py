@@ -17,6 +17,7 @@ MOVES = ["1(5)2", "1(6)1", "3(7)4"]
         ("4+ (A - B) 1(5)2 N 1(6)1 P 3(7)4 II", 3, "II"),
         ("4+ This is the normal game. 1(5)2 An open move. 1(6)1", 2, None),
         ("4+ 1(5)2\nThen came 1(6)1 3(7)4", 3, None),
+        ("\x1b[31m4+ 1(5)2\x1b[0m\n1(6)1", 2, None),
         ("4+ 1(5)2 1(6)1\n4+, what a simple opening!", 2, None),
         ("4+ 1(5)2 1(6)1\n4+ is a simple game", 2, None),
         ("4+ This is the normal game.\n1(5)2\nAn open move, seen on 2010-06-20.\n1(6)1 P II", 2, "II"),
