@@ -77,7 +77,8 @@ class Store:
         # Whether a writer lists the facts and batches that it commits, for increments.
         self.keeps_journal = False
         self._commits = 0
-        # Values that wait for the next commit, by sub-database and slot.
+        # The actions that wait for the next commit, and the values that they put, by sub-database and slot.
+        self._later: list[Callable[[Transaction], object]] = []
         self._waiting: dict[tuple[str, bytes], bytes] = {}
         self._last_words = crash_guard.last_words(str(self.damaged("a page cannot be read")))
         if write:
@@ -151,7 +152,8 @@ class Store:
 
     def put_later(self, name: str, slot: bytes, content: object) -> None:
         """Add an object to the next commit, if there is one. Until then only `get` sees it."""
-        self._waiting[name, slot] = encode_object(slot, content)
+        value = self._waiting[name, slot] = encode_object(slot, content)
+        self.write_later(lambda transaction: transaction.put(slot, value, db=self.database(name)))
 
     def note_in_journal(self, transaction: Transaction, name: str, rows: list[Row]) -> None:
         if self.keeps_journal and rows:
@@ -209,12 +211,9 @@ class Store:
         slot, commits = commits_slot(self.epoch), self._commits + 1
 
         def counted(transaction: Transaction) -> T:
-            if commits == 1 and (journal := self._existing(JOURNAL)) is not None:
-                transaction.drop(journal, delete=False)
-            # They go into the transaction, and stay in hand in case that is aborted.
-            self._waiting = {}
-            for (name, place), value in waiting.items():
-                transaction.put(place, value, db=self.database(name))
+            transaction.put(slot, encode_object(slot, Commits(commits, commits)), db=self.database("meta"))
+            for earlier in self._later:
+                earlier(transaction)
             return action(transaction)
 
         with self._opening.lock:
@@ -222,15 +221,17 @@ class Store:
                 raise StoreError(f"a fork cannot write the store {self.path} that its parent has open")
             if self._opening.transaction:
                 return action(self._opening.transaction)
-            waiting = self._waiting | {("meta", slot): encode_object(slot, Commits(commits, commits))}
-            before = self._waiting
-            try:
-                result = self._call(self._opening.transact, counted, True)
-            except BaseException:
-                self._waiting = before
-                raise
-        self._commits = commits
+            result = self._call(self._opening.transact, counted, True)
+        self._commits, self._later, self._waiting = commits, [], {}
         return result
+
+    def write_later(self, action: Callable[[Transaction], object]) -> None:
+        """Make an action the start of the next commit, if there is one. Inside an action, it is part of that."""
+        with self._opening.lock:
+            if self._opening.transaction:
+                action(self._opening.transaction)
+            else:
+                self._later.append(action)
 
     def crowded(self) -> bool:
         """Whether a long action should end its transaction, so that the pages it touched can be let go."""
@@ -354,12 +355,13 @@ class Store:
             ) from error
 
     def _begin_epoch(self, lazy: bool) -> None:
-        """Its first commit also empties the journal."""
         self.clear_dead_readers()
         self._call(self._opening.lengthen_file)
         self.epoch = self.last_epoch = self.last_epoch + 1
         self.put_later("meta", b"versions", [FORMAT_VERSION, KEY_VERSION])
         self.put_later("meta", b"epoch", self.epoch)
         self.put_later("meta", mark_slot(self.epoch), os.urandom(8))
+        if (journal := self._existing(JOURNAL)) is not None:
+            self.write_later(lambda transaction: transaction.drop(journal, delete=False))
         if not lazy:
             self.write(lambda _: None)

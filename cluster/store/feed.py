@@ -10,11 +10,15 @@ from sprouts.cluster.store.facts import FactTable
 from sprouts.solver_core import Fact, pack_facts
 
 FIRST_CHUNK = 2_048
+# A target with few lives is solved sooner than that chunk is read. Its own first chunk is 2^(lives / 2), or this many.
+LEAST_CHUNK = 32
 MOST_CHUNK = 32_768
 MOST_CHUNK_BYTES = 4 << 20
 ROWS_PER_READ = 1_024
 # Bounds the time spent passing over this run's own facts.
 MOST_READS = 256
+# A read, however small, takes as long as feeding this many facts.
+FACTS_PER_READ = 8
 # The rest of the worker's table is for the search itself.
 MEMORY_SHARE = 0.5
 # About what a fact takes in that table, beside its key and witness.
@@ -43,7 +47,8 @@ class Feed:
         """Turn to a new target. What was fed for earlier ones is not fed again."""
         if lives > self._lives or self._room <= 0:
             self._levels = None
-        self._lives, self._room, self._chunk = lives, int(self._memory * MEMORY_SHARE), FIRST_CHUNK
+        self._lives, self._room = lives, int(self._memory * MEMORY_SHARE)
+        self._chunk = min(max(LEAST_CHUNK, 1 << lives // 2), FIRST_CHUNK)
 
     def next_facts(self) -> bytes:
         """Packed."""
@@ -59,11 +64,11 @@ class Feed:
             self._levels = self._table.cost_levels()
         facts: list[Fact] = []
         floor = max(0, self._room - MOST_CHUNK_BYTES)
-        for _ in range(MOST_READS):
+        for _ in range(min(MOST_READS, self._chunk // FACTS_PER_READ)):
             if not self._levels or self._room <= floor or len(facts) == self._chunk:
                 break
-            level = self._levels[0]
-            records = self._table.by_cost(level, self._last_keys.get(level, b""), self._lives, ROWS_PER_READ)
+            level, wanted = self._levels[0], min(self._chunk, ROWS_PER_READ)
+            records = self._table.by_cost(level, self._last_keys.get(level, b""), self._lives, wanted)
             if not records:
                 del self._levels[0]
             for record in records:
@@ -79,7 +84,7 @@ class Feed:
     def _next_from(self, batches: Batches) -> bytes:
         """About as many facts as the next chunk has."""
         packed = bytearray()
-        for _ in range(MOST_READS):
+        for _ in range(min(MOST_READS, self._chunk // FACTS_PER_READ)):
             if batches not in self._unread or self._room <= 0 or len(packed) >= self._chunk * PACKED_BYTES:
                 break
             if (batch := next(self._unread[batches], None)) is None:

@@ -23,11 +23,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bench_support import print_header, print_row
 from features import cases
 from features.cases import Figure, Row
 from features.inputs import FULL, QUICK, Inputs
-
-from bench_support import print_header, print_row
 from sprouts import jobs
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from features.inputs import FULL, MISERE, ONE, ROOT, SMALL, Inputs, Size, private
-
 from sprouts import jobs
 
 LIMITS = ("--threads", 1, "--memory", "4G")

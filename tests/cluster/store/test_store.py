@@ -113,12 +113,13 @@ def test_the_feed_gives_costly_facts_first_in_doubling_chunks_within_the_lives(d
         source = Feed(FactTable(store, "sprouts", False), 1 << 30, skip_new=True)
         source.aim(10)
         first = list(chunks(source))
-        source.aim(20)
-        later = [fact for chunk in chunks(source) for fact in chunk]
+        source.aim(30)
+        later = list(chunks(source))
     fed = [fact for chunk in first for fact in chunk]
-    assert [len(chunk) for chunk in first[:2]] == [feed.FIRST_CHUNK, 2 * feed.FIRST_CHUNK]
+    assert [len(chunk) for chunk in first[:2]] == [feed.LEAST_CHUNK, 2 * feed.LEAST_CHUNK]
     assert [fact.work for fact in fed] == sorted((fact.work for fact in facts if fact.key[1] <= 10), reverse=True)
-    assert sorted(fed + later) == sorted(facts)
+    assert [len(chunk) for chunk in later[:2]] == [feed.FIRST_CHUNK, 2 * feed.FIRST_CHUNK]
+    assert sorted(sum(later, fed)) == sorted(facts)
 
 
 def test_the_feed_stops_at_the_workers_memory_and_skips_what_it_has_seen(db):
