@@ -81,14 +81,14 @@ class FactTable:
             self.store.write(lambda _: then())
 
     def put(self, records: list[Record], then: Callable[[], None] | None = None) -> None:
-        """Commits records about distinct nodes, given in the order of their keys."""
+        """Commits records about distinct nodes, given in the order of their keys, and no more than MOST_PENDING."""
 
         def is_past_the_end(transaction: Transaction) -> bool:
             return not transaction.cursor(self._by_key).set_range(records[0].key[:PLAIN_KEY_BYTES])
 
-        # Those fill page after page, so many of them touch few pages.
+        # Those fill page after page, so they touch few pages. One stride sorts them all by slot, as appending needs.
         append = len(records) > CROWDING_STRIDE and self.store.read(is_past_the_end)
-        stride = MOST_PENDING if append else CROWDING_STRIDE
+        stride = len(records) if append else CROWDING_STRIDE
         self._in_slices(self.store.write, records, partial(self._put, append=append), stride, then)
 
     def replace(self, changes: list[tuple[Record, Record | None]]) -> None:
@@ -229,9 +229,7 @@ class FactTable:
         by_key, by_cost, stale = reading_facts(changed_rows, self.game, records, old)
         for slot in stale:
             transaction.delete(slot, db=self._by_cost)
-        _, added = transaction.cursor(self._by_key).putmulti(by_key, append=append)
-        if added < len(by_key):  # Long keys that start alike are not in the order of their slots.
-            transaction.cursor(self._by_key).putmulti(by_key)
+        transaction.cursor(self._by_key).putmulti(by_key, append=append)
         transaction.cursor(self._by_cost).putmulti(by_cost)
         return by_key
 

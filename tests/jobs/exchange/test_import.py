@@ -1,5 +1,6 @@
 """`import`: re-keying, counts, conflicts, sources and `--verify`."""
 
+import resource
 from pathlib import Path
 
 import pytest
@@ -148,3 +149,14 @@ def test_a_proof_imports_with_its_claim(tmp_path, db, name, rules):
     jobs.export_proof(tmp_path / name, [7], rules, SMALL, db=tmp_path / "none")
     jobs.import_facts([tmp_path / name], None, SMALL, db=db, verify=True)
     assert jobs.query([7], rules, db=db)[0].outcome == "loss"
+
+
+def test_a_disk_that_cannot_take_the_sort_is_named(write, db):
+    file, limits = write("a.spr", NIMBERS, *["0*3 1"] * 1_000), resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(jobs.StoreError, match=f"on the disk of {db}: File too large"):
+        try:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1_000, limits[1]))
+            jobs.import_facts(file, db=db)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not db.exists()
