@@ -121,7 +121,7 @@ void decode_stored(std::string_view slot, std::string_view value, Stored& fact) 
         rest.remove_prefix(size);
         return bytes;
     };
-    const auto read = [&](auto& field) { std::memcpy(&field, take(sizeof field).data(), sizeof field); };
+    const auto read = [&](auto& field) { take(sizeof field).copy(reinterpret_cast<char*>(&field), sizeof field); };
     uint32_t checksum = 0;
     read(checksum);
     if (checksum != checksum_of(slot, value)) throw std::invalid_argument("a record of the store fails its checksum");
