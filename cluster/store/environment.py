@@ -291,10 +291,16 @@ class Store:
         return None if value is None else self._guard(decode_object, slot, value, kind)
 
     def _open(self, read_ahead: bool) -> opening.Opening:
-        data = os.stat(f"{self.path}/{DATA}")  # noqa: PTH116
+        file = f"{self.path}/{DATA}"
+        data = os.stat(file)  # noqa: PTH116
         if not data.st_size:  # LMDB would take it for a new store.
             raise self.damaged(f"{DATA} is empty")
-        return opening.join(self.path, data, self.writable, read_ahead)
+        joined = opening.join(self.path, data, self.writable, read_ahead)
+        if os.path.samestat(data, os.stat(file)):  # noqa: PTH116
+            return joined
+        # A newer copy has just taken its place, so the opening may have parts of both.
+        opening.leave(joined)
+        return self._open(read_ahead)
 
     def _make_whole(self, origin: Path | None) -> None:
         """See that the folder has one data file, with all of the store in it."""

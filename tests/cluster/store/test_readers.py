@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from functools import partial
 
 import lmdb
@@ -134,3 +135,16 @@ def test_a_store_on_a_full_disk_can_be_read_and_is_not_called_damaged(sprouts, s
     sprouts.run("db", "backup", "copy", "--db", "small/db")
     assert jobs.check_store(tmp_path / "copy") == jobs.check_store(solved)
     assert "is full; the store is intact" in sprouts.run("solve", 9, "--db", "small/db", status=1)[1]
+
+
+def test_a_copy_that_is_replaced_while_it_is_opened_is_not_called_damaged(solved, tmp_path, monkeypatch):
+    def open_late(*arguments, **options):
+        with suppress(FileNotFoundError):
+            (solved / "data.mdb").replace(tmp_path / "copy" / "data.mdb")
+        return real(*arguments, **options)
+
+    jobs.backup(tmp_path / "copy", db=solved)
+    jobs.solve([11], resources=ONE, db=solved)
+    real = lmdb.open
+    monkeypatch.setattr(lmdb, "open", open_late)
+    assert outcome(jobs.query, tmp_path / "copy", 11) == "win"
