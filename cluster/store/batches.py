@@ -58,7 +58,8 @@ class Batches:
     def discard(self) -> None:
         self._pending.clear()
 
-    def commit(self) -> None:
+    def commit(self, later: bool = False) -> None:
+        """If `later`, they go at the start of the store's next commit."""
         if not self._pending:
             return
         batches = batches_by_work(bytes(self._pending), BITS_PER_TIER, FACTS_PER_BATCH)
@@ -72,7 +73,7 @@ class Batches:
                 slots.append(slot)
             self._store.note_in_journal(transaction, self._name, [(slot, b"") for slot in slots])
 
-        self._store.write(append)
+        (self._store.write_later if later else self._store.write)(append)
         self._pending.clear()
 
     def remove_since(self, epoch: int) -> None:

@@ -72,8 +72,9 @@ class FactTable:
     def commit(self, then: Callable[[], None] | None = None) -> None:
         """`then` is called inside the transaction that writes the last facts."""
         # A result is stored after what it rests on, so a kill between the two loses no part of its proof.
-        self.proofs.commit()
-        self.appended.commit()
+        later = bool(self._pending or then)
+        self.proofs.commit(later)
+        self.appended.commit(later)
         if self._pending:
             self.put(sorted(self._pending.values()), then)
             self._pending.clear()

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 
 from sprouts.cluster.common.protocol import Amount, Count
+from sprouts.cluster.store.copies import LAST_SOURCE
 from sprouts.cluster.store.environment import Store
 from sprouts.cluster.store.facts import FactTable
 from sprouts.cluster.store.records import Record, checked, decode_object
@@ -17,7 +18,6 @@ from sprouts.solver_core import Node, Position, masks
 from sprouts.solver_core._core import Suspicion, clear_wins
 
 EVERY_RULE_SET = "*"
-_LAST_NUMBER = b"last source"
 # In a saved source. Versions 0.1 and 0.2 wrote none.
 _FORMAT = {"format": 3}
 _MORE_LIVES_THAN_ANY = 1 << 16
@@ -79,10 +79,10 @@ class SourceTable:
 
     def next_number(self) -> int:
         """That of a removed source is not used again, since results that were printed may name it."""
-        return 1 + max([self._store.get("meta", _LAST_NUMBER, Count) or 0, *(each.number for each in self.all())])
+        return 1 + max([self._store.get("meta", LAST_SOURCE, Count) or 0, *(each.number for each in self.all())])
 
     def remove(self, number: int) -> None:
-        self._store.put("meta", _LAST_NUMBER, self.next_number() - 1)
+        self._store.put("meta", LAST_SOURCE, self.next_number() - 1)
         sources = self._store.database("sources")
         self._store.write(lambda transaction: transaction.delete(number.to_bytes(4, "big"), db=sources))
 
