@@ -27,7 +27,7 @@ public:
     static constexpr size_t units_for(size_t bytes) { return (bytes + kUnit - 1) / kUnit; }
 
     explicit HashedArena(size_t bytes)
-        : root_count_(std::min(bytes / 64, (size_t{1} << 18) + bytes / 1024) + 1),
+        : root_count_(std::min(bytes / 64, (size_t{1} << 17) + bytes / 4096) + 1),
           roots_(root_count_ * sizeof(Place)),
           items_(bytes - roots_.size()) {}
 

@@ -89,8 +89,12 @@ std::optional<LandMoves> KeptMoves::find(std::string_view land) const {
     const Slot slot = slot_of(signature);
     if (slot.signature != signature || end_ - slot.place > ring_.size()) return std::nullopt;
     const auto* header = reinterpret_cast<const Header*>(ring_.data() + slot.place % ring_.size());
-    const std::span briefs(reinterpret_cast<const Positions::Brief*>(header + 1), header->briefs);
-    const std::span words(reinterpret_cast<const uint32_t*>(briefs.data() + briefs.size()), header->words);
+    // The land itself comes first, so that all of it can be fetched along with the header.
+    for (size_t line = 1; line < 4; ++line) prefetch_line(reinterpret_cast<const char*>(header) + 64 * line);
+    const std::span words(reinterpret_cast<const uint32_t*>(header + 1), header->words);
+    const char* after_words = reinterpret_cast<const char*>(header + 1) + whole_headers(words.size_bytes());
+    const std::span briefs(reinterpret_cast<const Positions::Brief*>(after_words), header->briefs);
+    for (size_t brief = 0; brief < std::min<size_t>(briefs.size(), 16); brief += 4) prefetch_line(&briefs[brief]);
     const auto own = load<StoredLand>(reinterpret_cast<const char*>(words.data()));
     const auto* key = reinterpret_cast<const char*>(&words[words_for(sizeof own) + own.feature_count]);
     if (std::string_view(key, own.key_size) != land) return std::nullopt;
@@ -99,13 +103,13 @@ std::optional<LandMoves> KeptMoves::find(std::string_view land) const {
 
 void KeptMoves::keep(const LandMoves& moves) {
     const auto [briefs, words] = moves.positions;
-    const size_t bytes = (moves.positions.bytes() + 2 * sizeof(Header) - 1) / sizeof(Header) * sizeof(Header);
+    const size_t bytes = sizeof(Header) + whole_headers(words.size_bytes()) + briefs.size_bytes();
     if (bytes > ring_.size()) return;
     if (const size_t left = ring_.size() - end_ % ring_.size(); bytes > left) end_ += left;
     char* at = ring_.data() + end_ % ring_.size();
     new (at) Header{static_cast<uint32_t>(briefs.size()), static_cast<uint32_t>(words.size()) & INT32_MAX, moves.whole};
-    std::memcpy(at + sizeof(Header), briefs.data(), briefs.size_bytes());
-    std::memcpy(at + sizeof(Header) + briefs.size_bytes(), words.data(), words.size_bytes());
+    std::memcpy(at + sizeof(Header), words.data(), words.size_bytes());
+    std::memcpy(at + bytes - briefs.size_bytes(), briefs.data(), briefs.size_bytes());
     slot_of(briefs.front().signature) = {briefs.front().signature, end_};
     end_ += bytes;
 }

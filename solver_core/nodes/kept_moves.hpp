@@ -80,6 +80,7 @@ public:
     [[nodiscard]] std::optional<LandMoves> find(std::string_view land) const;
     // Moves that are too many for it are left out.
     void keep(const LandMoves& moves);
+    void prefetch(std::string_view land) const { prefetch_line(&slot_of(land_signature(land))); }
     // Writes the land's record again if it would soon be overwritten.
     void refresh(std::string_view land);
 
@@ -94,6 +95,7 @@ private:
         uint64_t place;  // counts all the bytes that the ring has had
     };
 
+    static size_t whole_headers(size_t bytes) { return (bytes + sizeof(Header) - 1) / sizeof(Header) * sizeof(Header); }
     [[nodiscard]] Slot& slot_of(Signature signature) const;
 
     Pages index_;

@@ -49,9 +49,10 @@ private:
         own_lands_.clear();
         own_moves_.clear();
         for (; !key.empty() && key.front() != kTreeMark; key.remove_prefix(own_lands_.back().size())) {
-            kept_.refresh(own_lands_.emplace_back(first_land(key)));
+            kept_.prefetch(own_lands_.emplace_back(first_land(key)));
         }
         read_trees(key, own_trees_);
+        for (const std::string_view land : own_lands_) kept_.refresh(land);
         writers_.resize(std::max(writers_.size(), own_lands_.size()));
         lands_signature_ = trees_signature_ = 0;
         for (size_t land = 0; land < own_lands_.size(); ++land) {
@@ -200,7 +201,7 @@ private:
 
     bool offer() {
         ++children_made;
-        const unsigned odd = assemble();
+        const unsigned odd = assemble(sink_->wants_features && sink_->sieve == nullptr);
         if (lands_.empty() && trees_.size() <= 1)
             return sink_->end_child(forest_.value(trees_.empty() ? kEmptyTree : trees_[0]) ^ odd);
         sink_->add_part(key_, features_);

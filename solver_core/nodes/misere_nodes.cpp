@@ -30,11 +30,14 @@ std::vector<Digest> digests_in(std::string_view bytes) {
     return digests;
 }
 
+Measures measures_of(const Forest::Record& tree) {
+    const auto name = static_cast<uint32_t>(tree.digests[0][0]);
+    return {tree.depth, tree.nimber, static_cast<float>(tree.option_count), name, 0, 2};
+}
+
 // Of an even tree. The network's outputs are taken relative to the nimber, and so are the first rows of probes.
 void add_tree_features(const Forest::Record& tree, Features& features) {
-    const auto name = static_cast<uint32_t>(tree.digests[0][0]);
-    features.add({tree.depth, tree.nimber, static_cast<float>(tree.option_count), name, 0, 2});
-    features.add_feature(FeatureKind::tree, name);
+    features.add_feature(FeatureKind::tree, static_cast<uint32_t>(tree.digests[0][0]));
     features.add_feature(FeatureKind::tree_values, tree.depth << 16 | tree.nimber << 8 | tree.value);
     const uint64_t probes = tree.probes ^ tree.nimber % 16 * 0x111111111111U;
     features.add_feature(FeatureKind::genus, probes & 0xfffff);
@@ -101,7 +104,10 @@ void MisereNodes::look(const Node& node, Features& features) {
     for (const std::string_view land : take_lands(key)) {
         features.add_misere_land(board_.exact_lands(land).front(), *board_.position);
     }
-    for (const Tree tree : trees_in(key)) add_tree_features(forest_.record(tree), features);
+    for (const Tree tree : trees_in(key)) {
+        features.add(measures_of(forest_.record(tree)));
+        add_tree_features(forest_.record(tree), features);
+    }
 }
 
 std::vector<std::string> MisereNodes::groups_of(const Node& node) {
@@ -141,7 +147,7 @@ Sum MisereNodes::sum_beside(std::string_view lands, std::vector<Tree> trees) {
     lands_.clear();
     trees_ = std::move(trees);
     append(single_.positions(), 0);
-    const unsigned offset = assemble();
+    const unsigned offset = assemble(false);
     if (key_.empty()) return {{}, forest_.value(kEmptyTree) ^ offset};
     return {{name(key_)}, offset};
 }
@@ -198,6 +204,7 @@ void MisereNodes::append_tree(Tree tree, std::string& key) const {
 }
 
 unsigned MisereNodes::gather_trees() {
+    const auto are_added = [&](Tree a, Tree b) { return forest_.depth(a) + forest_.depth(b) <= kSumDepth; };
     unsigned odd = 0;
     while (true) {
         for (Tree& tree : trees_) {
@@ -206,16 +213,17 @@ unsigned MisereNodes::gather_trees() {
         }
         std::erase(trees_, kEmptyTree);
         if (trees_.size() < 2) return odd;
-        sort_deepest_first(trees_);
+        // Most children have two trees at most, and the order of two that are added does not matter.
+        if (trees_.size() > 2 || !are_added(trees_[0], trees_[1])) sort_deepest_first(trees_);
         const Tree last = trees_.back();
         Tree& before = trees_[trees_.size() - 2];
-        if (forest_.depth(last) + forest_.depth(before) > kSumDepth) return odd;
+        if (!are_added(last, before)) return odd;
         before = forest_.add(before, last);
         trees_.pop_back();
     }
 }
 
-unsigned MisereNodes::assemble() {
+unsigned MisereNodes::assemble(bool whole_features) {
     const unsigned odd = gather_trees();
     if (lands_.size() > 1) std::ranges::sort(lands_, {}, &Large::key);
     key_.clear();
@@ -223,11 +231,12 @@ unsigned MisereNodes::assemble() {
     for (const Large& land : lands_) {
         key_ += land.key;
         features_.add(land.measures);
-        features_.hashes.insert(features_.hashes.end(), land.features.begin(), land.features.end());
+        if (whole_features) features_.hashes.insert(features_.hashes.end(), land.features.begin(), land.features.end());
     }
     for (const Tree tree : trees_) {
         append_tree(tree, key_);
-        add_tree_features(forest_.record(tree), features_);
+        features_.add(measures_of(forest_.record(tree)));
+        if (whole_features) add_tree_features(forest_.record(tree), features_);
     }
     return odd;
 }

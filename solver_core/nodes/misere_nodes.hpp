@@ -37,8 +37,9 @@ protected:
     void append(Positions positions, size_t index);
     // Adds the shallowest of `trees_` together while their sums stay small. Returns whether a *1 is left over.
     unsigned gather_trees();
-    // Makes `key_` and `features_` from `lands_` and `trees_`, and returns the offset.
-    unsigned assemble();
+    // Makes `key_` and `features_` from `lands_` and `trees_`, and returns the offset. Without `whole_features`, those
+    // have only their measures.
+    unsigned assemble(bool whole_features);
 
     Board board_;
     Forest& forest_;

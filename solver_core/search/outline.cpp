@@ -32,7 +32,9 @@ struct OpenCouple {
 class OptionTally final : public ChildSink {
 public:
     OptionTally(const Table& table, unsigned heap, size_t& moves_left)
-        : table_(table), heap_(heap), moves_left_(moves_left) {}
+        : table_(table), heap_(heap), moves_left_(moves_left) {
+        wants_features = false;
+    }
 
     void add_part(std::string_view key, const Features& /*features*/) override {
         const uint64_t hash = hash_bytes(key);
