@@ -41,13 +41,13 @@ def test_the_least_memory_is_enough(misere, starts):
 
 
 @pytest.mark.parametrize("threads", [pytest.param(1, marks=pytest.mark.heavy), 4])
-@pytest.mark.parametrize(("misere", "spots", "crowd"), [(False, 20, 46_000), (True, 15, 25_000)])
-def test_facts_are_true_after_evictions_in_mid_search(misere, spots, crowd, threads):
+@pytest.mark.parametrize(("misere", "starts", "crowd"), [(False, [20], 46_000), (True, [15, 16], 25_000)])
+def test_facts_are_true_after_evictions_in_mid_search(misere, starts, crowd, threads):
     engine, roomy = Engine(misere=misere, memory=MIN_MEMORY, threads=threads), Engine(misere=misere)
     # These nearly fill the table, and are worth more than most of the search's own entries.
     engine.solver.learn(costly_facts(made_up_nodes(crowd)))
     assert engine.solver.turnover["table_evictions"] == 0
-    solve(engine, [spots], min_work=1)
+    solve(engine, starts, min_work=1)
     assert engine.solver.turnover["table_evictions"] > 0
     assert (engine.solver.turnover["forest_evictions"] > 0) == misere
     cheap = [fact for fact in core.unpack_facts(engine.solver.drain()) if fact.work < 10]

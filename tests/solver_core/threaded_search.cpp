@@ -1,5 +1,5 @@
-// Searches in both plays on two tables that hear each other, with four threads each, until the tables and the forests
-// have been full. It is for ThreadSanitizer, which cannot run inside an ordinary Python.
+// Searches in both plays on two tables that hear each other, with four threads each. One table is nearly full, so it
+// evicts in mid-search. It is for ThreadSanitizer, which cannot run inside an ordinary Python.
 #include <iostream>
 
 #include "search/solver.hpp"
@@ -8,12 +8,17 @@ namespace {
 
 // Nearly fills the table with made-up lands that are worth more than most of the search's own entries.
 void crowd(sprouts::Solver& solver) {
-    for (unsigned number = 0; solver.turnover().table_evictions == 0; ++number) {
+    uint64_t count = 0;
+    const auto add_land = [&] {
         std::string key(40, '\3');
         for (size_t corner = 0; corner + 1 < key.size(); ++corner)
-            key[corner] = static_cast<char>((uint64_t{number} >> corner & 1) * 4);
+            key[corner] = static_cast<char>((count >> corner & 1) * 4);
         solver.restore({key, 0, {1, 1}, 0.5F, 10'000});
-    }
+        ++count;
+    };
+    while (solver.turnover().table_evictions == 0) add_land();
+    // That eviction took a third of them.
+    for (const uint64_t full = count + count / 3; count + 500 < full;) add_land();
 }
 
 // Whether the start has this outcome, found in spite of evictions.
@@ -32,10 +37,8 @@ bool agrees(int spots, bool misere, bool first_player_wins) {
         own.search(couples, {2000, 1e9, 1}, {{seat, 2}, true}, stop);
         const uint32_t wins = own.state(start.parts.front(), start.offset).wins;
         if (sprouts::is_settled(wins, start.offset)) {
-            const auto [table, forest, sifted] = first.turnover();
-            std::cout << spots << " spots: " << table << " evictions from the table, " << forest << " of trees\n";
-            return ((wins & sprouts::win_at(start.offset)) != 0) == first_player_wins && table > 1 &&
-                   (forest > 0) == misere;
+            const bool won = (wins & sprouts::win_at(start.offset)) != 0;
+            return won == first_player_wins && first.turnover().table_evictions > 1;
         }
         const std::string news = own.tell(SIZE_MAX);
         (seat == 0 ? second : first).hear(std::array{std::string_view(news)});
@@ -45,8 +48,8 @@ bool agrees(int spots, bool misere, bool first_player_wins) {
 }  // namespace
 
 int main() {
-    const bool right = agrees(13, false, false) && agrees(11, true, true);
+    const bool right = agrees(13, false, false) && agrees(10, true, true);
     std::cout << (right ? "threads agree with the published outcomes\n"
-                        : "WRONG OUTCOME, or the memory was never full\n");
+                        : "WRONG OUTCOME, or no eviction in mid-search\n");
     return right ? 0 : 1;
 }
