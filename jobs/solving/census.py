@@ -13,6 +13,7 @@ from sprouts.jobs.common.settings import Resources, Rules, Surfaces, Targets, Ta
 from sprouts.jobs.common.stopping import call_stoppably, stop_condition
 from sprouts.jobs.common.units import MAX_GENUS, shorten
 from sprouts.jobs.solving.targets import Target, each_target, read_one_target, surface_stated_in
+from sprouts.solver_core.spelling import printed
 
 T = TypeVar("T")
 
@@ -139,7 +140,9 @@ def _limit_genus(
         handles -= 1
     while crosscaps > 1 and tree[1 - crosscaps] == tree[-1 - crosscaps]:
         crosscaps -= 1
-    return LimitGenus(start.text, start.position.text, rules.game, handles, crosscaps, handles_bound, crosscaps_bound)
+    return LimitGenus(
+        start.text, printed(start.position.text), rules.game, handles, crosscaps, handles_bound, crosscaps_bound
+    )
 
 
 def _counter(rules: Rules, resources: Resources, stop: solver_core.Flag | None) -> Callable[[Target], Census]:
@@ -147,7 +150,7 @@ def _counter(rules: Rules, resources: Resources, stop: solver_core.Flag | None) 
 
     def count(target: Target) -> Census:
         counts = walk(partial(solver_core.census, game, target.position))
-        found = Census(target.text, target.position.text, rules.game, target.surface_under(rules), *counts[:5])
+        found = Census(target.text, printed(target.position.text), rules.game, target.surface_under(rules), *counts[:5])
         tree, reduced = (digest and f"{digest[0]:016x}{digest[1]:016x}" for digest in counts[5:])
         return replace(found, crossbars=rules.start_crossbars, tree=tree or None, reduced_tree=reduced or None)
 

@@ -7,36 +7,80 @@
 #include "base/hash.hpp"
 
 namespace sprouts {
+namespace {
+
+// Numbers the positions that moves leave. An exact key costs several times as much as the search's quick one, and most
+// moves lead to a position that has been met. So the quick keys are remembered too, and an exact one is made only for
+// a new quick one. Any key describes its position in full, so both kinds can share a map.
+class Explorer final : MoveSink {
+public:
+    Explorer(Variant variant, size_t memory, const Flag& stop)
+        : generator_({variant, Reduction::genus}), memory_(memory), stop_(stop) {}
+
+    Graph explore(std::span<const RealPosition> roots) {
+        for (const RealPosition& root : roots) graph_.roots.push_back(number_of(root.keys));
+        for (size_t next = 0; next < graph_.positions.size(); ++next) {
+            children_.clear();
+            generator_.generate(graph_.positions[next], *this);
+            std::ranges::sort(children_);
+            graph_.children.emplace_back(children_.begin(), std::unique(children_.begin(), children_.end()));
+            graph_.bytes += graph_.children.back().size() * sizeof(uint32_t);
+        }
+        return std::move(graph_);
+    }
+
+private:
+    // Estimates that cover the containers here, and the tables that callers add afterwards.
+    static constexpr size_t kBytesPerPosition = 240;
+    static constexpr size_t kBytesPerQuickKey = 120;
+
+    bool take(const Position& child, unsigned /*offset*/) override {
+        if (stop_) throw Interrupted{};
+        if (graph_.bytes + children_.size() * sizeof(uint32_t) > memory_ || graph_.positions.size() > UINT32_MAX / 2) {
+            throw LimitError("the game's graph outgrows " + std::to_string(memory_ >> 20) + " MiB of memory, at " +
+                             std::to_string(graph_.positions.size()) + " positions");
+        }
+        const std::span<const Land> found = canonizer_->split(child);
+        lands_.assign(found.begin(), found.end());
+        std::ranges::sort(lands_, std::greater{}, [](const Land& land) { return std::pair{land.lives, land.key}; });
+        quick_.clear();
+        for (const Land& land : lands_) quick_ += land.key;
+        if (const auto known = numbers_.find(quick_); known != numbers_.end()) {
+            children_.push_back(known->second);
+            return true;
+        }
+        const uint32_t number = children_.emplace_back(number_of(canonizer_->exact_keys(child)));
+        if (quick_ != graph_.positions[number]) {
+            numbers_.emplace(quick_keys_.emplace_back(quick_), number);
+            graph_.bytes += kBytesPerQuickKey + quick_.size();
+        }
+        return true;
+    }
+
+    uint32_t number_of(const std::string& exact) {
+        if (const auto known = numbers_.find(exact); known != numbers_.end()) return known->second;
+        graph_.bytes += kBytesPerPosition + 3 * exact.size();
+        const auto number = static_cast<uint32_t>(graph_.positions.size());
+        numbers_.emplace(graph_.positions.emplace_back(exact), number);
+        return number;
+    }
+
+    MoveGenerator generator_;
+    size_t memory_;
+    const Flag& stop_;
+    std::unique_ptr<Canonizer> canonizer_ = std::make_unique<Canonizer>();
+    Graph graph_;
+    std::unordered_map<std::string_view, uint32_t, BytesHash> numbers_;
+    std::deque<std::string> quick_keys_;  // those that differ from the exact ones
+    std::vector<uint32_t> children_;
+    std::vector<Land> lands_;
+    std::string quick_;
+};
+
+}  // namespace
 
 Graph explore(Variant variant, std::span<const RealPosition> roots, size_t memory, const Flag& stop) {
-    // An estimate that covers the graph's containers, the map `numbers`, and the tables that callers add afterwards.
-    constexpr size_t kBytesPerPosition = 240;
-    Graph graph;
-    std::unordered_map<std::string_view, uint32_t, BytesHash> numbers;
-    const auto number_of = [&](const std::string& keys) {
-        if (const auto known = numbers.find(keys); known != numbers.end()) return known->second;
-        graph.bytes += kBytesPerPosition + 3 * keys.size();
-        const auto number = static_cast<uint32_t>(graph.positions.size());
-        numbers.emplace(graph.positions.emplace_back(keys), number);
-        return number;
-    };
-    const auto stop_if_asked = [&] {
-        if (stop) throw Interrupted{};
-    };
-    ExactMoves moves({variant, Reduction::genus}, stop_if_asked);
-    for (const RealPosition& root : roots) graph.roots.push_back(number_of(root.keys));
-    for (size_t next = 0; next < graph.positions.size(); ++next) {
-        stop_if_asked();
-        const std::vector<std::string>& found = moves.of(graph.positions[next]);
-        std::vector<uint32_t>& children = graph.children.emplace_back(found.size());
-        std::ranges::transform(found, children.begin(), number_of);
-        graph.bytes += children.size() * sizeof(uint32_t);
-        if (graph.bytes > memory || graph.positions.size() > UINT32_MAX / 2) {
-            throw LimitError("the game's graph outgrows " + std::to_string(memory >> 20) + " MiB of memory, at " +
-                             std::to_string(graph.positions.size()) + " positions");
-        }
-    }
-    return graph;
+    return Explorer(variant, memory, stop).explore(roots);
 }
 
 // A position is settled once a child is lost or all are won. Whatever is never settled is a draw.
