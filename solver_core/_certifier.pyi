@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import sprouts.solver_core._checker
 
 
-def certify(rules: sprouts.solver_core._checker.Rules, rewrites: Sequence[sprouts.solver_core._checker.Rewrite], facts: Sequence[sprouts.solver_core._checker.Statement], claims: Sequence[sprouts.solver_core._checker.Statement], memory: int, write: Callable[[bytes], None], report: Callable[[int], None]) -> bool:
+def certify(rules: sprouts.solver_core._checker.Rules, rewrites: Sequence[sprouts.solver_core._checker.Rewrite], facts: sprouts.solver_core._checker.Statements, claims: sprouts.solver_core._checker.Statements, memory: int, write: Callable[[bytes], None], report: Callable[[int], None]) -> bool:
     """
     Hands the certificate of a proof of plane Sprouts to `write`, a piece at a time.
 

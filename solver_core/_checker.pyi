@@ -1,6 +1,6 @@
 """The proof checker. It shares no code with the solver."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 
 class Refusal(ValueError):
@@ -40,10 +40,6 @@ class Statement:
     def move(self) -> str:
         """Of a claim, if it names one: what a winning move leaves."""
 
-    @property
-    def bytes(self) -> int:
-        """About how much memory it takes."""
-
 class Rewrite:
     """
     That a land with the fragment `left` plays as the same land with `right`, beside a nim heap.
@@ -72,13 +68,30 @@ class Fault:
     def malformed(self) -> bool:
         """Whether it could not be read, so that nothing was checked."""
 
-def check(rules: Rules, rewrites: Sequence[Rewrite], facts: Sequence[Statement], claims: Sequence[Statement], threads: int, memory: int, report: Callable[[int], None], first: int = 0, end: int = 18446744073709551615, step: int = 1) -> Fault | None:
+class Statements:
+    """A list of statements, packed. A plain list may be given in its place."""
+
+    def __init__(self, statements: Iterable[Statement] = ()) -> None: ...
+
+    def append(self, statement: Statement) -> None: ...
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, arg: int, /) -> Statement: ...
+
+    def __iter__(self) -> Iterator[Statement]: ...
+
+    @property
+    def bytes(self) -> int:
+        """How much memory it takes."""
+
+def check(rules: Rules, rewrites: Sequence[Rewrite], facts: Statements, claims: Statements, threads: int, memory: int, report: Callable[[int], None], first: int = 0, end: int = 18446744073709551615, step: int = 1) -> Fault | None:
     """
     Checks each rewrite and fact by its moves, and each claim by the facts. Only claims may be denied.
 
     Gives the first fault. `report` is called every 50 ms with how many of the first facts have passed, and may
-    raise to end the work. Raises MemoryError past `memory`. Of the facts, only those numbered in
-    `range(first, end, step)` are checked.
+    raise to end the work. Raises MemoryError past `memory`, which counts the statements too. Of the facts, only
+    those numbered in `range(first, end, step)` are checked.
     """
 
 def moves(rules: Rules, position: str, rewrites: Sequence[Rewrite] = []) -> list[str]:

@@ -44,7 +44,7 @@ class Trimmer:
 class Minimiser:
     """Looks for fewer facts that prove the same claims."""
 
-    def __init__(self, rules: sprouts.solver_core._checker.Rules, rewrites: Sequence[sprouts.solver_core._checker.Rewrite], oracle: Oracle, claims: Sequence[sprouts.solver_core._checker.Statement], facts: Sequence[sprouts.solver_core._checker.Statement], memory: int) -> None: ...
+    def __init__(self, rules: sprouts.solver_core._checker.Rules, rewrites: Sequence[sprouts.solver_core._checker.Rewrite], oracle: Oracle, claims: sprouts.solver_core._checker.Statements, facts: sprouts.solver_core._checker.Statements, memory: int) -> None: ...
 
     def improve(self, seconds: float, stop: object) -> bool:
         """
@@ -58,7 +58,7 @@ class Minimiser:
     def best(self) -> list[tuple[int, str, list[str], int, int]]:
         """Its entries, if it is smaller than the one given."""
 
-def citations(rules: sprouts.solver_core._checker.Rules, rewrites: Sequence[sprouts.solver_core._checker.Rewrite], facts: Sequence[sprouts.solver_core._checker.Statement], claims: Sequence[sprouts.solver_core._checker.Statement], on_step: Callable[[], None]) -> list[set[int]]:
+def citations(rules: sprouts.solver_core._checker.Rules, rewrites: Sequence[sprouts.solver_core._checker.Rewrite], facts: sprouts.solver_core._checker.Statements, claims: sprouts.solver_core._checker.Statements, on_step: Callable[[], None]) -> list[set[int]]:
     """
     For each fact and then each claim of a proof that the trimmer built: the numbers of the facts that it
     uses. `on_step` is called often, and may raise to end the work.

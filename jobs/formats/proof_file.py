@@ -1,9 +1,10 @@
 """What a proof is, and proofs in files: our records as jsonl or msgpack, or the `.spr` lists of GLOP and SPOTS."""
 
 import re
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -24,13 +25,14 @@ from sprouts.jobs.formats.schema import (
     checked,
 )
 from sprouts.solver_core import LimitError
-from sprouts.solver_core._checker import Rewrite, Statement
+from sprouts.solver_core._checker import Rewrite, Statement, Statements
+from sprouts.solver_core.spelling import printed
 
 PROOF_FORMATS = ("spr", "jsonl", "msgpack")
 TOO_LARGE = "the proof does not fit in this much memory: give a higher --memory"
 # About what these take in memory beside their text, with the checker's forms of them.
 REWRITE_BYTES, CLAIM_BYTES = 4_096, 512
-_START = re.compile(r"0(\*[0-9]+)?(@-?[0-9]+)?")
+_START = re.compile(r"0(\*[0-9]+)?(@-?[0-9]+)?!?")
 
 
 class Setting(NamedTuple):
@@ -54,6 +56,10 @@ class Claim:
     nimber: int | None = None
     winning_move: str | None = field(default=None, compare=False)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "position", printed(self.position))
+        object.__setattr__(self, "winning_move", self.winning_move and printed(self.winning_move))
+
     def statement(self) -> Statement:
         """A win with no nimber is stated by denying the value 0."""
         denied = self.nimber is None and self.outcome == "win"
@@ -64,7 +70,7 @@ class Grounds(NamedTuple):
     """What claims rest on."""
 
     rewrites: Sequence[Rewrite]
-    facts: Sequence[Statement]
+    facts: Statements
 
 
 class Proof(NamedTuple):
@@ -85,7 +91,12 @@ def write_proof(proof: Proof, format: str, output: BinaryIO, written_by: str | N
         ProofHeader, {"format": PROOF, "version": PROOF_VERSION, **proof.setting._asdict(), "written_by": written_by}
     )
     facts = (
-        ProofFact(position=fact.position, trees=fact.trees or None, value=fact.value, hints=fact.hints)
+        ProofFact(
+            position=printed(fact.position),
+            trees=[*map(printed, fact.trees)] or None,
+            value=fact.value,
+            hints=fact.hints,
+        )
         for fact in proof.grounds.facts
     )
     if format == "spr":
@@ -113,7 +124,7 @@ class ProofFile:
         self._setting: Setting | None = None
         self._claims: dict[int, Claim] = {}
         self._rewrites: dict[int, Rewrite] = {}
-        self._facts: dict[int, Statement] = {}
+        self._facts, self._fact_places = Statements(), array("Q")
         # Set by an end record that does not match. It is raised after the check, since a false fact says more.
         self.damage: ProofError | None = None
 
@@ -140,22 +151,24 @@ class ProofFile:
                 self._rewrites[at] = Rewrite(record.rewrite, record.to, record.heap)
                 self._room -= REWRITE_BYTES + len(record.rewrite) + len(record.to)
             case ProofFact():
-                self._facts[at] = Statement(record.position, record.trees or [], record.value, hints=record.hints or [])
-                self._room -= self._facts[at].bytes
+                self._facts.append(
+                    Statement(record.position, record.trees or (), record.value, False, record.hints or ())
+                )
+                self._fact_places.append(at)
             case _:
                 raise ValueError("this is not the header of a proof: `export --proof-of` writes one")
-        if self._room < 0:
+        if self._room < self._facts.bytes + self._fact_places.itemsize * len(self._fact_places):
             raise LimitError(TOO_LARGE)
 
     def proof(self) -> Proof:
         assert self._setting is not None
-        grounds = Grounds(list(self._rewrites.values()), list(self._facts.values()))
+        grounds = Grounds(list(self._rewrites.values()), self._facts)
         return Proof(self._setting, list(self._claims.values()), grounds)
 
     def place_of(self, statement: int) -> str:
         """Of one of the rewrites, facts and claims, in that order. A later claim is the caller's, and has no line."""
-        places = [*self._rewrites, *self._facts, *self._claims]
-        return self.file.place(places[statement] if statement < len(places) else 0)
+        places = chain(self._rewrites, self._fact_places, self._claims)
+        return self.file.place(next(islice(places, statement, None), 0))
 
     def _spr_records(self) -> Iterator[Record]:
         """Each line is a fact, and one about a start is a claim too."""

@@ -41,7 +41,7 @@ from sprouts.jobs.formats.proof_file import TOO_LARGE, Grounds
 from sprouts.jobs.proofs.journal import Frame, Journal, Kind
 from sprouts.jobs.solving.run import open_pool
 from sprouts.solver_core import LimitError
-from sprouts.solver_core._checker import Rewrite, Statement
+from sprouts.solver_core._checker import Rewrite, Statement, Statements
 
 # A search of its own gives a smaller proof than the store, whose facts lean on those of other targets. So that is tried
 # first, for this many expansions.
@@ -127,9 +127,8 @@ class Building:
     def proof(self) -> tuple[list[Statement], Grounds]:
         """After `run`: the claims, and what they rest on."""
         claims: dict[int, Statement] = {}
-        facts: list[Statement] = []
+        facts = Statements()
         rewrites: set[tuple[str, str, int]] = set()
-        room = self._watch.memory
         for support in self._supports():
             rewrites.update(support.rewrites)
             for number, *fields in support.supported:
@@ -138,8 +137,8 @@ class Building:
                     claims[number] = statement
                 else:
                     facts.append(statement)
-                if (room := room - statement.bytes) < 0:
-                    raise LimitError(TOO_LARGE)
+            if facts.bytes > self._watch.memory:
+                raise LimitError(TOO_LARGE)
         return [claims[number] for number in sorted(claims)], Grounds([Rewrite(*r) for r in sorted(rewrites)], facts)
 
     def _supports(self) -> Iterator[Support]:

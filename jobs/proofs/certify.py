@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from sprouts.cluster.common.errors import InputError
@@ -64,8 +65,8 @@ def certify(
             nonlocal written
             written += output.write(text)
 
-        rules, statements = _checker.Rules(*setting), [claim.statement() for claim in claims]
-        room = max(0, watch.memory - sum(fact.bytes for fact in facts))
+        rules, statements = _checker.Rules(*setting), _checker.Statements(map(Claim.statement, claims))
+        room = watch.memory
         try:
             passed = not source.damage and _certifier.certify(rules, rewrites, facts, statements, room, write, report)
         except MemoryError as error:
@@ -85,7 +86,7 @@ def _require_plane_sprouts(source: ProofFile, watch: Watch) -> None:
         raise InputError(f"{refusal} is a proof for {setting.game}: check it with `sprouts verify`")
     if not claims:
         raise InputError(f"{source.file.path} has no line about a start, so it has no claim to certify")
-    for statement in (*(claim.statement() for claim in claims), *grounds.facts):
+    for statement in chain(map(Claim.statement, claims), grounds.facts):
         watch.step("reading")
         for text in filter(_SURFACE.search, (statement.position, *statement.trees)):
             raise InputError(f"{refusal} has {shorten(text)}, on another surface: check it with `sprouts verify`")

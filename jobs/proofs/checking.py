@@ -1,9 +1,11 @@
 """Runs the independent checker, and puts its faults into words."""
 
 import hashlib
+import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.errors import ProofError
@@ -11,7 +13,8 @@ from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.formats.proof_file import TOO_LARGE, Claim, Grounds, ProofFile, Setting
 from sprouts.jobs.proofs.journal import Journal, Kind
 from sprouts.solver_core import LimitError, _checker
-from sprouts.solver_core._checker import Fault, Rewrite, Statement
+from sprouts.solver_core._checker import Fault, Rewrite, Statement, Statements
+from sprouts.solver_core.spelling import printed
 
 CHECKPOINT_SECONDS = 0.5
 
@@ -97,10 +100,9 @@ def first_fault(
             next_note = time.monotonic() + CHECKPOINT_SECONDS
         watch.step("checking", min(done, len(facts)), len(facts))
 
-    room = max(0, watch.memory - sum(fact.bytes for fact in facts))
     try:
         rules, bounds = _checker.Rules(*setting), (numbers.start, numbers.stop, numbers.step)
-        return _checker.check(rules, rewrites, facts, claims, watch.threads, room, on_step, *bounds)
+        return _checker.check(rules, rewrites, facts, Statements(claims), watch.threads, watch.memory, on_step, *bounds)
     except MemoryError as error:
         raise LimitError(TOO_LARGE) from error
 
@@ -113,14 +115,15 @@ def digest_of(statements: Iterable[Statement]) -> bytes:
 
 
 def fault_text(fault: Fault, grounds: Grounds, claims: Sequence[Statement]) -> str:
-    statements: list[Rewrite | Statement] = [*grounds.rewrites, *grounds.facts, *claims]
-    return f"{statement_text(statements[fault.statement])}: {fault.cause}"
+    statements: Iterable[Rewrite | Statement] = chain(grounds.rewrites, grounds.facts, claims)
+    cause = re.sub(r"(?<=move to )\S+", lambda found: printed(found[0]), fault.cause)
+    return f"{statement_text(next(islice(statements, fault.statement, None)))}: {cause}"
 
 
 def statement_text(statement: Rewrite | Statement) -> str:
     if isinstance(statement, Rewrite):
         return f"{statement.left} plays as {statement.right} beside a heap of {statement.heap}"
-    position = whole_position(statement.position, statement.trees)
+    position = printed(whole_position(statement.position, statement.trees))
     if statement.denied and statement.value == 0:
         return f"{position} is a win"
     return f"{position} {'does not have' if statement.denied else 'has'} the value {statement.value}"

@@ -10,7 +10,7 @@ from sprouts.jobs.common.stopping import call_stoppably
 from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.proofs.building import Building
 from sprouts.solver_core import LimitError, _checker, _prover
-from sprouts.solver_core._checker import Statement
+from sprouts.solver_core._checker import Statement, Statements
 
 # The best proof so far is saved this often.
 ROUND_SECONDS = 30.0
@@ -18,12 +18,10 @@ ROUND_SECONDS = 30.0
 log = logging.getLogger(__name__)
 
 
-def shrink(
-    building: Building, claims: Sequence[Statement], facts: Sequence[Statement], watch: Watch, deadline: float
-) -> bool:
+def shrink(building: Building, claims: Sequence[Statement], facts: Statements, watch: Watch, deadline: float) -> bool:
     """Whether it has found a smaller proof by the deadline. If so, `building` has been restarted with its facts."""
     # Its searches are too short to share between threads.
-    solvers, first_size = Solvers(building.plan, 1, watch.memory), len(facts)
+    solvers, first_size = Solvers(building.plan, 1, max(0, watch.memory - facts.bytes)), len(facts)
     minimiser, size, may_gain = None, first_size, True
 
     def keep_going() -> bool:
@@ -32,7 +30,7 @@ def shrink(
 
     while may_gain and (seconds := min(ROUND_SECONDS, deadline - time.monotonic())) > 0:
         minimiser = minimiser or _prover.Minimiser(
-            solvers.rules, solvers.rewrites, solvers.oracle, claims, facts, solvers.room
+            solvers.rules, solvers.rewrites, solvers.oracle, Statements(claims), facts, solvers.room
         )
         is_full = False
         try:
@@ -52,6 +50,6 @@ def shrink(
             if size == len(facts):
                 log.warning("minimising ends here: it needs a higher --memory")
                 break
-            facts = [Statement(position, trees, value) for _, position, trees, value, _ in minimiser.best()]
+            facts = Statements(Statement(text, trees, value) for _, text, trees, value, _ in minimiser.best())
             minimiser = None
     return size < first_size

@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from importlib.metadata import version
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from sprouts import __version__
 from sprouts.cluster.common.errors import InputError
 from sprouts.cluster.common.protocol import Entry, EntryKind, Plan, Supported, build_id
 from sprouts.cluster.store import FactTable, Store
@@ -31,7 +31,7 @@ from sprouts.jobs.proofs.minimising import shrink
 from sprouts.jobs.solving.targets import read_targets
 from sprouts.solver_core import ConflictError, Flag, Game, masks
 from sprouts.solver_core import version as core_version
-from sprouts.solver_core._checker import Statement
+from sprouts.solver_core._checker import Statement, Statements
 
 # Larger trees make misère proofs shorter, but the checker has to grow them all.
 TREE_SIZE, SUM_DEPTH = 11, 12
@@ -109,10 +109,11 @@ def export_proof(
             if minimise:
                 spare = SPARE_SECONDS + SPARE_CHECKS * (time.monotonic() - began)
                 if shrink(building, statements, grounds.facts, watch, deadline - spare):
+                    del grounds
                     building.run(here, table)
                     statements, grounds = building.proof()
                     _require_true(setting, grounds, statements, watch, journal)
-            conflict = table and _conflict_with_store(table, setting, [*statements, *grounds.facts], watch)
+            conflict = table and _conflict_with_store(table, setting, statements, grounds.facts, watch)
             claims = [_claim(statement, nimber) for statement in statements]
             proof = Proof(setting, claims, grounds)
             if format == GRAPH:
@@ -142,7 +143,8 @@ def check_values(
     setting = _setting(rules)
     # The checker takes values as facts, and denials only as claims, which it numbers last.
     places = sorted(range(len(statements)), key=lambda place: statements[place].denied)
-    facts, denials = ([each for each in statements if each.denied == denied] for denied in (False, True))
+    facts = Statements(each for each in statements if not each.denied)
+    denials = [each for each in statements if each.denied]
     fault = first_fault(setting, Grounds([], facts), denials, watch, journal=as_listed)
     if fault is None:
         return None
@@ -166,13 +168,15 @@ def check_values(
     return None
 
 
-def _conflict_with_store(table: FactTable, setting: Setting, proved: Sequence[Statement], watch: Watch) -> str | None:
+def _conflict_with_store(
+    table: FactTable, setting: Setting, claims: Sequence[Statement], facts: Statements, watch: Watch
+) -> str | None:
     """Names the first proved statement that the store's facts deny."""
-    game, rest, done = Game(setting.game, setting.misere), iter(proved), 0
+    game, rest, done = Game(setting.game, setting.misere), chain(claims, facts), 0
     while batch := list(islice(rest, COMPARED_AT_ONCE)):
         sums = []
         for statement in batch:
-            watch.step("comparing", done, len(proved))
+            watch.step("comparing", done, len(claims) + len(facts))
             sums.append(game.sum_of(game.read(whole_position(statement.position, statement.trees))))
             done += 1
         stored = {fact.key: fact.wins for fact in table.look_up([part for parts, _ in sums for part in parts])}
@@ -205,7 +209,7 @@ def _plan(setting: Setting, claims: Sequence[Entry], *, rewriting: bool) -> Plan
 
 
 def _signature() -> str:
-    return f"sprouts-{version('sprouts-solver')}+core.{core_version()}"
+    return f"sprouts-{__version__}+core.{core_version()}"
 
 
 def _job(plan: Plan, claims: Sequence[Entry]) -> bytes:
@@ -223,7 +227,6 @@ def _require_true(
     claims: Sequence[Statement],
     watch: Watch,
     journal: Journal | None,
-    afresh: bool = False,
 ) -> None:
     if fault := first_fault(setting, grounds, claims, watch, journal=journal):
         raise ProofError(f"the checker does not accept that {fault_text(fault, grounds, claims)}")

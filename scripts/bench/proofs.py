@@ -6,9 +6,12 @@
     .venv/bin/python scripts/bench/proofs.py 27 --solve='--workers 2' --solve-kills 2 --solve-seconds 15
     .venv/bin/python scripts/bench/proofs.py 27 --export-kills 10 --export-seconds 1.5
     .venv/bin/python scripts/bench/proofs.py 8 17 20 --format spr --export='--minimise --time-limit 10m'
+    .venv/bin/python scripts/bench/proofs.py --load 10000000 --memory 4G
 
 Times are CPU seconds, less those of a command that does nothing. `keeping` is the time that the search spent on keeping
 proofs, over the rest of the solve. Those two are measured only for a solve in one process that is not killed.
+
+`--load N` measures only what `verify` takes to hold N made-up facts, in each play: see `write_load`.
 """
 
 import argparse
@@ -19,11 +22,15 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import psutil
 
 from bench_support import measure, print_header, print_row
+from sprouts.jobs.formats import records
+from sprouts.jobs.formats.schema import PROOF, PROOF_VERSION, ProofClaim, ProofFact, ProofHeader
+from sprouts.jobs.proofs.verify import MOST_PARTS
 
 COLUMNS = (
     "target",
@@ -40,6 +47,7 @@ COLUMNS = (
     "verify, MiB",
 )
 IDLE_RUNS = 3
+LOAD_SHARE = f"1/{MOST_PARTS}"
 # Runs the command line, and then prints the CPU time of the whole process and that of keeping proofs.
 WATCHED = """
 import atexit, runpy, time
@@ -101,9 +109,39 @@ def row(given: argparse.Namespace, target: str, folder: Path, idle: float) -> li
     return [target, outcome, *solved, *sizes, *times, export.mebibytes, verify.mebibytes]
 
 
+def write_load(file: Path, facts: int, misere: bool) -> None:
+    """A file that is as hard to hold as a proof of this many facts, of which only the share `LOAD_SHARE` passes.
+
+    Each fact has a land of its own, of 17 corners, and 60 hints. Those of the proof of misère 21 have 45 hints, and
+    share a land with three others.
+    """
+    true = ProofFact(position="1!", value=int(not misere))
+    hints, trees = [7 * turn * turn % 1_000 for turn in range(60)], ["0*2+0*2"] if misere else None
+
+    def fact(number: int) -> ProofFact:
+        if number % MOST_PARTS == 0:
+            return true
+        a, b, c, d = (1 + number // 70**place % 70 for place in range(4))
+        position = f"0*{a}.AB.C|0*{b}.1a1a.AB|0*{c}.C.DE|0*{d}.DE2F|F2"
+        return ProofFact(position=position, trees=trees, value=number % 2, hints=hints)
+
+    header = ProofHeader(PROOF, PROOF_VERSION, "sprouts", misere, 11 * misere, 12 * misere)
+    claim = ProofClaim(true.position, "win" if true.value else "loss")
+    with file.open("wb") as output:
+        records.write("msgpack", header, chain([claim], map(fact, range(facts))), output)
+
+
+def load_row(facts: int, misere: bool, memory: str, folder: Path) -> list[object]:
+    file = folder / "load.msgpack"
+    write_load(file, facts, misere)
+    cost = measure("verify", file, "--part", LOAD_SHARE, "--threads", 1, "--memory", memory)
+    return ["misère" if misere else "normal", f"{facts:,}", f"{cost.cpu_seconds:.1f}", cost.mebibytes]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("targets", nargs="+", help="numbers of spots, or positions")
+    parser.add_argument("targets", nargs="*", help="numbers of spots, or positions")
+    parser.add_argument("--load", type=int, metavar="N", help="a number of facts, in place of targets")
     parser.add_argument("--rules", type=shlex.split, default=[], help="options such as --misere, as one argument")
     for command in ("solve", "export"):
         parser.add_argument(f"--{command}", type=shlex.split, default=[], help=f"more options for `{command}`")
@@ -114,6 +152,14 @@ def main() -> None:
     parser.add_argument("--format", default="msgpack", help="an extension, such as jsonl.gz or spr")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the proofs and the stores")
     given = parser.parse_args()
+    if bool(given.load) == bool(given.targets):
+        parser.error("give either targets or --load")
+    if given.load:
+        print_header("play", "facts", "verify, s", "verify, MiB")
+        with tempfile.TemporaryDirectory(dir=".") as scratch:
+            for misere in (False, True):
+                print_row(*load_row(given.load, misere, given.memory, Path(scratch)))
+        return
     idle = min(measure("verify", "--help").cpu_seconds for _ in range(IDLE_RUNS))
     print_header(*COLUMNS)
     with tempfile.TemporaryDirectory(dir=".") as scratch:

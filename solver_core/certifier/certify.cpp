@@ -36,14 +36,15 @@ public:
             write_fact(fact);
             ++done_;
         }
-        for (const Statement* claim : job_.claims) write_claim(*claim);
+        for (size_t i = 0; i < job_.claims.size(); ++i) write_claim(job_.claims[i]);
         output_.line(words("end", job_.claims.size()));
         output_.flush();
     }
 
 private:
     void poll() {
-        if (index_.bytes() + forest_.bytes() + rules_.bytes() > job_.memory) throw std::bad_alloc();
+        if (job_.facts.bytes() + index_.bytes() + forest_.bytes() + rules_.bytes() > job_.memory)
+            throw std::bad_alloc();
         job_.report(done_);
     }
 
@@ -62,8 +63,9 @@ private:
     std::vector<std::pair<checker::Measure, size_t>> read_facts() {
         std::vector<std::pair<checker::Measure, size_t>> order;
         for (size_t i = 0; i < job_.facts.size(); ++i) {
-            read(*job_.facts[i]);
-            if (index_.is_subject(own_)) index_.add(own_, job_.facts[i]->value, static_cast<int>(i));
+            const Statement fact = job_.facts[i];
+            read(fact);
+            if (index_.is_subject(own_)) index_.add(own_, fact.value, static_cast<int>(i));
             order.emplace_back(index_.measure(own_), i);
         }
         std::ranges::sort(order);
@@ -71,7 +73,7 @@ private:
     }
 
     void write_fact(size_t fact) {
-        const Statement& statement = *job_.facts[fact];
+        const Statement statement = job_.facts[fact];
         read(statement);
         if (index_.value(own_) != statement.value) throw Unproved{};
         if (!index_.is_subject(own_)) return;  // No other fact cites it.
@@ -213,7 +215,7 @@ private:
         for (const Sum::Part& part : sum.lands) {
             const auto own = std::ranges::find(line.parts, part.land, &Line::Part::land);
             if (std::exchange(own->labelled, true)) continue;
-            const Land& pattern = index_.land(part.number);
+            const Land pattern = index_.lands().land(part.number);
             const auto [label, is_new] = labels_.try_emplace(part.number, labels_.size());
             if (is_new) output_.line(words("land", label->second, text_of({&pattern})));
             add_words(line.text, "label", own - line.parts.begin(), label->second);

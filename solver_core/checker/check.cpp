@@ -7,8 +7,10 @@
 #include <mutex>
 #include <new>
 #include <set>
+#include <unordered_set>
 #include <utility>
 
+#include "checker/replies.hpp"
 #include "checker/rewrites/ports.hpp"
 
 namespace checker {
@@ -17,6 +19,8 @@ namespace {
 using Cause = std::optional<std::string>;
 
 struct Stopped {};
+// Past the memory that was allowed. Unlike a failed allocation, it leaves an index whole.
+struct Full : std::bad_alloc {};
 
 struct Progress {
     std::atomic<bool> stop{false};
@@ -25,15 +29,18 @@ struct Progress {
 
 void stop_if_needed(size_t bytes, size_t memory, const std::atomic<bool>& stop) {
     if (stop.load(std::memory_order_relaxed)) throw Stopped{};
-    if (bytes > memory) throw std::bad_alloc();
+    if (bytes > memory) throw Full();
 }
 
 std::optional<Fault> check_rewrites(Rules rules, const std::vector<Rewrite>& rewrites, size_t memory,
                                     const std::atomic<bool>& stop) {
-    PortGame game(rules.game, rules.misere, [&] { stop_if_needed(game.bytes(), memory, stop); });
+    std::optional<PortGame> game;
+    const auto step = [&] { stop_if_needed(game->bytes(), memory, stop); };
     for (size_t i = 0; i < rewrites.size(); ++i) {
+        // What earlier rewrites have left there only saves time.
+        if (!game || game->bytes() > memory / 2) game.emplace(rules.game, rules.misere, step);
         try {
-            if (!game.proves(rewrites[i])) return Fault{i, "some move of one has no answer in the other"};
+            if (!game->proves(rewrites[i])) return Fault{i, "some move of one has no answer in the other"};
         } catch (const Refusal& refusal) {
             return Fault{i, refusal.what(), true};
         }
@@ -41,17 +48,46 @@ std::optional<Fault> check_rewrites(Rules rules, const std::vector<Rewrite>& rew
     return std::nullopt;
 }
 
+// Sums that differ, however their lands are spelled.
+class SumSet {
+public:
+    // Adds the sum. When the set is full it starts afresh, which costs only time.
+    bool is_new(const Sum& sum) {
+        constexpr size_t kMostSums = 1000;
+        if (keys_.size() == kMostSums) clear();
+        Numbers key;
+        key.reserve(sum.size() + 2);
+        for (const auto [land, number] : sum.lands) {
+            key.push_back(number != kNone ? number : ~others_.number_of(*land, matcher_));
+        }
+        std::ranges::sort(key);
+        key.insert(key.end(), sum.trees.begin(), sum.trees.end());
+        key.insert(key.end(), {static_cast<uint32_t>(sum.trees.size()), sum.heap});
+        return keys_.insert(std::move(key)).second;
+    }
+
+    void clear() {
+        if (!keys_.empty()) others_ = {};
+        keys_.clear();
+    }
+
+private:
+    Index others_;  // the lands that no fact has
+    Matcher matcher_;
+    std::unordered_set<Numbers, NumbersHash> keys_;
+};
+
 // One thread's checks.
 class Judge {
 public:
-    Judge(FactIndex index, size_t memory, const std::atomic<bool>& stop)
-        : index_(std::move(index)), memory_(memory), stop_(stop) {
+    Judge(FactIndex& index, size_t memory, const std::atomic<bool>& stop)
+        : index_(index), memory_(memory), stop_(stop) {
         index_.on_step([this] { stop_if_needed(index_.bytes(), memory_, stop_); });
     }
 
     Cause fact(const Statement& statement) {
         if (statement.denied) return "a fact must give a value";
-        index_.read(statement, own_);
+        begin(statement);
         if (!index_.is_subject(own_)) return claim(statement);
         if (index_.value(own_) != statement.value) return "an earlier line gives this position another value";
         return by_its_moves(statement);
@@ -59,7 +95,7 @@ public:
 
     Cause claim(const Statement& statement) {
         if (Cause cause = statement.move.empty() ? std::nullopt : winning_move(statement)) return cause;
-        index_.read(statement, own_);
+        begin(statement);
         const std::optional<unsigned> value = index_.value(own_);
         if (value && (*value == statement.value) == statement.denied) {
             return "the facts give it the value " + std::to_string(*value);
@@ -116,18 +152,35 @@ private:
 
     // Whether the facts give the value k to what some move of `sum` leaves. The hint for this turn is tried first.
     bool has_reply(const Sum& sum, unsigned k, const std::vector<Move>& hints, size_t turn) {
+        // A statement fails at its first move with no reply, so a sum that has been met before has one.
+        if (!met_.is_new(sum)) return true;
         const auto reaches_k = [&](Move /*move*/) { return index_.value(reply_) == k; };
         const bool hint_holds = turn < hints.size() && index_.play(sum, hints[turn], reply_) && reaches_k(hints[turn]);
-        if (!hint_holds && !index_.any_move(sum, reply_, true, reaches_k)) return false;
+        if (!hint_holds && !finds_reply(sum, k) && !index_.any_move(sum, reply_, true, reaches_k)) return false;
         require_lower(reply_, sum);
         return true;
+    }
+
+    bool finds_reply(const Sum& sum, unsigned k) {
+        constexpr size_t kMostBytes = size_t{128} << 20;  // more gains little
+        if (replies_.bytes() > kMostBytes || index_.bytes() + 2 * replies_.bytes() > memory_) replies_.forget();
+        return replies_.find(index_, sum, k, begun_, reply_);
+    }
+
+    void begin(const Statement& statement) {
+        index_.read(statement, own_);
+        met_.clear();
+        ++begun_;
     }
 
     void require_lower(const Sum& after, const Sum& before) const {
         if (index_.measure(after) >= index_.measure(before)) throw Refusal("a move does not lower the measure");
     }
 
-    FactIndex index_;
+    FactIndex& index_;
+    Replies replies_;
+    SumSet met_;     // the sums for which this statement has needed a reply
+    int begun_ = 0;  // how many statements
     size_t memory_;
     const std::atomic<bool>& stop_;
     Sum own_;
@@ -150,45 +203,58 @@ public:
     std::optional<Fault> run() {
         read_all();
         constexpr size_t kTreeGrowth = 4;  // checking meets more trees than the statements name
+        constexpr size_t kThreadBytes = size_t{2} << 20;
         const size_t shared = index_.bytes() - index_.trees().bytes();
         const size_t room = limits_.memory - std::min(shared, limits_.memory);
-        const size_t threads = std::clamp<size_t>(room / (kTreeGrowth * index_.trees().bytes()), 1, limits_.threads);
-        const size_t memory = shared + room / threads;
-        std::vector<std::future<void>> helpers;
-        for (size_t i = 1; i < threads; ++i) {
-            helpers.push_back(std::async(std::launch::async, &Checking::work, this, index_, memory));
+        const size_t wanted = 2 * kThreadBytes + kTreeGrowth * index_.trees().bytes();
+        size_t threads = std::clamp<size_t>(room / wanted, 1, limits_.threads);
+        while (!work_together(threads, shared + (room - (threads - 1) * kThreadBytes) / threads)) {
+            threads /= 2;
+            if (threads == 0) throw Full();
         }
-        work(std::move(index_), memory);
-        for (auto& helper : helpers) helper.get();
         if (!fault_ && done_ != facts_.size() + claims_.size()) throw std::logic_error("a check was skipped");
         return fault_;
     }
 
 private:
-    [[nodiscard]] const Statement& at(size_t i) const {
-        return i < facts_.size() ? *facts_[i] : *claims_[i - facts_.size()];
-    }
+    [[nodiscard]] Statement at(size_t i) const { return i < facts_.size() ? facts_[i] : claims_[i - facts_.size()]; }
 
     void read_all() {
         const auto step = [this] { stop_if_needed(index_.bytes(), limits_.memory, stop_); };
         index_.on_step(step);
         Sum sum;
         for (size_t i = 0; i < end_; ++i) {
+            const Statement statement = at(i);
             try {
-                index_.read(at(i), sum);
+                index_.read(statement, sum);
             } catch (const Refusal& refusal) {
                 report({i, refusal.what(), true});
                 end_ = 0;
                 return;
             }
-            if (i < facts_.size() && index_.is_subject(sum)) index_.add(sum, at(i).value, static_cast<int>(i));
+            if (i < facts_.size() && index_.is_subject(sum)) index_.add(sum, statement.value, static_cast<int>(i));
             step();
         }
     }
 
-    void work(FactIndex index, size_t memory) {
-        Judge judge(std::move(index), memory, stop_);
-        for (size_t i = next_++; i < end_ && !stop_; i = next_++) {
+    // Goes on from the first statement that has not passed. False if some thread has run out of its `memory`.
+    bool work_together(size_t threads, size_t memory) {
+        next_ = done_.load();
+        passed_.clear();
+        is_full_ = false;
+        std::vector<std::future<void>> helpers;
+        for (size_t i = 1; i < threads; ++i) {
+            helpers.push_back(
+                std::async(std::launch::async, [this, memory, own = index_]() mutable { work(own, memory); }));
+        }
+        work(index_, memory);
+        for (auto& helper : helpers) helper.get();
+        return !is_full_;
+    }
+
+    void work(FactIndex& index, size_t memory) {
+        Judge judge(index, memory, stop_);
+        for (size_t i = next_++; i < end_ && !stop_ && !is_full_; i = next_++) {
             if (i < facts_.size() && !limits_.share.has(i)) {
                 pass(i);
                 continue;
@@ -198,6 +264,8 @@ private:
                 cause ? report({i, *cause}) : pass(i);
             } catch (const Refusal& refusal) {
                 report({i, refusal.what()});
+            } catch (const Full&) {
+                is_full_ = true;
             } catch (const Stopped&) {
                 return;
             } catch (...) {
@@ -228,6 +296,7 @@ private:
     FactIndex index_;
     std::atomic<size_t> next_{0};
     std::atomic<size_t> end_;  // nothing after a fault needs checking
+    std::atomic<bool> is_full_{false};
     std::mutex mutex_;
     std::set<size_t> passed_;  // those after the first `done_`, which all have
     std::optional<Fault> fault_;
@@ -238,6 +307,7 @@ private:
 std::optional<Fault> check(Rules rules, const std::vector<Rewrite>& rewrites, const Statements& facts,
                            const Statements& claims, Limits limits, const std::function<void(size_t)>& report) {
     constexpr std::chrono::milliseconds kPoll(50);
+    limits.memory -= std::min(limits.memory, facts.bytes() + claims.bytes());
     Progress progress;
     auto running = std::async(std::launch::async, [&] {
         std::optional<Fault> fault = check_rewrites(rules, rewrites, limits.memory, progress.stop);

@@ -18,8 +18,6 @@
 
 namespace checker {
 
-using Statements = std::vector<const Statement*>;
-
 struct Fault {
     size_t statement;
     std::string cause;
@@ -37,7 +35,7 @@ struct Share {
 
 struct Limits {
     size_t threads;
-    size_t memory;  // each thread grows its own trees, so fewer run if theirs would not fit
+    size_t memory;  // the statements count too; each thread grows its own trees, so fewer run if theirs would not fit
     Share share;    // every share checks all the rewrites and claims
 };
 

@@ -9,9 +9,7 @@ namespace checker {
 
 void FactIndex::read(const Statement& statement, Sum& sum) {
     if (!rules_.misere && !statement.trees.empty()) throw Refusal("trees are for misère play");
-    sum.lands.clear();
-    sum.trees.clear();
-    sum.heap = 0;
+    sum.clear();
     for (const std::string& text : statement.trees) {
         parse(text, rules_.game, sum.storage);
         Tree tree = 0;
@@ -27,8 +25,7 @@ void FactIndex::read(const Statement& statement, Sum& sum) {
 }
 
 void FactIndex::read_rewritten(const std::string& position, Sum& sum) {
-    sum.lands.clear();
-    sum.trees.clear();
+    sum.clear();
     parse(position, rules_.game, sum.storage);
     sum.heap = rewriter_.apply(sum.storage);
     take_stored_lands(sum);
@@ -60,24 +57,32 @@ std::string FactIndex::spell(const Sum& sum) const {
 
 Measure FactIndex::measure(const Sum& sum) const {
     Measure measure;
-    for (const Sum::Part& part : sum.lands) measure.lands += measure_of(*part.land, rules_.game);
+    for (const Sum::Part& part : sum.lands) {
+        measure.lands += part.land != nullptr ? measure_of(*part.land, rules_.game) : facts_->measures[part.number];
+    }
     for (const Tree tree : sum.trees) measure.trees += trees_.depth(tree);
     return measure;
 }
 
 void FactIndex::add(Sum& sum, unsigned value, int fact) {
     for (Sum::Part& part : sum.lands) {
-        part.number = facts_->index.find(*part.land, matcher_);
+        part.number = facts_->lands.find(*part.land, matcher_);
         if (part.number != kNone) continue;
-        part.number = facts_->index.add(*part.land);
-        if (!rules_.misere) facts_->by_land.push_back({value, fact});
+        part.number = facts_->lands.add(*part.land);
+        facts_->measures.push_back(measure_of(*part.land, rules_.game));
+        if (!rules_.misere) facts_->entries.push_back({value, fact});
     }
-    if (rules_.misere) facts_->by_key.emplace(key_of(sum), Entry{value ^ sum.heap, fact});
+    if (!rules_.misere) return;
+    const uint64_t hash = make_key(sum);
+    if (find_key(hash) != kNone) return;
+    for (const uint32_t number : key_) facts_->keys.push(number);
+    facts_->key_table.add(hash, facts_->keys.end_row());
+    facts_->entries.push_back({value ^ sum.heap, fact});
 }
 
 void FactIndex::refresh(Sum& sum) {
     for (Sum::Part& part : sum.lands) {
-        if (part.number == kNone) part.number = facts_->index.find(*part.land, matcher_);
+        if (part.number == kNone) part.number = facts_->lands.find(*part.land, matcher_);
     }
 }
 
@@ -87,20 +92,19 @@ std::optional<unsigned> FactIndex::value(const Sum& sum) {
     if (!rules_.misere) {
         unsigned nimber = sum.heap;
         for (const Sum::Part& part : sum.lands) {
-            nimber ^= facts_->by_land[part.number].value;
-            cited_.push_back(facts_->by_land[part.number].fact);
+            nimber ^= facts_->entries[part.number].value;
+            cited_.push_back(facts_->entries[part.number].fact);
         }
         return nimber;
     }
     if (!is_subject(sum)) return trees_.value(sum.trees.empty() ? 0 : sum.trees[0]) ^ sum.heap;
-    const auto found = facts_->by_key.find(key_of(sum));
-    if (found == facts_->by_key.end()) return std::nullopt;
-    cited_.push_back(found->second.fact);
-    return found->second.value ^ sum.heap;
+    const int key = find_key(make_key(sum));
+    if (key == kNone) return std::nullopt;
+    cited_.push_back(facts_->entries[key].fact);
+    return facts_->entries[key].value ^ sum.heap;
 }
 
 bool FactIndex::play(const Sum& sum, Move move, Sum& result) {
-    trees_.on_step();
     if (sum.size() == 0) return false;
     const size_t part = move % sum.size();
     const Move inner = move / sum.size();
@@ -108,11 +112,10 @@ bool FactIndex::play(const Sum& sum, Move move, Sum& result) {
     result.trees = sum.trees;
     result.heap = sum.heap;
     if (part < sum.lands.size()) {
-        if (!mover_.play(*sum.lands[part].land, inner, result.storage)) return false;
-        result.heap ^= rewriter_.apply(result.storage);
         result.lands.erase(result.lands.begin() + static_cast<int>(part));
-        take_stored_lands(result);
+        if (!play_land(*sum.lands[part].land, inner, result)) return false;
     } else {
+        trees_.on_step();
         Tree& tree = result.trees[part - sum.lands.size()];
         if (inner >= trees_.options(tree).size()) return false;
         tree = trees_.options(tree)[inner];
@@ -121,9 +124,17 @@ bool FactIndex::play(const Sum& sum, Move move, Sum& result) {
     return true;
 }
 
+bool FactIndex::play_land(const Land& land, Move move, Sum& result) {
+    trees_.on_step();
+    if (!mover_.play(land, move, result.storage)) return false;
+    result.heap ^= rewriter_.apply(result.storage);
+    take_stored_lands(result);
+    return true;
+}
+
 size_t FactIndex::bytes() const {
-    constexpr size_t kKeyBytes = 112;
-    return facts_->index.bytes() + trees_.bytes() + facts_->by_key.size() * kKeyBytes;
+    return trees_.bytes() + facts_->lands.bytes() + facts_->measures.capacity() * sizeof(int) + facts_->keys.bytes() +
+           facts_->key_table.bytes() + facts_->entries.size() * sizeof(Entry);
 }
 
 bool FactIndex::is_small(const Land& land) const {
@@ -138,7 +149,7 @@ void FactIndex::take_stored_lands(Sum& sum) {
             sum.trees.push_back(trees_.of(land));
         } else {
             matcher_.paint(land);
-            sum.lands.push_back({&land, facts_->index.find(land, matcher_)});
+            sum.lands.push_back({&land, facts_->lands.find(land, matcher_)});
         }
     }
 }
@@ -160,14 +171,21 @@ void FactIndex::gather_trees(Sum& sum) {
     }
 }
 
-// The numbers of the lands in order, then the trees, then how many of those there are.
-const Numbers& FactIndex::key_of(const Sum& sum) {
-    key_.clear();
+// Sets `key_` to the counts of the lands and the trees, the lands' numbers in order, and the trees. Returns its hash.
+uint64_t FactIndex::make_key(const Sum& sum) {
+    key_.assign({static_cast<uint32_t>(sum.lands.size()), static_cast<uint32_t>(sum.trees.size())});
     for (const Sum::Part& part : sum.lands) key_.push_back(part.number);
-    std::ranges::sort(key_);
+    std::sort(key_.begin() + 2, key_.end());
     key_.insert(key_.end(), sum.trees.begin(), sum.trees.end());
-    key_.push_back(count(sum.trees));
-    return key_;
+    return NumbersHash()(key_);
+}
+
+// The number of the key that equals `key_`, or kNone.
+int FactIndex::find_key(uint64_t hash) const {
+    return facts_->key_table.find(hash, [&](int key) {
+        Rows::Reader row = facts_->keys[key];
+        return std::ranges::all_of(key_, [&](uint32_t number) { return number == row.next<uint32_t>(); });
+    });
 }
 
 }  // namespace checker

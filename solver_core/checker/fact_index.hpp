@@ -6,16 +6,17 @@
 #pragma once
 
 #include <compare>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "checker/position/index.hpp"
 #include "checker/position/moves.hpp"
 #include "checker/rewrites/rewriter.hpp"
+#include "checker/statements.hpp"
 #include "checker/trees.hpp"
 
 namespace checker {
@@ -28,15 +29,6 @@ struct Rules {
     int sum_depth = 0;  // the two shallowest trees are added while their depths total at most this
 };
 
-struct Statement {
-    std::string position;
-    std::vector<std::string> trees;  // more positions beside it, each taken as one tree
-    unsigned value = 0;
-    bool denied = false;      // it says that this is not the value
-    std::vector<Move> hints;  // for each move in turn, a reply to try first
-    std::string move;         // of a claim, if it names one: what a winning move leaves
-};
-
 // What falls with every move. See check.hpp.
 struct Measure {
     int lands = 0;  // the total `measure_of` the lands that are not trees
@@ -47,8 +39,8 @@ struct Measure {
 
 struct Sum {
     struct Part {
-        const Land* land;
-        int number;  // kNone if no fact has this land
+        const Land* land;  // null if it was put there by its number
+        int number;        // kNone if no fact has this land
     };
 
     std::vector<Part> lands;
@@ -56,6 +48,11 @@ struct Sum {
     unsigned heap = 0;  // the nim heap beside them, which in misère play is at most 1
     Lands storage;      // the other lands belong to the sum that this one was played from
 
+    void clear() {
+        lands.clear();
+        trees.clear();
+        heap = 0;
+    }
     [[nodiscard]] size_t size() const { return lands.size() + trees.size(); }
     // Whether all the other lands have facts, without which no move in this part can lead to a known value.
     [[nodiscard]] bool is_promising(size_t part) const {
@@ -70,8 +67,9 @@ struct Sum {
 class FactIndex {
 public:
     // Takes the rewrites on trust, too. They apply to what moves leave, and not to what is read.
-    FactIndex(Rules rules, const std::vector<Rewrite>& rewrites)
-        : rules_(rules), mover_(rules.game), rewriter_(rules.game, rewrites), trees_(rules.game, rewriter_) {}
+    FactIndex(Rules rules, const std::vector<Rewrite>& rewrites) : FactIndex(rules, Rewriter(rules.game, rewrites)) {}
+    FactIndex(Rules rules, const Rewriter& rewriter)
+        : rules_(rules), mover_(rules.game), rewriter_(rewriter), trees_(rules.game, rewriter) {}
 
     void read(const Statement& statement, Sum& sum);
     // Reads a position as if a move had just left it.
@@ -95,6 +93,9 @@ public:
 
     // A move in a sum is `move in a part * parts + part`. False if no move has this number.
     bool play(const Sum& sum, Move move, Sum& result);
+    // Its two halves: to add to `result` what a move leaves of one land, and then to put the trees in their form.
+    bool play_land(const Land& land, Move move, Sum& result);
+    void gather_trees(Sum& sum);
 
     // Plays the moves into `result` until `test` holds for one.
     template <class Test>
@@ -126,8 +127,8 @@ public:
     // For a caller that records the steps: each rewrite after a move, and each pair of a sum's trees that is added.
     void on_replace(std::function<void(const Replacement&)> call) { rewriter_.on_replace = std::move(call); }
     void on_add(std::function<void(Tree, Tree)> call) { on_add_ = std::move(call); }
-    // The first spelling of a land that some fact has.
-    [[nodiscard]] const Land& land(int number) const { return facts_->index.land(number); }
+    // The lands that some fact has.
+    [[nodiscard]] const Index& lands() const { return facts_->lands; }
     [[nodiscard]] const Trees& trees() const { return trees_; }
     [[nodiscard]] Game game() const { return rules_.game; }
     [[nodiscard]] size_t bytes() const;
@@ -139,15 +140,17 @@ private:
     };
 
     struct Facts {
-        Index index;
-        std::vector<Entry> by_land;                              // normal play
-        std::unordered_map<Numbers, Entry, NumbersHash> by_key;  // misère play
+        Index lands;
+        std::vector<int> measures;  // of the lands
+        Rows keys;                  // of the sums, in misère play
+        HashTable key_table;
+        std::deque<Entry> entries;  // by the number of the land, or in misère play of the key
     };
 
     [[nodiscard]] bool is_small(const Land& land) const;
     void take_stored_lands(Sum& sum);
-    void gather_trees(Sum& sum);
-    const Numbers& key_of(const Sum& sum);
+    uint64_t make_key(const Sum& sum);
+    [[nodiscard]] int find_key(uint64_t hash) const;
 
     Rules rules_;
     Mover mover_;

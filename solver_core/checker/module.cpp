@@ -59,7 +59,10 @@ std::vector<int> number_lands(const std::string& game, const std::vector<std::st
     std::vector<int> numbers;
     for (const std::string& text : texts) {
         parse(text, game_named(game), lands);
-        for (Land& land : lands.all()) numbers.push_back(index.number_of(land, matcher));
+        for (Land& land : lands.all()) {
+            matcher.paint(land);
+            numbers.push_back(index.number_of(land, matcher));
+        }
     }
     return numbers;
 }
@@ -73,11 +76,28 @@ bool have_a_map(const std::string& game, const std::string& one, const std::stri
     return Matcher().same(ones.all()[0], others.all()[0]);
 }
 
-size_t bytes_of(const Statement& statement) {
-    constexpr size_t kBookkeeping = 256;  // Python's, and the allocator's
-    size_t bytes = kBookkeeping + sizeof statement + statement.position.size() + statement.hints.size() * sizeof(Move);
-    for (const std::string& tree : statement.trees) bytes += sizeof(std::string) + tree.size();
-    return bytes;
+void bind_statements(nb::module_& module) {
+    nb::class_<Statements>(module, "Statements",
+                           "A list of statements, packed. A plain list may be given in its place.")
+        .def(
+            "__init__",
+            [](Statements* self, const nb::typed<nb::iterable, Statement>& statements) {
+                Statements packed;
+                for (const nb::handle each : statements) packed.append(nb::cast<const Statement&>(each));
+                new (self) Statements(std::move(packed));
+            },
+            "statements"_a = nb::tuple())
+        .def("append", &Statements::append, "statement"_a)
+        .def("__len__", &Statements::size)
+        .def("__getitem__",
+             [](const Statements& self, size_t number) {
+                 if (number >= self.size()) throw nb::index_error();
+                 return self[number];
+             })
+        .def("__iter__",
+             [](nb::handle self) { return nb::steal<nb::typed<nb::iterator, Statement>>(PySeqIter_New(self.ptr())); })
+        .def_prop_ro("bytes", &Statements::bytes, "How much memory it takes.");
+    nb::implicitly_convertible<nb::iterable, Statements>();
 }
 
 void bind_records(nb::module_& module) {
@@ -100,8 +120,7 @@ void bind_records(nb::module_& module) {
         .def_ro("value", &Statement::value)
         .def_ro("denied", &Statement::denied)
         .def_ro("hints", &Statement::hints)
-        .def_ro("move", &Statement::move, "Of a claim, if it names one: what a winning move leaves.")
-        .def_prop_ro("bytes", &bytes_of, "About how much memory it takes.");
+        .def_ro("move", &Statement::move, "Of a claim, if it names one: what a winning move leaves.");
     nb::class_<Rewrite>(module, "Rewrite",
                         "That a land with the fragment `left` plays as the same land with `right`, beside a nim heap.")
         .def(nb::init<std::string, std::string, unsigned>(), "left"_a, "right"_a, "heap"_a)
@@ -120,6 +139,7 @@ void bind(nb::module_& module) {
     const nb::exception<Refusal> refusal(module, "Refusal", PyExc_ValueError);
     refusal.attr("__doc__") = "A text that is no position, or a position beyond the checker's limits.";
     bind_records(module);
+    bind_statements(module);
     module.def(
         "check",
         [](Rules rules, const std::vector<Rewrite>& rewrites, const Statements& facts, const Statements& claims,
@@ -134,8 +154,8 @@ void bind(nb::module_& module) {
         "end"_a = SIZE_MAX, "step"_a = 1,
         "Checks each rewrite and fact by its moves, and each claim by the facts. Only claims may be denied.\n\n"
         "Gives the first fault. `report` is called every 50 ms with how many of the first facts have passed, and may\n"
-        "raise to end the work. Raises MemoryError past `memory`. Of the facts, only those numbered in\n"
-        "`range(first, end, step)` are checked.");
+        "raise to end the work. Raises MemoryError past `memory`, which counts the statements too. Of the facts, only\n"
+        "those numbered in `range(first, end, step)` are checked.");
     const std::vector<Rewrite> none;
     module.def("moves", &moves, "rules"_a, "position"_a, "rewrites"_a = none,
                "What each move leaves, with repeats, after the rewrites, which it takes on trust.");

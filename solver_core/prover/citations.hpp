@@ -15,28 +15,31 @@ inline std::vector<std::set<int>> list_citations(checker::FactIndex index, const
     checker::Sum own;
     checker::Sum option;
     checker::Sum reply;
-    for (int number = 0; number < checker::count(facts); ++number) {
-        index.read(*facts[number], own);
-        index.add(own, facts[number]->value, number);
+    for (int number = 0; number < static_cast<int>(facts.size()); ++number) {
+        const checker::Statement fact = facts[number];
+        index.read(fact, own);
+        index.add(own, fact.value, number);
     }
     std::vector<std::set<int>> cited;
     const auto cite = [&] { cited.back().insert(index.cited().begin(), index.cited().end()); };
-    for (const checker::Statement* fact : facts) {
+    for (size_t number = 0; number < facts.size(); ++number) {
+        const checker::Statement fact = facts[number];
         cited.emplace_back();
-        index.read(*fact, own);
-        auto hint = fact->hints.begin();
+        index.read(fact, own);
+        auto hint = fact.hints.begin();
         index.any_move(own, option, false, [&](checker::Move /*move*/) {
             const checker::Move move = *hint++;
             if (index.value(option) || (index.play(option, move, reply) && index.value(reply))) cite();
             return false;
         });
     }
-    for (const checker::Statement* claim : claims) {
+    for (size_t number = 0; number < claims.size(); ++number) {
+        const checker::Statement claim = claims[number];
         cited.emplace_back();
-        index.read(*claim, own);
+        index.read(claim, own);
         if (index.value(own)) cite();
-        if (claim->move.empty()) continue;
-        index.read_rewritten(claim->move, reply);
+        if (claim.move.empty()) continue;
+        index.read_rewritten(claim.move, reply);
         if (index.value(reply)) cite();
     }
     return cited;

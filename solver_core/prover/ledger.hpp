@@ -35,7 +35,9 @@ class Ledger {
 public:
     // Entries are numbered from 0. These two calls are for when no thread works.
     void share(Entry entry) {
-        bytes_ += sizeof entry + entry.position.size() + entry.trees.size() * 2 * sizeof(std::string);
+        constexpr size_t kAllocation = 24;  // what the allocator adds to each text
+        bytes_ += sizeof entry + kAllocation + entry.position.size();
+        for (const std::string& tree : entry.trees) bytes_ += sizeof(std::string) + 2 * kAllocation + tree.size();
         shared_.push_back(std::move(entry));
     }
     std::vector<Entry> take_found() {

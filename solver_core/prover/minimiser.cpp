@@ -70,7 +70,8 @@ bool Minimiser::improve(const Oracle::Allowance& allowance) {
 void Minimiser::load() {
     std::vector<uint32_t> all;
     std::vector<NodeId> nodes;
-    for (const checker::Statement& fact : given_) {
+    for (size_t number = 0; number < given_.size(); ++number) {
+        const checker::Statement fact = given_[number];
         const SumId sum = graph_.read(fact);
         const NodeId node = nodes.emplace_back(graph_.parts(sum).front());
         const unsigned value = fact.value ^ graph_.heap(sum);
@@ -79,7 +80,8 @@ void Minimiser::load() {
         set_value(node, static_cast<uint8_t>(value));
         std::ranges::copy(duties_of(node), std::back_inserter(all));
     }
-    for (const checker::Statement& claim : claims_) {
+    for (size_t number = 0; number < claims_.size(); ++number) {
+        const checker::Statement claim = claims_[number];
         all.push_back(static_cast<uint32_t>(duties_.size()));
         duties_.push_back(
             {graph_.read(claim), claim.denied ? Duty::deny : Duty::affirm, static_cast<uint8_t>(claim.value)});

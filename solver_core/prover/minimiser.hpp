@@ -20,7 +20,7 @@ namespace prover {
 
 class Minimiser {
 public:
-    using Statements = std::vector<checker::Statement>;
+    using Statements = checker::Statements;
 
     // The facts must prove the claims. Past `memory`, `improve` throws std::bad_alloc.
     Minimiser(checker::Rules rules, const std::vector<checker::Rewrite>& rewrites, Oracle& oracle, Statements claims,

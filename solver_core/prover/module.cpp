@@ -93,8 +93,8 @@ void bind(nb::module_& module) {
             "and more rewrites that they use. Raises MemoryError past `memory`.");
 
     nb::class_<Minimiser>(module, "Minimiser", "Looks for fewer facts that prove the same claims.")
-        .def(nb::init<checker::Rules, const std::vector<checker::Rewrite>&, Oracle&, Minimiser::Statements,
-                      Minimiser::Statements, size_t>(),
+        .def(nb::init<checker::Rules, const std::vector<checker::Rewrite>&, Oracle&, checker::Statements,
+                      checker::Statements, size_t>(),
              "rules"_a, "rewrites"_a, "oracle"_a, "claims"_a, "facts"_a, "memory"_a, nb::keep_alive<1, 4>())
         .def("improve", &improve, "seconds"_a, "stop"_a,
              "Works for this long. False once there seems to be no more to gain. Raises MemoryError past `memory`.")

@@ -17,19 +17,22 @@ Candidate misere_candidate(const Statement& statement, unsigned heap) {
     return candidate;
 }
 
-ProofBuilder::ProofBuilder(checker::Rules rules, const std::vector<checker::Rewrite>& rewrites, Ledger& ledger,
-                           Oracle& oracle, size_t memory)
-    : rules_(rules), ledger_(ledger), oracle_(oracle), memory_(memory), facts_(rules, rewrites), reply_order_(memory) {
+ProofBuilder::ProofBuilder(checker::Rules rules, const checker::Rewriter& rewriter, Ledger& ledger, Oracle& oracle,
+                           size_t memory)
+    : rules_(rules), ledger_(ledger), oracle_(oracle), memory_(memory), facts_(rules, rewriter), reply_order_(memory) {
     facts_.on_step([this] { stop_if_needed(); });
     facts_.on_replace([this](const checker::Replacement& step) { applied_.push_back(&step.rewrite); });
 }
 
 void ProofBuilder::stop_if_needed() const {
     if (stop_->load(std::memory_order_relaxed)) throw Unfinished{};
-    if (facts_.bytes() + ledger_.bytes() > memory_) throw std::bad_alloc();
+    const size_t own =
+        facts_.bytes() + numbers_.capacity() * sizeof(int) + reply_order_.bytes() + offers_.capacity() * sizeof(Offer);
+    if (builders_ * own + (builders_ - 1) * kThreadBytes + ledger_.bytes() > memory_) throw OverShare{};
 }
 
-void ProofBuilder::begin(const sprouts::Flag& stop) {
+void ProofBuilder::begin(const sprouts::Flag& stop, size_t builders) {
+    builders_ = builders;
     stop_ = &stop;
     seen_found_ = 0;
 }
@@ -187,6 +190,7 @@ bool ProofBuilder::meet(Duty& duty, const Sum& sum) {
             reply_order_.add_tree(sum, part, facts_.trees());
         }
     }
+    if (reply_order_.is_full()) throw std::bad_alloc();
     return reply_order_.any(answers);
 }
 

@@ -12,10 +12,10 @@
 #include <utility>
 #include <vector>
 
+#include "checker/reply_order.hpp"
 #include "prover/cost.hpp"
 #include "prover/ledger.hpp"
 #include "prover/oracle.hpp"
-#include "prover/reply_order.hpp"
 
 namespace prover {
 
@@ -30,21 +30,26 @@ struct FalseAnswer : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+struct OverShare {};
+
 // A misère sum for the oracle.
 Candidate misere_candidate(const Statement& statement, unsigned heap);
 
 class ProofBuilder {
 public:
-    ProofBuilder(checker::Rules rules, const std::vector<checker::Rewrite>& rewrites, Ledger& ledger, Oracle& oracle,
+    // What each thread but the first takes beside its facts: mostly the heap that it keeps from the oracle's searches.
+    static constexpr size_t kThreadBytes = size_t{10} << 20;
+
+    ProofBuilder(checker::Rules rules, const checker::Rewriter& rewriter, Ledger& ledger, Oracle& oracle,
                  size_t memory);
 
-    // Starts a round of work, before which the ledger has no facts of its own. `stop` makes it throw Unfinished.
-    void begin(const sprouts::Flag& stop);
+    // Starts a round of work, before which the ledger has no facts of its own. `stop` makes it throw Unfinished. It
+    // throws OverShare once the ledger and this many `builders` of its size would not fit in the memory.
+    void begin(const sprouts::Flag& stop, size_t builders);
     // Finds facts that meet an entry's duties. Gives its statement, or none if it repeats an earlier entry.
     std::optional<Statement> support(int number);
     // Those that the statements need, less those given before.
     std::vector<checker::Rewrite> take_rewrites() { return std::exchange(new_rewrites_, {}); }
-    [[nodiscard]] size_t bytes() const { return facts_.bytes(); }
 
 private:
     // One thing that a claim or a fact needs shown of a sum.
@@ -92,9 +97,10 @@ private:
     Ledger& ledger_;
     Oracle& oracle_;
     size_t memory_;
+    size_t builders_ = 1;
     const sprouts::Flag* stop_ = nullptr;
     checker::FactIndex facts_;
-    ReplyOrder reply_order_;
+    checker::ReplyOrder reply_order_;
     size_t seen_shared_ = 0;
     size_t seen_found_ = 0;
     std::vector<int> numbers_;  // for each fact of the index, the first shared entry that states it, if any yet

@@ -1,26 +1,28 @@
 #include "prover/trimmer.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <future>
+#include <new>
 
 namespace prover {
 
 Trimmer::Trimmer(checker::Rules rules, const std::vector<checker::Rewrite>& rewrites, Oracle& oracle, size_t threads,
                  size_t memory)
-    : oracle_(oracle), memory_(memory) {
-    for (size_t thread = 0; thread < threads; ++thread)
-        builders_.push_back(std::make_unique<ProofBuilder>(rules, rewrites, ledger_, oracle, memory));
+    : oracle_(oracle) {
+    const checker::Rewriter rewriter(rules.game, rewrites);
+    builders_.resize(std::clamp<size_t>(threads, 1, 1 + memory / (2 * ProofBuilder::kThreadBytes)));
+    for (auto& builder : builders_) builder = std::make_unique<ProofBuilder>(rules, rewriter, ledger_, oracle, memory);
 }
 
 Trimmer::Round Trimmer::support(const std::vector<int>& numbers, const Oracle::Allowance& allowance) {
-    while (builders_.size() > 1 && builders_.size() * builders_.front()->bytes() + ledger_.bytes() > memory_)
-        builders_.pop_back();
     oracle_.allow(allowance);
     Round round;
     std::mutex mutex;
     std::atomic<size_t> next{0};
+    std::atomic<bool> is_crowded{false};
     const auto work = [&](ProofBuilder& builder) {
-        builder.begin(*allowance.stop);
+        builder.begin(*allowance.stop, builders_.size());
         try {
             for (size_t place = next++; place < numbers.size(); place = next++) {
                 std::optional<Statement> statement = builder.support(numbers[place]);
@@ -30,6 +32,9 @@ Trimmer::Round Trimmer::support(const std::vector<int>& numbers, const Oracle::A
             }
         } catch (const Unfinished&) {
             next = numbers.size();
+        } catch (const OverShare&) {
+            next = numbers.size();
+            is_crowded = true;
         } catch (...) {
             next = numbers.size();
             throw;
@@ -45,6 +50,8 @@ Trimmer::Round Trimmer::support(const std::vector<int>& numbers, const Oracle::A
     round.found = ledger_.take_found();
     for (const auto& builder : builders_)
         std::ranges::move(builder->take_rewrites(), std::back_inserter(round.rewrites));
+    if (is_crowded && builders_.size() == 1) throw std::bad_alloc();
+    if (is_crowded) builders_.resize(builders_.size() * 3 / 4);
     return round;
 }
 

@@ -29,7 +29,6 @@ public:
 
 private:
     Oracle& oracle_;
-    size_t memory_;
     Ledger ledger_;
     std::vector<std::unique_ptr<ProofBuilder>> builders_;
 };

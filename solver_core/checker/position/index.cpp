@@ -14,88 +14,115 @@ uint64_t relation(const Land& land, int x, int y) {
     return 3 + std::min(distance, land.boundaries[land.corners[x].boundary].size() - distance);
 }
 
+// As much of a colour as an Index keeps, which is a byte's worth.
+int shade(const Corner& corner) { return static_cast<int>(corner.colour & 127); }
+
 }  // namespace
 
 // A corner's colour starts from its spot and its neighbours, and then takes in its boundary, its region and its twin.
 void Matcher::paint(Land& land) {
-    corner_sums_.resize(land.corners.size());
-    boundary_sums_.resize(land.boundaries.size());
-    region_sums_.clear();
-    for (const Region& region : land.regions) region_sums_.push_back(scramble(1000 * region.isolated + region.surface));
+    std::vector<Corner>& corners = land.corners;
+    corner_sums_.resize(corners.size());
+    boundary_sums_.assign(land.boundaries.size(), 0);
+    region_sums_.resize(land.regions.size());
+    for (int r = 0; r < count(land.regions); ++r) {
+        region_sums_[r] = scramble(1000 * land.regions[r].isolated + land.regions[r].surface);
+    }
+    for (int i = 0; i < count(corners); ++i) {
+        corners[i].colour =
+            static_cast<uint32_t>(scramble(corners[i].lives + 4 * relation(land, i, corners[i].twin)) >> 32);
+        corner_sums_[i] = corners[i].colour;
+    }
+    for (int i = 0; i < count(corners); ++i) {
+        const int next = land.boundaries[corners[i].boundary].after(i);
+        const uint64_t twins = relation(land, corners[i].twin, corners[next].twin);
+        const uint64_t edge = scramble(twins + corners[i].colour + corners[next].colour);
+        corner_sums_[i] += edge;
+        corner_sums_[next] += edge;
+    }
+    for (int i = 0; i < count(corners); ++i) {
+        corner_sums_[i] = scramble(corner_sums_[i]);
+        boundary_sums_[corners[i].boundary] += corner_sums_[i];
+    }
     for (int b = 0; b < count(land.boundaries); ++b) {
-        const Boundary& boundary = land.boundaries[b];
-        uint64_t sum = 0;
-        uint64_t last_edge = 0;
-        for (int i = boundary.begin; i < boundary.end; ++i) {
-            Corner& corner = land.corners[i];
-            corner.colour = static_cast<uint32_t>(scramble(corner.lives + 4 * relation(land, i, corner.twin)) >> 32);
-        }
-        for (int i = boundary.begin; i < boundary.end; ++i) {
-            const Corner& corner = land.corners[i];
-            const Corner& next = land.corners[boundary.after(i)];
-            const uint64_t edge = scramble(relation(land, corner.twin, next.twin) + corner.colour + next.colour);
-            corner_sums_[i] = corner.colour + last_edge + edge;
-            last_edge = edge;
-        }
-        corner_sums_[boundary.begin] += last_edge;
-        for (int i = boundary.begin; i < boundary.end; ++i) {
-            corner_sums_[i] = scramble(corner_sums_[i]);
-            sum += corner_sums_[i];
-        }
-        boundary_sums_[b] = scramble(sum);
-        region_sums_[boundary.region] += boundary_sums_[b];
+        boundary_sums_[b] = scramble(boundary_sums_[b]);
+        region_sums_[land.boundaries[b].region] += boundary_sums_[b];
     }
-    for (int i = 0; i < count(land.corners); ++i) {
-        corner_sums_[i] += 3 * boundary_sums_[land.corners[i].boundary] + 5 * region_sums_[land.region_of(i)];
+    for (int i = 0; i < count(corners); ++i) {
+        corner_sums_[i] += 3 * boundary_sums_[corners[i].boundary] + 5 * region_sums_[land.region_of(i)];
     }
-    for (const Boundary& boundary : land.boundaries) {
-        uint64_t sum = 0;
-        for (int i = boundary.begin; i < boundary.end; ++i) {
-            Corner& corner = land.corners[i];
-            const uint64_t colour =
-                scramble(7 * corner_sums_[i] + (corner.twin == kNone ? 0 : corner_sums_[corner.twin]));
-            corner.colour = static_cast<uint32_t>(colour);
-            sum += colour;
-        }
-        region_sums_[boundary.region] += scramble(sum);
+    std::ranges::fill(boundary_sums_, 0);
+    for (int i = 0; i < count(corners); ++i) {
+        const int twin = corners[i].twin;
+        const uint64_t colour = scramble(7 * corner_sums_[i] + (twin == kNone ? 0 : corner_sums_[twin]));
+        corners[i].colour = static_cast<uint32_t>(colour);
+        boundary_sums_[corners[i].boundary] += colour;
     }
+    for (int b = 0; b < count(land.boundaries); ++b)
+        region_sums_[land.boundaries[b].region] += scramble(boundary_sums_[b]);
     land.hash = 0;
     for (const uint64_t sum : region_sums_) land.hash += scramble(sum);
 }
 
 int Index::find(const Land& land, Matcher& matcher) const {
-    for (size_t at = slot_at(land.hash); slots_[at].number != kNone; at = slot_at(at + 1)) {
-        const Slot slot = slots_[at];
-        if (slot.hash != static_cast<uint32_t>(land.hash)) continue;
-        if (matcher.same(land, lands_[slot.number])) return slot.number;
-    }
-    return kNone;
+    return table_.find(land.hash, [&](int number) {
+        get(number, matcher.candidate);
+        return matcher.same(land, matcher.candidate);
+    });
 }
 
+// A row is the land's lives and sizes, and then its regions, boundaries and corners. Each run begins where the last one
+// ends.
 int Index::add(const Land& land) {
-    constexpr size_t kBookkeeping = 192;
-    bytes_ += kBookkeeping + sizeof(Land) + land.corners.size() * sizeof(Corner) +
-              land.boundaries.size() * sizeof(Boundary) + land.regions.size() * sizeof(Region);
-    lands_.push_back(land);
-    if (2 * lands_.size() > slots_.size()) {
-        slots_.assign(2 * slots_.size(), {});
-        for (int number = 0; number < count(lands_) - 1; ++number) enter(number);
+    for (const int size : {land.lives, count(land.corners), count(land.boundaries), count(land.regions)}) {
+        lands_.push(size);
     }
-    enter(count(lands_) - 1);
-    return count(lands_) - 1;
+    for (const Region& region : land.regions) {
+        for (const int field : {region.end, region.isolated, region.surface}) lands_.push(field);
+    }
+    for (const Boundary& boundary : land.boundaries) {
+        for (const int field : {boundary.end, boundary.region}) lands_.push(field);
+    }
+    for (const Corner& corner : land.corners) {
+        for (const int field : {4 * (corner.twin + 1) + corner.lives, corner.boundary, shade(corner)})
+            lands_.push(field);
+    }
+    const int number = lands_.end_row();
+    table_.add(land.hash, number);
+    return number;
 }
 
-int Index::number_of(Land& land, Matcher& matcher) {
-    matcher.paint(land);
+void Index::get(int number, Land& land) const {
+    Rows::Reader row = lands_[number];
+    land.lives = row.next();
+    land.corners.resize(row.next());
+    land.boundaries.resize(row.next());
+    land.regions.resize(row.next());
+    int end = 0;
+    for (Region& region : land.regions) {
+        region = {end, row.next(), row.next(), row.next()};
+        end = region.end;
+    }
+    end = 0;
+    for (Boundary& boundary : land.boundaries) {
+        boundary = {end, row.next(), row.next()};
+        end = boundary.end;
+    }
+    for (Corner& corner : land.corners) {
+        const int spot = row.next();
+        corner = {spot % 4, spot / 4 - 1, row.next(), row.next<uint32_t>()};
+    }
+}
+
+Land Index::land(int number) const {
+    Land land;
+    get(number, land);
+    return land;
+}
+
+int Index::number_of(const Land& land, Matcher& matcher) {
     const int known = find(land, matcher);
     return known != kNone ? known : add(land);
-}
-
-void Index::enter(int number) {
-    const uint64_t hash = lands_[number].hash;
-    size_t at = slot_at(hash);
-    while (slots_[at].number != kNone) at = slot_at(at + 1);
-    slots_[at] = {static_cast<uint32_t>(hash), number};
 }
 
 bool Matcher::same(const Land& a, const Land& b) {
@@ -142,7 +169,7 @@ bool Matcher::extend(size_t followed) {
         return mapped_.empty() || (images_[boundary.begin] == kNone && region_images_[boundary.region].region != kNone);
     });
     for (int y = 0; y < count(b_->corners); ++y) {
-        if (a_->corners[next->begin].colour == b_->corners[y].colour && try_pair(next->begin, y, followed)) return true;
+        if (shade(a_->corners[next->begin]) == shade(b_->corners[y]) && try_pair(next->begin, y, followed)) return true;
     }
     return false;
 }
@@ -191,7 +218,7 @@ bool Matcher::map_boundary(int x, int y, int step) {
     for (int done = 0; done < from.size(); ++done) {
         const Corner& one = a_->corners[x];
         const Corner& other = b_->corners[y];
-        if (one.colour != other.colour || one.lives != other.lives) return false;
+        if (shade(one) != shade(other) || one.lives != other.lives) return false;
         if ((one.twin == kNone) != (other.twin == kNone)) return false;
         const int twin = twin_of(x);
         if (twin != kNone && images_[twin] != kNone && images_[twin] != other.twin) return false;

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "checker/position/land.hpp"
+#include "checker/position/rows.hpp"
 
 namespace checker {
 
@@ -41,6 +41,8 @@ public:
     [[nodiscard]] int image(int corner) const { return images_[corner]; }
     [[nodiscard]] bool covers(int region) const { return region_taken_[region] != 0; }
 
+    Land candidate;  // where an Index unpacks a land to compare
+
 private:
     struct RegionImage {
         int region = kNone;
@@ -68,30 +70,24 @@ private:
     std::vector<uint64_t> region_sums_;
 };
 
+// Every land that it is given must have been painted.
 class Index {
 public:
     // The land's number, or kNone. Threads may call it at once, each with its own matcher.
     int find(const Land& land, Matcher& matcher) const;
     // For a land that is not there yet. Numbers count from 0.
     int add(const Land& land);
-    // Paints the land, and adds it if it is new.
-    int number_of(Land& land, Matcher& matcher);
+    // Adds the land if it is new.
+    int number_of(const Land& land, Matcher& matcher);
 
-    [[nodiscard]] const Land& land(int number) const { return lands_[number]; }
-    [[nodiscard]] size_t bytes() const { return bytes_; }
+    // Replaces `land` by the first spelling of that number. It has no hash, and just enough of its colours for `same`.
+    void get(int number, Land& land) const;
+    [[nodiscard]] Land land(int number) const;
+    [[nodiscard]] size_t bytes() const { return lands_.bytes() + table_.bytes(); }
 
 private:
-    struct Slot {
-        uint32_t hash = 0;
-        int number = kNone;
-    };
-
-    [[nodiscard]] size_t slot_at(uint64_t hash) const { return hash & (slots_.size() - 1); }
-    void enter(int number);
-
-    std::vector<Land> lands_;
-    std::vector<Slot> slots_{Slot{}};  // open addressing; a power of two, and at most half full
-    size_t bytes_ = 0;
+    Rows lands_;
+    HashTable table_;
 };
 
 }  // namespace checker

@@ -100,6 +100,7 @@ public:
         return land;
     }
     [[nodiscard]] std::span<Land> all() { return {lands_.data(), size_}; }
+    [[nodiscard]] std::span<const Land> all() const { return {lands_.data(), size_}; }
 
 private:
     std::vector<Land> lands_;

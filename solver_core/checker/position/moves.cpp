@@ -85,7 +85,7 @@ const Region& Mover::region_of(const Land& land, Move move) {
     return land.regions[region_of_end(land, static_cast<int>(move % count_ends(land)))];
 }
 
-bool Mover::play(const Land& land, Move move, Lands& result) {
+[[gnu::flatten]] bool Mover::play(const Land& land, Move move, Lands& result) {
     const auto ends = static_cast<Move>(count_ends(land));
     const auto to = static_cast<int>(move % ends);
     const auto from = static_cast<int>(move / ends % ends);

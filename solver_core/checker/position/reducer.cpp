@@ -1,6 +1,7 @@
 #include "checker/position/reducer.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace checker {
 namespace {
@@ -69,10 +70,10 @@ int Reducer::group_of(int region) {
     return region;
 }
 
-void Reducer::split(Lands& lands) {
+[[gnu::flatten]] void Reducer::split(Lands& lands) {
     shown_.assign(lives_.size(), {});
-    groups_.clear();
-    for (int region = 0; region < count(regions_); ++region) groups_.push_back(region);
+    groups_.resize(regions_.size());
+    std::iota(groups_.begin(), groups_.end(), 0);
     for (const Boundary& boundary : boundaries_) {
         for (int i = boundary.begin; i < boundary.end; ++i) {
             Shown& shown = shown_[spots_[i]];
@@ -85,12 +86,13 @@ void Reducer::split(Lands& lands) {
             shown.region = boundary.region;
         }
     }
+    for (int& group : groups_) group = groups_[group];  // Earlier regions already name the first of their land.
     lands.clear();
     for (int first = 0; first < count(regions_); ++first) {
         if (groups_[first] != first) continue;
         Land& land = lands.add();
         for (int region = first; region < count(regions_); ++region) {
-            if (group_of(region) == first) copy_region(region, land);
+            if (groups_[region] == first) copy_region(region, land);
         }
     }
 }
@@ -99,7 +101,7 @@ bool Reducer::is_lone_life(int spot) const { return lives_[spot] == 1 && shown_[
 
 // Whether two lone lives on this boundary become one spot.
 bool Reducer::merges_lives(const Boundary& boundary) const {
-    if (game_ == Game::brussels || boundary.size() > 3) return false;
+    if (game_ == Game::brussels || boundary.size() < 2 || boundary.size() > 3) return false;
     const std::span spots(spots_.begin() + boundary.begin, spots_.begin() + boundary.end);
     if (std::ranges::count_if(spots, [&](int spot) { return is_lone_life(spot); }) < 2) return false;
     if (boundary.size() == 2) return true;
@@ -114,8 +116,9 @@ void Reducer::copy_region(int region, Land& land) {
     for (int b = own.begin; b < own.end; ++b) {
         const Boundary& boundary = boundaries_[b];
         const int begin = count(land.corners);
+        const int number = count(land.boundaries);
         int merged = merges_lives(boundary) ? 2 : 0;
-        if (merged > 0) land.corners.push_back({2, kNone, count(land.boundaries), 0});
+        if (merged > 0) land.corners.push_back({2, kNone, number, 0});
         land.lives += merged;
         for (int i = boundary.begin; i < boundary.end; ++i) {
             const int spot = spots_[i];
@@ -124,7 +127,7 @@ void Reducer::copy_region(int region, Land& land) {
                 continue;
             }
             int& twin = shown_[spot].corner;
-            land.corners.push_back({lives_[spot], twin, count(land.boundaries), 0});
+            land.corners.push_back({lives_[spot], twin, number, 0});
             if (twin == kNone) {
                 twin = count(land.corners) - 1;
                 land.lives += lives_[spot];

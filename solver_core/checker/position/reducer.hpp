@@ -7,6 +7,7 @@
 //     By 3, any two such spots in a region that small might as well be a boundary, so they merge too: `22A` is `1A`.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "checker/position/land.hpp"
@@ -27,8 +28,10 @@ public:
     }
     // Makes a spot for each corner of a land, and returns the first one's number. Twins share the earlier of their two.
     int new_spots(const Land& land) {
-        for (const Corner& corner : land.corners) lives_.push_back(corner.lives);
-        return count(lives_) - count(land.corners);
+        const int first = count(lives_);
+        lives_.resize(first + land.corners.size());
+        std::ranges::transform(land.corners, lives_.begin() + first, &Corner::lives);
+        return first;
     }
     void spend_life(int spot) { --lives_[spot]; }
 

@@ -75,7 +75,7 @@ const Numbers& PortGame::options_of(int fragment) {
     on_step_();
     Numbers options;
     for (size_t part = 0; part < own.lands.size(); ++part) {
-        const Land land = index_.land(static_cast<int>(own.lands[part]));  // a copy, since the index grows
+        const Land land = index_.land(static_cast<int>(own.lands[part]));
         Numbers rest = own.lands;
         rest.erase(rest.begin() + static_cast<int>(part));
         Mover::any_number(land, game_, [&](Move move) {
@@ -112,14 +112,14 @@ int PortGame::kill(int fragment, Ports ports) {
     if (const auto known = killed_.find(key); known != killed_.end()) return known->second;
     reducer_.clear();
     for (const uint32_t number : fragments_[fragment].lands) {
-        const Land& land = index_.land(static_cast<int>(number));
-        const int first = reducer_.new_spots(land);
-        for (int corner = 0; corner < count(land.corners); ++corner) {
-            const Region& region = land.regions[land.region_of(corner)];
+        index_.get(static_cast<int>(number), land_);
+        const int first = reducer_.new_spots(land_);
+        for (int corner = 0; corner < count(land_.corners); ++corner) {
+            const Region& region = land_.regions[land_.region_of(corner)];
             const bool is_killed = is_label(region) && (ports >> port_of(region) & 1) != 0;
-            if (is_killed) reducer_.spend_life(first + land.spot_at(corner));
+            if (is_killed) reducer_.spend_life(first + land_.spot_at(corner));
         }
-        for (const Region& region : land.regions) reducer_.copy(land, region, first);
+        for (const Region& region : land_.regions) reducer_.copy(land_, region, first);
     }
     reducer_.split(played_);
     bytes_ += kRememberedBytes;
@@ -132,6 +132,7 @@ int PortGame::kill(int fragment, Ports ports) {
 int PortGame::name(Numbers lands, Lands& more) {
     for (Land& land : more.all()) {
         if (land.corners.empty() && is_label(land.regions[0])) continue;
+        matcher_.paint(land);
         lands.push_back(index_.number_of(land, matcher_));
     }
     std::ranges::sort(lands);
@@ -140,7 +141,8 @@ int PortGame::name(Numbers lands, Lands& more) {
     if (fragments_.size() >> 30 != 0) throw std::bad_alloc();  // The keys of `alike_` have 30 bits for each.
     Ports ports = 0;
     for (const uint32_t number : lands) {
-        for (const Region& region : index_.land(static_cast<int>(number)).regions) {
+        index_.get(static_cast<int>(number), land_);
+        for (const Region& region : land_.regions) {
             if (is_label(region)) ports |= 1U << port_of(region);
         }
     }

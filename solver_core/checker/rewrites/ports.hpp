@@ -88,6 +88,7 @@ private:
     Reducer reducer_;
     Matcher matcher_;
     Index index_;
+    Land land_;
     Lands played_;
     std::deque<Fragment> fragments_;
     std::unordered_map<Numbers, int, NumbersHash> by_lands_;

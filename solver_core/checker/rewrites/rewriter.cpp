@@ -37,8 +37,8 @@ Rewriter::Rewriter(Game game, std::vector<Rewrite> rewrites) : reducer_(game) {
         const int anchor = left.boundaries[largest.begin].begin;
         const uint64_t links = survey(left);
         const Outline& outline = outlines_[left.region_of(anchor)];
-        leads_[outline.shape].push_back({outline.links, links, count(rules_)});
-        rules_.push_back({rewrite, left, std::move(sides.right), anchor});
+        book_->leads[outline.shape].push_back({outline.links, links, count(book_->rules)});
+        book_->rules.push_back({rewrite, left, std::move(sides.right), anchor});
     }
 }
 
@@ -47,9 +47,9 @@ unsigned Rewriter::apply(Lands& lands) {
     unsigned heap = 0;
     int steps = 0;
     size_t next = 0;
-    while (!rules_.empty() && steps < kMostSteps && next < lands.all().size()) {
+    while (!book_->rules.empty() && steps < kMostSteps && next < lands.all().size()) {
         const Land& land = lands.all()[next];
-        Rule* rule = find(land);
+        const Rule* rule = find(land);
         if (rule == nullptr) {
             ++next;
             continue;
@@ -105,14 +105,14 @@ uint64_t Rewriter::survey(const Land& land) {
 }
 
 // The first rule that fits. The matcher then has its map.
-Rewriter::Rule* Rewriter::find(const Land& land) {
+const Rewriter::Rule* Rewriter::find(const Land& land) {
     if (land.regions.size() < 2) return nullptr;
     const uint64_t links = survey(land);
     tries_.clear();
     for (int region = 0; region < count(outlines_); ++region) {
         const Outline own = outlines_[region];
-        const auto leads = own.shape == 0 ? leads_.end() : leads_.find(own.shape);
-        if (leads == leads_.end()) continue;
+        const auto leads = own.shape == 0 ? book_->leads.end() : book_->leads.find(own.shape);
+        if (leads == book_->leads.end()) continue;
         for (const Lead lead : leads->second) {
             const bool has_links = (lead.own_links & ~own.links) == 0 && (lead.links & ~links) == 0;
             if (has_links) tries_.emplace_back(lead.rule, region);
@@ -120,13 +120,13 @@ Rewriter::Rule* Rewriter::find(const Land& land) {
     }
     std::ranges::sort(tries_);
     for (const auto& [number, region] : tries_) {
-        Rule& rule = rules_[number];
+        const Rule& rule = book_->rules[number];
         if (matcher_.embed(rule.left, rule.anchor, land, region)) return &rule;
     }
     return nullptr;
 }
 
-void Rewriter::replace(Lands& lands, const Land& host, Rule& rule) {
+void Rewriter::replace(Lands& lands, const Land& host, const Rule& rule) {
     reducer_.clear();
     std::array<int, kMostFragmentLives> ports{};
     for (const Land& land : lands.all()) {

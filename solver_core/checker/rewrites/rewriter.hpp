@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <unordered_map>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct Replacement {
     const Matcher& map;
 };
 
+// Copies share their rules.
 class Rewriter {
 public:
     // For a caller that records the steps. No check uses it.
@@ -56,12 +58,16 @@ private:
         int rule;
     };
 
-    uint64_t survey(const Land& land);
-    Rule* find(const Land& land);
-    void replace(Lands& lands, const Land& host, Rule& rule);
+    struct Book {
+        std::vector<Rule> rules;                                // those of fewest regions first
+        std::unordered_map<uint64_t, std::vector<Lead>> leads;  // by the shape of the anchor's region
+    };
 
-    std::vector<Rule> rules_;                                // those of fewest regions first
-    std::unordered_map<uint64_t, std::vector<Lead>> leads_;  // by the shape of the anchor's region
+    uint64_t survey(const Land& land);
+    const Rule* find(const Land& land);
+    void replace(Lands& lands, const Land& host, const Rule& rule);
+
+    std::shared_ptr<Book> book_ = std::make_shared<Book>();
     Reducer reducer_;
     Matcher matcher_;
     std::vector<Outline> outlines_;  // of the land last surveyed

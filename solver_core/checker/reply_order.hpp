@@ -1,7 +1,8 @@
-// Puts the moves of a sum in order of how likely each is to be the reply that a duty needs.
+// Puts the moves of a sum in order of how likely each is to be the reply that a fact needs.
 //
 // Playing a move costs far more than looking at its ends, and the moves of one fact mostly have the same few replies.
-// So a logistic model of hashed features is trained on every reply that is tried. It only orders the work.
+// So a logistic model of hashed features is trained on every reply that is tried. It only orders the work, in
+// the checker and in the prover, so it needs no trust.
 #pragma once
 
 #include <algorithm>
@@ -10,23 +11,26 @@
 
 #include "checker/fact_index.hpp"
 
-namespace prover {
+namespace checker {
 
 class ReplyOrder {
 public:
     struct Reply {
-        checker::Move move;
+        Move move;
         float score;
         std::array<uint32_t, 5> features;
     };
 
-    // A list that would take more memory throws std::bad_alloc.
+    // A list ends early if it would take more memory.
     explicit ReplyOrder(size_t memory) : longest_(memory / 2 / sizeof(Reply)) {}
 
-    // Starts a list. `fact` names the owner of the duty, and `heap` is what the unknown parts must come to.
-    void begin(const checker::Sum& sum, int fact, unsigned heap);
-    void add_land(const checker::Sum& sum, size_t part, checker::Game game);
-    void add_tree(const checker::Sum& sum, size_t part, const checker::Trees& trees);
+    // Starts a list. `fact` names the statement that needs the reply, and `heap` is what the unknown parts must come
+    // to.
+    void begin(const Sum& sum, int fact, unsigned heap);
+    void add_land(const Sum& sum, size_t part, Game game);
+    void add_tree(const Sum& sum, size_t part, const Trees& trees);
+    [[nodiscard]] size_t bytes() const { return list_.capacity() * sizeof(Reply); }
+    [[nodiscard]] bool is_full() const { return list_.size() >= longest_; }
 
     // Whether `test` holds for a listed move, likeliest first.
     template <class Test>
@@ -51,8 +55,8 @@ private:
 
     static constexpr int kFeatureBits = 16;
 
-    void look_at_ends(const checker::Land& land);
-    void add(checker::Move move, Features features);
+    void look_at_ends(const Land& land);
+    void add(Move move, Features features);
     void train(const Reply& reply, bool holds);
 
     size_t longest_;
@@ -64,4 +68,4 @@ private:
     uint64_t parity_ = 0;
 };
 
-}  // namespace prover
+}  // namespace checker

@@ -1,33 +1,29 @@
-#include "prover/reply_order.hpp"
+#include "checker/reply_order.hpp"
 
 #include <cmath>
-#include <new>
 
-namespace prover {
+namespace checker {
 
-using checker::count;
-using checker::scramble;
-
-void ReplyOrder::begin(const checker::Sum& sum, int fact, unsigned heap) {
+void ReplyOrder::begin(const Sum& sum, int fact, unsigned heap) {
     list_.clear();
     int lives = 0;
-    for (const checker::Sum::Part& part : sum.lands) lives += part.number == checker::kNone ? part.land->lives : 0;
+    for (const Sum::Part& part : sum.lands) lives += part.number == kNone ? part.land->lives : 0;
     fact_ = scramble(fact);
     parity_ = scramble(1 + 2 * heap + lives % 2);
 }
 
-void ReplyOrder::look_at_ends(const checker::Land& land) {
+void ReplyOrder::look_at_ends(const Land& land) {
     regions_.clear();
     ends_.resize(land.corners.size());
-    for (const checker::Region& region : land.regions) {
+    for (const Region& region : land.regions) {
         Features& own = regions_.emplace_back(0, scramble(1 + region.isolated), 3 * region.isolated);
         for (int b = region.begin; b < region.end; ++b) {
-            const checker::Boundary& boundary = land.boundaries[b];
+            const Boundary& boundary = land.boundaries[b];
             uint64_t kinds = 0;
             for (int i = boundary.begin; i < boundary.end; ++i) {
-                const checker::Corner& corner = land.corners[i];
-                const bool inner = corner.twin != checker::kNone && land.region_of(corner.twin) == boundary.region;
-                ends_[i].coarse = corner.twin == checker::kNone ? corner.lives : 3 + static_cast<int>(inner);
+                const Corner& corner = land.corners[i];
+                const bool inner = corner.twin != kNone && land.region_of(corner.twin) == boundary.region;
+                ends_[i].coarse = corner.twin == kNone ? corner.lives : 3 + static_cast<int>(inner);
                 kinds += scramble(ends_[i].coarse);
                 own.fine += corner.colour;
                 own.coarse += corner.lives;
@@ -38,8 +34,7 @@ void ReplyOrder::look_at_ends(const checker::Land& land) {
     }
     for (int i = 0; i < count(land.corners); ++i) {
         const int twin = land.corners[i].twin;
-        const uint64_t beyond =
-            twin == checker::kNone ? 0 : std::min<uint64_t>(regions_[land.region_of(twin)].coarse, 5);
+        const uint64_t beyond = twin == kNone ? 0 : std::min<uint64_t>(regions_[land.region_of(twin)].coarse, 5);
         const Features& region = regions_[land.region_of(i)];
         ends_[i] = {scramble(land.corners[i].colour), scramble(ends_[i].medium + 8 * beyond + region.medium),
                     scramble(ends_[i].coarse + 8 * beyond + 64 * std::min<uint64_t>(region.coarse, 8))};
@@ -48,11 +43,11 @@ void ReplyOrder::look_at_ends(const checker::Land& land) {
         ends_.insert(ends_.end(), 2, {scramble(region.fine + region.medium), region.medium, 0});
 }
 
-void ReplyOrder::add_land(const checker::Sum& sum, size_t part, checker::Game game) {
-    const checker::Land& land = *sum.lands[part].land;
+void ReplyOrder::add_land(const Sum& sum, size_t part, Game game) {
+    const Land& land = *sum.lands[part].land;
     look_at_ends(land);
-    const auto ends = static_cast<checker::Move>(ends_.size());
-    checker::Mover::any_number(land, game, [&](checker::Move move) {
+    const auto ends = static_cast<Move>(ends_.size());
+    Mover::any_number(land, game, [&](Move move) {
         const auto to = static_cast<int>(move % ends);
         const auto from = static_cast<int>(move / ends % ends);
         const bool cuts =
@@ -62,21 +57,21 @@ void ReplyOrder::add_land(const checker::Sum& sum, size_t part, checker::Game ga
         add(move * sum.size() + part,
             {ends_[from].fine + ends_[to].fine + way, ends_[from].medium + ends_[to].medium + way,
              ends_[from].coarse + ends_[to].coarse + std::min<uint64_t>(span, 3)});
-        return false;
+        return is_full();
     });
 }
 
-void ReplyOrder::add_tree(const checker::Sum& sum, size_t part, const checker::Trees& trees) {
-    const checker::Tree tree = sum.trees[part - sum.lands.size()];
-    checker::Move move = part;
-    for (const checker::Tree option : trees.options(tree)) {
+void ReplyOrder::add_tree(const Sum& sum, size_t part, const Trees& trees) {
+    const Tree tree = sum.trees[part - sum.lands.size()];
+    Move move = part;
+    for (const Tree option : trees.options(tree)) {
         const uint64_t change = trees.value(tree) ^ trees.value(option);
         add(move, {scramble(tree) + option, scramble(option), change + 64 * trees.depth(option)});
         move += sum.size();
     }
 }
 
-void ReplyOrder::add(checker::Move move, Features features) {
+void ReplyOrder::add(Move move, Features features) {
     const auto slot = [](uint64_t hash) {
         return static_cast<uint32_t>(hash * 0x9e3779b97f4a7c15 >> (64 - kFeatureBits));
     };
@@ -85,8 +80,7 @@ void ReplyOrder::add(checker::Move move, Features features) {
                 {slot(features.fine + fact_), slot(features.medium + fact_), slot(features.coarse + fact_ + parity_),
                  slot(features.medium + parity_), slot(features.coarse + parity_)}};
     for (const uint32_t feature : reply.features) reply.score += weights_[feature];
-    if (list_.size() == longest_) throw std::bad_alloc();
-    list_.push_back(reply);
+    if (!is_full()) list_.push_back(reply);
 }
 
 void ReplyOrder::train(const Reply& reply, bool holds) {
@@ -96,4 +90,4 @@ void ReplyOrder::train(const Reply& reply, bool holds) {
     for (const uint32_t feature : reply.features) weights_[feature] += kRate * error;
 }
 
-}  // namespace prover
+}  // namespace checker
