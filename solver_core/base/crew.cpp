@@ -22,9 +22,10 @@ Crew::Crew(size_t size) : size_(size) {
     prepare_to_throw();
 #ifdef M_ARENA_MAX
     // The allocator takes 64 MiB of address space for each thread's heap. Under a limit, threads share a few heaps.
-    if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
-        mallopt(M_ARENA_MAX,
-                static_cast<int>(std::min<rlim_t>(1 + (space.rlim_cur >> 30), 4096)));  // NOLINT(*-mt-unsafe)
+    if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY) {
+        const auto heaps = static_cast<int>(std::min<rlim_t>(1 + (space.rlim_cur >> 30), 4096));
+        mallopt(M_ARENA_MAX, heaps);  // NOLINT(concurrency-mt-unsafe): glibc takes its own lock
+    }
 #endif
 }
 
