@@ -136,9 +136,10 @@ class Selection:
         filters = self._filters
         # What the rules alone give counts as the store's own.
         sources = {record.source for record in records} or {OUR_SEARCH}
-        surface = surface_stated_in(target.position.text) if filters.targets is None else None
+        # A listed position is read on the surface that is asked for, and a run's states its own.
+        surface = target.surface_under(filters.rules) if filters.targets else surface_stated_in(target.text)
         return (
             (filters.source is None or sources == {filters.source})
             and target.position.lives <= filters.max_lives
-            and filters.surface in (None, target.surface_under(filters.rules) if surface is None else surface)
+            and filters.surface in (None, surface)
         )
