@@ -185,6 +185,13 @@ def verify_part(given: Inputs) -> Case:
     return Case("1/100 of misère 22-23", words, None, LARGEST_PROOF_FACTS, [Figure("s"), Figure("bytes each", 400)])
 
 
+def verify_load(given: Inputs, misere: bool) -> Case:
+    """The target is 10 million facts in 4 GB."""
+    (file, share), count = given.load(misere), given.size.stored
+    words = ["verify", file, "--part", share, "--threads", 1, "--memory", "16G"]
+    return Case(f"{count:,} made-up facts", words, None, count, [Figure("bytes each", 400)])
+
+
 def certify(given: Inputs) -> Case:
     file = given.proof(misere=False)
     return Case(f"{given.size.normal} spots", ["certify", file, "a.txt"], partial(jobs.certify, file, "a.txt"))
@@ -223,7 +230,7 @@ def _whole_store(given: Inputs, words: list[object], call: Callable[[], object])
 
 
 # The names of the rows that have a target.
-WITH_TARGETS = "query one|solve tiny|verify (part|larg)|first build|(query|census|..port msgpack|db .*), large, call"
+WITH_TARGETS = "query one|solve tiny|verify (part|l)|first build|(query|census|..port msgpack|db .*), large, call"
 Maker = Callable[[Inputs], Case]
 # These are timed at both sizes, and in both ways.
 _EVERY_WAY: dict[str, Maker] = {
@@ -278,6 +285,8 @@ def rows(large: Size) -> Iterator[Row]:
         yield Row(f"import {extension}", partial(import_facts, extension=extension), large, "call")
         yield Row(f"export {extension}", partial(export, extension=extension), large, "call")
     yield Row("verify part", verify_part, large, "command")
+    yield Row("verify load", partial(verify_load, misere=False), large, "command")
+    yield Row("verify load misere", partial(verify_load, misere=True), large, "command")
     if large == FULL:
         yield Row("verify largest", verify_largest, large, "command")
         yield Row("first build", first_build, large, "call")

@@ -36,7 +36,7 @@ class Size(NamedTuple):
 
 SMALL = Size("small", normal=8, misere=6, game=4, census=3, choice=2, positions=10, facts=100, stored=1_000)
 QUICK = Size("large", 20, 12, game=11, census=5, choice=3, positions=5_000, facts=100_000, stored=500_000)
-FULL = Size("large", 29, 17, game=17, census=6, choice=3, positions=100_000, facts=1_000_000, stored=10_000_000)
+FULL = Size("large", 29, 17, game=13, census=6, choice=3, positions=100_000, facts=1_000_000, stored=10_000_000)
 
 
 class Inputs(NamedTuple):
@@ -129,6 +129,19 @@ class Inputs(NamedTuple):
                 fill(FactTable(store, "sprouts", False), self.size.stored, Random(self.seed))
 
         return _kept(self.own / f"filled-{self.size.name}", fill_store)
+
+    def load(self, misere: bool) -> tuple[Path, str]:
+        """A file that is as hard to hold as a large proof, and the share of it that passes."""
+
+        def write(folder: Path) -> None:
+            import proofs
+
+            folder.mkdir()
+            proofs.write_load(folder / "proof.msgpack", self.size.stored, misere)
+            (folder / "share").write_text(proofs.LOAD_SHARE)
+
+        folder = _kept(self.shared / f"load-{self.size.stored}-{misere}", write)
+        return folder / "proof.msgpack", (folder / "share").read_text()
 
     def proof(self, misere: bool) -> Path:
         rules, spots = (MISERE, self.size.misere) if misere else (jobs.Rules(), self.size.normal)
