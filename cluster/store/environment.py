@@ -15,7 +15,8 @@ import lmdb
 from sprouts.cluster.common import crash_guard
 from sprouts.cluster.common.errors import DamagedStore, InputError, StoreError
 from sprouts.cluster.common.protocol import Count, Word
-from sprouts.cluster.store import copies, folder, opening
+from sprouts.cluster.store import copies, folder
+from sprouts.cluster.store.access import opening
 from sprouts.cluster.store.folder import DATA, FIRST_MAP_BYTES, RECENT
 from sprouts.cluster.store.records import (
     BASE,
@@ -36,8 +37,8 @@ from sprouts.cluster.store.records import (
 from sprouts.solver_core import KEY_VERSION
 
 if TYPE_CHECKING:
-    from sprouts.cluster.store.opening import Database as Database
-    from sprouts.cluster.store.opening import Transaction as Transaction
+    from sprouts.cluster.store.access.opening import Database as Database
+    from sprouts.cluster.store.access.opening import Transaction as Transaction
 
 FORMAT_VERSION = 3
 # Later formats only add to them, so these are read as they are, and their first writer raises their version.

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from sprouts.cluster.common import crash_guard, processes
 from sprouts.cluster.common.errors import InputError, StoreError
-from sprouts.cluster.store import copies, folder, increments
+from sprouts.cluster.store import comparison, copies, folder, increments
 from sprouts.cluster.store.environment import Store
 
 LEAST_PAUSE_SECONDS = 15.0
@@ -71,10 +71,10 @@ def _refuse_to_lose_work(store: Store, target: Path) -> None:
     if not Store.exists(target):
         return
     with Store(target, read_ahead=True) as snapshot:
-        if copies.has_work_of(store, snapshot):
+        if comparison.has_work_of(store, snapshot):
             return
         problem = f"the snapshot in {target} has work that the store {store.path} lacks"
-        if copies.has_work_of(snapshot, store):
+        if comparison.has_work_of(snapshot, store):
             raise InputError(f"{problem}: give a new --db to start from it, or another --snapshot")
         raise InputError(
             f"{problem}, and the store has work that the snapshot lacks: keep this --db and give another --snapshot, "

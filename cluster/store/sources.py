@@ -10,7 +10,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 
 from sprouts.cluster.common.protocol import Amount, Count
-from sprouts.cluster.store.copies import LAST_SOURCE
 from sprouts.cluster.store.environment import Store
 from sprouts.cluster.store.facts import FactTable
 from sprouts.cluster.store.records import Record, checked, decode_object
@@ -18,6 +17,8 @@ from sprouts.solver_core import Node, Position, masks
 from sprouts.solver_core._core import Suspicion, clear_wins
 
 EVERY_RULE_SET = "*"
+# In `meta`: the highest number that a source had when one was last removed.
+LAST_SOURCE = b"last source"
 # In a saved source. Versions 0.1 and 0.2 wrote none.
 _FORMAT = {"format": 3}
 _MORE_LIVES_THAN_ANY = 1 << 16

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from sprouts.cluster.common.errors import DamagedStore, InputError
-from sprouts.cluster.store import RunTable, Store, check, copies, folder, steering
+from sprouts.cluster.store import RunTable, Store, check, comparison, copies, folder, steering
 from sprouts.jobs.common.settings import StorePath, store_path
 
 log = logging.getLogger(__name__)
@@ -42,12 +42,12 @@ def _what_is_replaced(store: Store, path: Path) -> str | None:
     except DamagedStore as damage:
         return f"{damage}, and it has been replaced"
     with old:
-        ours, theirs = copies.fact_count(store), copies.fact_count(old)
+        ours, theirs = comparison.fact_count(store), comparison.fact_count(old)
         note = f"{path} held {theirs:,} facts, and now holds the {ours:,} of {store.path}"
-        if copies.has_work_of(store, old):
+        if comparison.has_work_of(store, old):
             # It can have more only from before a source was removed.
             return note if theirs > ours else None
-        if theirs > ours or copies.are_related(store, old) or _last_save(old) > _last_save(store):
+        if theirs > ours or comparison.are_related(store, old) or _last_save(old) > _last_save(store):
             raise InputError(
                 f"{path} holds a {'larger' if theirs > ours else 'newer'} store, with work that {store.path} lacks "
                 f"({theirs:,} facts against {ours:,}): back up to another folder, or delete {path} first"

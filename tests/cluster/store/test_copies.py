@@ -18,7 +18,7 @@ import psutil
 import pytest
 
 from sprouts import jobs
-from sprouts.cluster.store import FactTable, Store, check, copies, folder, records, snapshots
+from sprouts.cluster.store import FactTable, Store, check, comparison, copies, folder, records, snapshots
 from support import ENDLESS, wait_for
 from test_store import as_format_1, fact, fill, stored
 
@@ -119,8 +119,8 @@ def test_a_slow_copy_or_check_does_not_swell_a_live_store(db, tmp_path, monkeypa
         assert len(facts) < jobs.check_store(tmp_path / "copy") < jobs.check_store(db)
         assert facts <= {record.fact for record in stored(tmp_path / "copy")}
         with Store(db) as live, Store(tmp_path / "copy") as copied:
-            assert copies.has_work_of(live, copied)
-            assert not copies.has_work_of(copied, live)
+            assert comparison.has_work_of(live, copied)
+            assert not comparison.has_work_of(copied, live)
 
 
 def test_a_copy_reads_ahead_and_syncs_its_folder_after_the_rename(db, tmp_path, monkeypatch):

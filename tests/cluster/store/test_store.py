@@ -9,7 +9,8 @@ import lmdb
 import pytest
 
 from sprouts import jobs
-from sprouts.cluster.store import FactTable, Feed, RunTable, Store, environment, feed, folder, opening, records
+from sprouts.cluster.store import FactTable, Feed, RunTable, Store, environment, feed, folder, records
+from sprouts.cluster.store.access import opening
 from sprouts.cluster.store.throttle import Throttle
 from sprouts.solver_core import Fact, Game, masks, pack_facts, unpack_facts
 

@@ -179,7 +179,7 @@ def test_a_program_reads_the_store_that_it_is_writing(db):
 
 
 def test_a_writer_does_not_wait_for_ever_on_its_own_program(db, monkeypatch):
-    monkeypatch.setattr("sprouts.cluster.store.opening.READERS_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("sprouts.cluster.store.access.opening.READERS_WAIT_SECONDS", 0.05)
     jobs.solve(1, resources=SMALL, db=db)
     reading = jobs.query_each("1-2", db=db)
     next(reading)

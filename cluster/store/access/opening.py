@@ -18,7 +18,8 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 import lmdb
 
 from sprouts.cluster.common.errors import StoreError
-from sprouts.cluster.store import folder, readers
+from sprouts.cluster.store import folder
+from sprouts.cluster.store.access import readers
 from sprouts.cluster.store.folder import DATA, FIRST_MAP_BYTES, MOST_DATABASES, READERS
 
 if TYPE_CHECKING:
