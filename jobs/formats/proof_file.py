@@ -32,6 +32,8 @@ PROOF_FORMATS = ("spr", "jsonl", "msgpack")
 TOO_LARGE = "the proof does not fit in this much memory: give a higher --memory"
 # About what these take in memory beside their text, with the checker's forms of them.
 REWRITE_BYTES, CLAIM_BYTES = 4_096, 512
+# Of the number of the line that a fact is on.
+PLACE_BYTES = 8
 _START = re.compile(r"0(\*[0-9]+)?(@-?[0-9]+)?!?")
 
 
@@ -157,7 +159,7 @@ class ProofFile:
                 self._fact_places.append(at)
             case _:
                 raise ValueError("this is not the header of a proof: `export --proof-of` writes one")
-        if self._room < self._facts.bytes + self._fact_places.itemsize * len(self._fact_places):
+        if self._room < self._facts.bytes + PLACE_BYTES * len(self._fact_places):
             raise LimitError(TOO_LARGE)
 
     def proof(self) -> Proof:

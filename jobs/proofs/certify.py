@@ -73,7 +73,9 @@ def certify(
             raise LimitError(TOO_LARGE) from error
         if not passed:
             check_file(source, watch)  # It raises the fault, with its line.
-            raise AssertionError(f"{proof_path} passes the checker, but could not be certified")
+            raise InputError(
+                f"{proof_path} passes `verify`, but only as some land is spelled elsewhere in it: export it again"
+            )
     # A certificate claims no winning move, so none has been checked.
     claims = [replace(claim, winning_move=None) for claim in claims]
     return Certified(os.fspath(file), setting.misere, claims, len(facts), written)

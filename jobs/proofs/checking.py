@@ -10,7 +10,7 @@ from itertools import chain, islice
 from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.errors import ProofError
 from sprouts.jobs.common.watch import Watch
-from sprouts.jobs.formats.proof_file import TOO_LARGE, Claim, Grounds, ProofFile, Setting
+from sprouts.jobs.formats.proof_file import PLACE_BYTES, TOO_LARGE, Claim, Grounds, ProofFile, Setting
 from sprouts.jobs.proofs.journal import Journal, Kind
 from sprouts.solver_core import LimitError, _checker
 from sprouts.solver_core._checker import Fault, Rewrite, Statement, Statements
@@ -100,9 +100,10 @@ def first_fault(
             next_note = time.monotonic() + CHECKPOINT_SECONDS
         watch.step("checking", min(done, len(facts)), len(facts))
 
+    room = max(0, watch.memory - PLACE_BYTES * len(facts))
     try:
         rules, bounds = _checker.Rules(*setting), (numbers.start, numbers.stop, numbers.step)
-        return _checker.check(rules, rewrites, facts, Statements(claims), watch.threads, watch.memory, on_step, *bounds)
+        return _checker.check(rules, rewrites, facts, Statements(claims), watch.threads, room, on_step, *bounds)
     except MemoryError as error:
         raise LimitError(TOO_LARGE) from error
 

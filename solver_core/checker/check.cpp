@@ -7,16 +7,13 @@
 #include <mutex>
 #include <new>
 #include <set>
-#include <unordered_set>
 #include <utility>
 
-#include "checker/replies.hpp"
+#include "checker/judge.hpp"
 #include "checker/rewrites/ports.hpp"
 
 namespace checker {
 namespace {
-
-using Cause = std::optional<std::string>;
 
 struct Stopped {};
 // Past the memory that was allowed. Unlike a failed allocation, it leaves an index whole.
@@ -47,146 +44,6 @@ std::optional<Fault> check_rewrites(Rules rules, const std::vector<Rewrite>& rew
     }
     return std::nullopt;
 }
-
-// Sums that differ, however their lands are spelled.
-class SumSet {
-public:
-    // Adds the sum. When the set is full it starts afresh, which costs only time.
-    bool is_new(const Sum& sum) {
-        constexpr size_t kMostSums = 1000;
-        if (keys_.size() == kMostSums) clear();
-        Numbers key;
-        key.reserve(sum.size() + 2);
-        for (const auto [land, number] : sum.lands) {
-            key.push_back(number != kNone ? number : ~others_.number_of(*land, matcher_));
-        }
-        std::ranges::sort(key);
-        key.insert(key.end(), sum.trees.begin(), sum.trees.end());
-        key.insert(key.end(), {static_cast<uint32_t>(sum.trees.size()), sum.heap});
-        return keys_.insert(std::move(key)).second;
-    }
-
-    void clear() {
-        if (!keys_.empty()) others_ = {};
-        keys_.clear();
-    }
-
-private:
-    Index others_;  // the lands that no fact has
-    Matcher matcher_;
-    std::unordered_set<Numbers, NumbersHash> keys_;
-};
-
-// One thread's checks.
-class Judge {
-public:
-    Judge(FactIndex& index, size_t memory, const std::atomic<bool>& stop)
-        : index_(index), memory_(memory), stop_(stop) {
-        index_.on_step([this] { stop_if_needed(index_.bytes(), memory_, stop_); });
-    }
-
-    Cause fact(const Statement& statement) {
-        if (statement.denied) return "a fact must give a value";
-        begin(statement);
-        if (!index_.is_subject(own_)) return claim(statement);
-        if (index_.value(own_) != statement.value) return "an earlier line gives this position another value";
-        return by_its_moves(statement);
-    }
-
-    Cause claim(const Statement& statement) {
-        if (Cause cause = statement.move.empty() ? std::nullopt : winning_move(statement)) return cause;
-        begin(statement);
-        const std::optional<unsigned> value = index_.value(own_);
-        if (value && (*value == statement.value) == statement.denied) {
-            return "the facts give it the value " + std::to_string(*value);
-        }
-        if (value) return std::nullopt;
-        if (!statement.denied) return "no fact gives its value";
-        if (!has_reply(own_, statement.value, statement.hints, 0)) return "no fact shows a winning move";
-        return std::nullopt;
-    }
-
-private:
-    Cause winning_move(const Statement& claim) {
-        index_.read_rewritten(claim.move, reply_);
-        if (index_.value(reply_) != 0U) return "no fact shows that its move to " + claim.move + " wins";
-        // With no rewrites and no trees, equal positions have the same lands.
-        FactIndex plain({index_.game()}, {});
-        plain.on_step(index_.trees().on_step);
-        plain.read_rewritten(claim.move, reply_);
-        plain.add(reply_, 0, 0);
-        plain.read(claim, own_);
-        const auto leaves_it = [&](Move /*move*/) {
-            return std::ranges::is_permutation(option_.lands, reply_.lands, {}, &Sum::Part::number, &Sum::Part::number);
-        };
-        if (!plain.any_move(own_, option_, false, leaves_it)) return "it has no move to " + claim.move;
-        return std::nullopt;
-    }
-
-    // In misère play, a sum beside a heap of 1 has value v when the sum alone has v xor 1. That is what is checked.
-    Cause by_its_moves(const Statement& statement) {
-        const unsigned heap = std::exchange(own_.heap, 0);
-        const unsigned k = statement.value ^ heap;
-        std::set<unsigned> reached;
-        size_t turn = 0;
-        const bool failed = index_.any_move(own_, option_, false, [&](Move /*move*/) {
-            const size_t this_turn = turn;
-            ++turn;
-            require_lower(option_, own_);
-            const std::optional<unsigned> value = index_.value(option_);
-            if (!value) return !has_reply(option_, k, statement.hints, this_turn);
-            reached.insert(*value);
-            return *value == k;
-        });
-        if (failed) {
-            const bool known = index_.value(option_).has_value();
-            option_.heap ^= heap;
-            if (known) return "by the other facts, its move to " + index_.spell(option_) + " has the same value";
-            return "no fact answers its move to " + index_.spell(option_);
-        }
-        for (unsigned lower = 0; lower < k; ++lower) {
-            if (!reached.contains(lower)) return "no fact shows a move to the value " + std::to_string(lower ^ heap);
-        }
-        return std::nullopt;
-    }
-
-    // Whether the facts give the value k to what some move of `sum` leaves. The hint for this turn is tried first.
-    bool has_reply(const Sum& sum, unsigned k, const std::vector<Move>& hints, size_t turn) {
-        // A statement fails at its first move with no reply, so a sum that has been met before has one.
-        if (!met_.is_new(sum)) return true;
-        const auto reaches_k = [&](Move /*move*/) { return index_.value(reply_) == k; };
-        const bool hint_holds = turn < hints.size() && index_.play(sum, hints[turn], reply_) && reaches_k(hints[turn]);
-        if (!hint_holds && !finds_reply(sum, k) && !index_.any_move(sum, reply_, true, reaches_k)) return false;
-        require_lower(reply_, sum);
-        return true;
-    }
-
-    bool finds_reply(const Sum& sum, unsigned k) {
-        constexpr size_t kMostBytes = size_t{128} << 20;  // more gains little
-        if (replies_.bytes() > kMostBytes || index_.bytes() + 2 * replies_.bytes() > memory_) replies_.forget();
-        return replies_.find(index_, sum, k, begun_, reply_);
-    }
-
-    void begin(const Statement& statement) {
-        index_.read(statement, own_);
-        met_.clear();
-        ++begun_;
-    }
-
-    void require_lower(const Sum& after, const Sum& before) const {
-        if (index_.measure(after) >= index_.measure(before)) throw Refusal("a move does not lower the measure");
-    }
-
-    FactIndex& index_;
-    Replies replies_;
-    SumSet met_;     // the sums for which this statement has needed a reply
-    int begun_ = 0;  // how many statements
-    size_t memory_;
-    const std::atomic<bool>& stop_;
-    Sum own_;
-    Sum option_;
-    Sum reply_;
-};
 
 // The statements are numbered through the facts and then the claims, and threads take them in that order.
 class Checking {
@@ -253,7 +110,8 @@ private:
     }
 
     void work(FactIndex& index, size_t memory) {
-        Judge judge(index, memory, stop_);
+        index.on_step([this, &index, memory] { stop_if_needed(index.bytes(), memory, stop_); });
+        Judge judge(index, memory);
         for (size_t i = next_++; i < end_ && !stop_ && !is_full_; i = next_++) {
             if (i < facts_.size() && !limits_.share.has(i)) {
                 pass(i);

@@ -1,11 +1,4 @@
-// Checks a list of statements against each other.
-//
-// A position has value k exactly when it has a move to each value below k, and none to k. A move does not lead to k if
-// the facts give what it leaves another value, or if some reply from there does lead to k.
-//
-// Each fact is checked on the word of others, but only of facts with a lower Measure (fact_index.hpp). The checker
-// tests this at every use. Measures are pairs of natural numbers in dictionary order, so by induction on them, if all
-// facts pass then all are true. docs/proofs.md shows why no true proof fails this test.
+// Checks a proof: its rewrites, and then its facts and claims on several threads. judge.hpp has the rule.
 #pragma once
 
 #include <cstdint>

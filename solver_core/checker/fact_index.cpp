@@ -108,11 +108,8 @@ bool FactIndex::play(const Sum& sum, Move move, Sum& result) {
     if (sum.size() == 0) return false;
     const size_t part = move % sum.size();
     const Move inner = move / sum.size();
-    result.lands = sum.lands;
-    result.trees = sum.trees;
-    result.heap = sum.heap;
+    result.copy_without(sum, part);
     if (part < sum.lands.size()) {
-        result.lands.erase(result.lands.begin() + static_cast<int>(part));
         if (!play_land(*sum.lands[part].land, inner, result)) return false;
     } else {
         trees_.on_step();

@@ -1,4 +1,4 @@
-// The facts of a proof, and the value that they give to any position. check.cpp is what tests them.
+// The facts of a proof, and the value that they give to any position. judge.cpp is what tests them.
 //
 // The value of a position is the k for which it is lost beside a nim heap of k. In normal play that is its nimber: a
 // fact is about one land, and the values of lands add by xor. In misère play a fact is about a whole sum, of large
@@ -29,7 +29,7 @@ struct Rules {
     int sum_depth = 0;  // the two shallowest trees are added while their depths total at most this
 };
 
-// What falls with every move. See check.hpp.
+// What falls with every move. See judge.hpp.
 struct Measure {
     int lands = 0;  // the total `measure_of` the lands that are not trees
     int trees = 0;  // the total depth of the trees
@@ -39,7 +39,7 @@ struct Measure {
 
 struct Sum {
     struct Part {
-        const Land* land;  // null if it was put there by its number
+        const Land* land;  // null if a Recall has put it there by its number
         int number;        // kNone if no fact has this land
     };
 
@@ -52,6 +52,15 @@ struct Sum {
         lands.clear();
         trees.clear();
         heap = 0;
+    }
+    // Takes all of `sum` but one part, if that is a land.
+    void copy_without(const Sum& sum, size_t part) {
+        lands.clear();
+        for (size_t other = 0; other < sum.lands.size(); ++other) {
+            if (other != part) lands.push_back(sum.lands[other]);
+        }
+        trees = sum.trees;
+        heap = sum.heap;
     }
     [[nodiscard]] size_t size() const { return lands.size() + trees.size(); }
     // Whether all the other lands have facts, without which no move in this part can lead to a known value.

@@ -73,7 +73,7 @@ struct Land {
     }
 };
 
-// A number that every move lowers, summed over the lands that the move leaves. See check.hpp.
+// A number that every move lowers, summed over the lands that the move leaves. See judge.hpp.
 //
 // In `sprouts` and `arrows` it is the lives. A move of `brussels` keeps those, but it merges two boundaries, or makes
 // one more boundary and one more region, or makes one more boundary and uses a handle, or uses a crosscap.

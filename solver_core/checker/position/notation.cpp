@@ -1,6 +1,5 @@
 #include "checker/position/notation.hpp"
 
-#include <algorithm>
 #include <array>
 #include <map>
 
@@ -134,7 +133,7 @@ private:
     }
 
     bool at_end() {
-        at_ = std::min(text_.find_first_not_of(" \t", at_), text_.size());
+        while (at_ < text_.size() && (text_[at_] == ' ' || text_[at_] == '\t')) ++at_;
         return at_ == text_.size();
     }
 

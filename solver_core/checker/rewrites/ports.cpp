@@ -13,7 +13,7 @@ bool PortGame::proves(const Rewrite& rewrite) {
     on_step_();
     Sides sides(rewrite, game_);
     if (misere_ && rewrite.heap > 1) return false;
-    return alike({name({}, sides.left), 0}, {name({}, sides.right), rewrite.heap});
+    return alike({name(numbers_of(sides.left)), 0}, {name(numbers_of(sides.right)), rewrite.heap});
 }
 
 // Conditions 1 to 3, for two sides with the same ports.
@@ -74,19 +74,27 @@ const Numbers& PortGame::options_of(int fragment) {
     if (own.options) return *own.options;
     on_step_();
     Numbers options;
-    for (size_t part = 0; part < own.lands.size(); ++part) {
-        const Land land = index_.land(static_cast<int>(own.lands[part]));
-        Numbers rest = own.lands;
-        rest.erase(rest.begin() + static_cast<int>(part));
+    if (own.lands.size() == 1) {
+        const Land land = index_.land(static_cast<int>(own.lands[0]));
         Mover::any_number(land, game_, [&](Move move) {
             if (!is_label(Mover::region_of(land, move)) && mover_.play(land, move, played_)) {
-                options.push_back(name(rest, played_));
+                options.push_back(name(numbers_of(played_)));
             }
             return false;
         });
     }
+    // A move in several lands is a move in one of them.
+    for (size_t part = 0; own.lands.size() > 1 && part < own.lands.size(); ++part) {
+        for (const uint32_t option : options_of(name({own.lands[part]}))) {
+            Numbers lands = own.lands;
+            lands.erase(lands.begin() + static_cast<int>(part));
+            lands.insert(lands.end(), fragments_[option].lands.begin(), fragments_[option].lands.end());
+            options.push_back(name(std::move(lands)));
+        }
+    }
     std::ranges::sort(options);
     options.erase(std::unique(options.begin(), options.end()), options.end());
+    options.shrink_to_fit();
     bytes_ += options.capacity() * sizeof(uint32_t);
     return own.options.emplace(std::move(options));
 }
@@ -123,21 +131,28 @@ int PortGame::kill(int fragment, Ports ports) {
     }
     reducer_.split(played_);
     bytes_ += kRememberedBytes;
-    const int result = name({}, played_);
+    const int result = name(numbers_of(played_));
     killed_[key] = result;
     return result;
 }
 
-// The number of the fragment made of `lands` and `more`. A label whose port is dead is left out.
-int PortGame::name(Numbers lands, Lands& more) {
-    for (Land& land : more.all()) {
+// A label whose port is dead is left out.
+Numbers PortGame::numbers_of(Lands& lands) {
+    Numbers numbers;
+    for (Land& land : lands.all()) {
         if (land.corners.empty() && is_label(land.regions[0])) continue;
         matcher_.paint(land);
-        lands.push_back(index_.number_of(land, matcher_));
+        numbers.push_back(index_.number_of(land, matcher_));
     }
+    return numbers;
+}
+
+// The number of the fragment made of these lands.
+int PortGame::name(Numbers lands) {
     std::ranges::sort(lands);
-    const auto [place, is_new] = by_lands_.try_emplace(lands, static_cast<int>(fragments_.size()));
-    if (!is_new) return place->second;
+    const uint64_t hash = NumbersHash()(lands);
+    const int known = by_lands_.find(hash, [&](int fragment) { return fragments_[fragment].lands == lands; });
+    if (known != kNone) return known;
     if (fragments_.size() >> 30 != 0) throw std::bad_alloc();  // The keys of `alike_` have 30 bits for each.
     Ports ports = 0;
     for (const uint32_t number : lands) {
@@ -146,9 +161,11 @@ int PortGame::name(Numbers lands, Lands& more) {
             if (is_label(region)) ports |= 1U << port_of(region);
         }
     }
-    bytes_ += sizeof(Fragment) + 3 * kRememberedBytes;
+    bytes_ += sizeof(Fragment) + kRememberedBytes;
+    const auto fragment = static_cast<int>(fragments_.size());
+    by_lands_.add(hash, fragment);
     fragments_.push_back({std::move(lands), ports, {}, {}, {}});
-    return place->second;
+    return fragment;
 }
 
 }  // namespace checker

@@ -51,7 +51,7 @@ public:
 
     // False means that there is no proof of this form. Throws Refusal.
     bool proves(const Rewrite& rewrite);
-    [[nodiscard]] size_t bytes() const { return bytes_ + index_.bytes(); }
+    [[nodiscard]] size_t bytes() const { return bytes_ + index_.bytes() + by_lands_.bytes(); }
 
 private:
     using Ports = unsigned;  // a bit for each
@@ -79,7 +79,8 @@ private:
     unsigned nimber_of(int fragment);
     bool wins_misere(Side side);
     int kill(int fragment, Ports ports);
-    int name(Numbers lands, Lands& more);
+    Numbers numbers_of(Lands& lands);
+    int name(Numbers lands);
 
     Game game_;
     bool misere_;
@@ -91,7 +92,7 @@ private:
     Land land_;
     Lands played_;
     std::deque<Fragment> fragments_;
-    std::unordered_map<Numbers, int, NumbersHash> by_lands_;
+    HashTable by_lands_;
     std::unordered_map<uint64_t, int> killed_;
     std::unordered_map<uint64_t, bool> alike_;
     size_t bytes_ = 0;
