@@ -136,7 +136,9 @@ def census(given: Inputs) -> Case:
 def import_facts(given: Inputs, extension: str) -> Case:
     file, count = given.fact_file(extension)
     call = partial(jobs.import_facts, [file], resources=ONE)
-    return Case(f"{count:,} facts", ["import", file, *LIMITS], call, count, _rate(given, 150_000))
+    # Only one fact in twenty is a value. For so few, the import's spot check takes most of the time.
+    figures = [Figure("s")] if extension == "spr" else _rate(given, 150_000)
+    return Case(f"{count:,} facts", ["import", file, *LIMITS], call, count, figures)
 
 
 def import_store(given: Inputs) -> Case:
@@ -152,7 +154,8 @@ def import_verified(given: Inputs) -> Case:
 
 
 def export(given: Inputs, extension: str) -> Case:
-    db, (_, count), file = given.imported(), given.fact_file(extension), f"facts.{extension}"
+    """The count is of the facts that it reads, of which `spr` writes only the values."""
+    db, (_, count), file = given.imported(), given.fact_file("msgpack"), f"facts.{extension}"
     call = partial(jobs.export, file, db=db)
     return Case(f"{count:,} facts", ["export", file, "--db", db], call, count, _rate(given, 300_000))
 
