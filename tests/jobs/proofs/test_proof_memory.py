@@ -39,11 +39,11 @@ def test_many_threads_export_and_verify_in_a_small_memory(tmp_path, db, target):
 
 
 def test_threads_that_outgrow_their_shares_leave_the_check_to_fewer(tmp_path):
-    """The facts name no tree, and the moves of the first lead to trees that take more than a thread's share."""
+    """The proof names no tree, and the moves of its claim lead to over 8 MiB of them."""
     path = tmp_path / "proof.jsonl"
     header = {"format": "sprouts-proof", "version": 2, "game": "sprouts", "misere": True}
-    lines = [header | {"tree_size": 14, "sum_depth": 14}, {"claim": "0*5", "outcome": "win"}, {"end": 2}]
+    lines = [header | {"tree_size": 15, "sum_depth": 15}, {"claim": "0*5.2", "outcome": "win"}, {"end": 2}]
     path.write_text("".join(json.dumps(line) + "\n" for line in lines))
     # It has passed the checker if it gets as far as the checksum.
     with pytest.raises(jobs.ProofError, match="checksum"):
-        jobs.verify(path, jobs.Resources(threads=64, memory="16M"))
+        jobs.verify(path, jobs.Resources(threads=64, memory="32M"))
