@@ -1,13 +1,8 @@
-"""The subgoals of the tuning suite, and how each is solved: on one thread, by a new table that knows the small starts.
-
-As a script, this times those that it is given, and uses only calls that every release has.
-"""
+"""The subgoals of the tuning suite. Each is solved on one thread, by a new table that knows the small starts."""
 
 import csv
-import json
-import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,13 +53,3 @@ class Bench:
         began = time.process_time()
         expansions = solver.search(*self.couple(subgoal), budget, FOREVER, KEEP_NO_FACTS, Flag())
         return Spent(expansions, time.process_time() - began)
-
-
-def time_all(misere: bool, subgoals: Sequence[Subgoal], seed: int, budget: int) -> Iterator[Spent]:
-    bench = Bench(misere)
-    return (bench.solve(bench.solver(seed), Subgoal(*subgoal), budget) for subgoal in subgoals)
-
-
-if __name__ == "__main__":
-    for spent in time_all(*json.loads(sys.argv[1])):
-        print(json.dumps(spent), flush=True)

@@ -1,17 +1,12 @@
 """The tuning suite: subgoals from real large searches, listed in suite.tsv. Tune on one half, and report the other.
 
-.venv/bin/python scripts/bench/suite.py compare /other/release/.venv/bin/python
 .venv/bin/python scripts/bench/suite.py --misere waste
 .venv/bin/python scripts/bench/suite.py ablation
 .venv/bin/python scripts/bench/suite.py --half tuning tune --minutes 60
 """
 
-import json
 import random
-import subprocess
-import sys
 from collections.abc import Sequence
-from pathlib import Path
 from statistics import geometric_mean
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -80,18 +75,6 @@ SUMMARY = ("expansions, geometric mean", "expansions, in all", "CPU seconds", "g
 @click.pass_context
 def main(context: click.Context, misere: bool, half: str, first: int | None, seed: int, budget: int) -> None:
     context.obj = Suite(misere, half, read_subgoals(misere, half)[:first], seed, budget)
-
-
-@main.command()
-@click.argument("pythons", nargs=-1)
-@click.pass_obj
-def compare(suite: Suite, pythons: tuple[str, ...]) -> None:
-    """This build, and then the one that each of PYTHONS has installed."""
-    job = json.dumps([suite.misere, suite.subgoals, suite.seed, suite.budget])
-    print_header("build", *SUMMARY)
-    for python in (sys.executable, *pythons):
-        lines = subprocess.check_output([python, Path(__file__).with_name("subgoals.py"), job], text=True).splitlines()
-        print_row(python, *suite.summary([Spent(*json.loads(line)) for line in lines]))
 
 
 @main.command()
