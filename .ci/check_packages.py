@@ -1,6 +1,7 @@
 """Builds a wheel from exactly the image's context, and one from the sdist, and uses each outside the checkout."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 from docker.utils.build import exclude_paths
 
 ROOT = Path(__file__).resolve().parents[1]
+READS_PROJECT = re.compile(r'ROOT(\.glob\(| / f?)"(?!tests)')
 
 
 def run(*command: object, folder: Path) -> str:
@@ -67,7 +69,7 @@ def main() -> None:
         install_and_solve(f"{build('wheel', source, work / 'from-sdist')}[test]", programs)
         print("the wheel from the sdist solves a start")
         # The other tests read nothing outside tests/, and have just passed in the checkout.
-        readers = [path for path in sorted(source.glob("tests/**/test_*.py")) if "ROOT" in path.read_text("utf-8")]
+        readers = [path for path in source.glob("tests/**/test_*.py") if READS_PROJECT.search(path.read_text("utf-8"))]
         run(programs / "pytest", "--collect-only", folder=source)
         print(run(programs / "pytest", "-q", *readers, folder=source))
 

@@ -12,8 +12,10 @@ SCRIPT = runpy.run_path(str(ROOT / "scripts/bench/results.py"))
 STARTS, LISTED = (SCRIPT["read"](SCRIPT[name]) for name in ("STARTS", "PROOFS"))
 PROOFS = sorted((ROOT / "docs/results").glob("*.msgpack.gz"))
 CLAIMS = {"misere-21.msgpack.gz": {21: "loss"}, "misere-22-23.msgpack.gz": {22: "win", 23: "win"}}
+needs_proofs = pytest.mark.skipif((ROOT / "PKG-INFO").exists(), reason="the sdist leaves the proofs out")
 
 
+@needs_proofs
 def test_the_page_is_what_the_script_writes():
     page = SCRIPT["PAGE"].read_text("utf-8")
     assert SCRIPT["with_tables"](page) == page, "run scripts/bench/results.py write"
@@ -59,7 +61,7 @@ def row_of(path):
     return row
 
 
-@pytest.mark.skipif((ROOT / "PKG-INFO").exists(), reason="the sdist leaves the proofs out")
+@needs_proofs
 def test_the_kept_proofs_are_those_listed_and_small_enough_for_the_repository():
     assert {path.name for path in PROOFS} == CLAIMS.keys()
     assert all(hashlib.sha256(path.read_bytes()).hexdigest()[:16] == row_of(path)["sha256"] for path in PROOFS)

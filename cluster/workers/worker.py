@@ -120,8 +120,10 @@ class Worker:
             [WalkRow(*row[:4], Effort(*row[4])) for row in solver.outline(*couple, lease.walk_moves)]
             for couple in (lease.couples if lease.walk_moves else ())
         ]
-        room = max(LEAST_SAVED_TABLE_BYTES, int(self._hello.memory * SAVED_TABLE_SHARE))
-        table = solver.save(min(lease.table_bytes, room)) if lease.table_bytes else b""
+        table = b""
+        if lease.table_bytes:
+            room = max(LEAST_SAVED_TABLE_BYTES, int(self._hello.memory * SAVED_TABLE_SHARE))
+            table = solver.save(min(lease.table_bytes, room))
         report = Report(lease.id, expansions, states, solver.drain(), solver.memory_used)
         return replace(report, walks=walks, proof=solver.drain_proof(), table=table)
 

@@ -70,6 +70,7 @@ def cost_plot(series: Sequence[CostSeries], width: int, height: int, paper: str 
 def run_plot(run: int, samples: Sequence[Sample]) -> str:
     """A run's expansions against its time."""
     unit = next((name for name, size in _SECONDS_IN.items() if samples[-1].seconds >= 3 * size), "seconds")
+    samples = [Sample(), *samples]  # A short run is saved only at its end.
     times = [sample.seconds / _SECONDS_IN.get(unit, 1) for sample in samples]
     with _axes(330, 150) as axes:
         axes.plot(times, [sample.expansions for sample in samples], color=RUN_COLOUR)

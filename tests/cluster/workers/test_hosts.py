@@ -18,6 +18,7 @@ def line_with(process, *words):
     return next(line for line in process.stderr if all(word in line for word in words))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spots", [15, pytest.param(33, marks=pytest.mark.exhaustive)])
 def test_the_answer_is_right_while_nodes_freeze_are_cut_off_die_and_join(sprouts, network, spots):
     def wait_for_workers(count):
@@ -70,6 +71,7 @@ def test_a_cluster_with_no_room_is_given_up_after_a_minute(sprouts, network):
     assert "no room" in sprouts.run("solve", 9, "--address", ADDRESS, status=1)[1]
 
 
+@pytest.mark.slow
 def test_a_node_of_another_build_is_named(sprouts, network, tmp_path):
     network.start_head()
     (tmp_path / "sitecustomize.py").write_text(OTHER_BUILD)
@@ -79,6 +81,7 @@ def test_a_node_of_another_build_is_named(sprouts, network, tmp_path):
     assert "protocol 999" in refusal
 
 
+@pytest.mark.slow
 def test_nodes_are_private_and_end_with_their_raylets_and_a_lost_head_stops_the_run(sprouts, network):
     network.start_head()
     head, other = network.head, network.add_node()

@@ -94,6 +94,7 @@ def assert_ends_cleanly(sprouts, process, number, status):
     wait_for(lambda: not list(Path(sprouts.env["TMPDIR"]).iterdir()))
 
 
+@pytest.mark.slow
 def test_misere_play_on_two_workers_survives_kill_9_and_leaves_nothing_behind(sprouts, db):
     process = sprouts.start("solve", "1-10", 30, "--misere", "--workers", 2, "--json")
     assert outcomes(process, 10) == start_outcomes(10, "misere")
@@ -121,6 +122,7 @@ def test_a_job_that_is_too_small_for_its_workers_says_so(sprouts):
     assert "too small for 2 workers, and used 1" in sprouts.finish(process)[1]
 
 
+@pytest.mark.slow
 def test_a_dead_worker_is_replaced_and_a_signal_to_every_process_saves(sprouts, db):
     process = sprouts.start("solve", 9, ENDLESS, "--workers", 2, "--json")
     assert outcomes(process, 1) == ["win"]
@@ -132,6 +134,7 @@ def test_a_dead_worker_is_replaced_and_a_signal_to_every_process_saves(sprouts, 
     assert jobs.query([9], db=db)[0].outcome == "win"
 
 
+@pytest.mark.slow
 def test_a_private_ray_is_closed_to_other_users_and_the_loss_of_its_head_saves(sprouts, db, tmp_path):
     process = sprouts.start("solve", 9, ENDLESS, "--workers", 1, "--snapshot", "copy", "--json")
     (first,) = wait_for(lambda: jobs.status(db))

@@ -116,6 +116,7 @@ def test_a_job_has_its_own_snapshot_and_a_port_that_ray_does_not_reserve(running
     assert 20_000 <= int(words[words.index("--address") + 1].partition(":")[2]) < 32_768
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("number", "job"),
     [
@@ -143,6 +144,7 @@ def test_a_cancelled_job_is_not_requeued(running, state):
     assert running.finish() == (75, 0)
 
 
+@pytest.mark.slow
 def test_a_job_on_two_hosts_saves_at_the_warning_and_is_requeued(slurm, network):
     other, snapshot = network.add_host(), slurm.folder / f"sprouts-{JOB}.db"
     slurm.install("sprouts", f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n')

@@ -183,6 +183,7 @@ def test_a_position_too_deep_to_place_is_taken(stopped, monkeypatch, caplog):
     assert "wherever the search meets it" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_live_run_is_watched_and_steered(sprouts, forked, db):
     process = sprouts.start("solve", HARD, "--threads", 1)
     wait_for(lambda: any(node.workers for node in jobs.tree(db=db) if node.depth))
