@@ -41,9 +41,10 @@ def outcome(value):
 
 
 def made_up_nodes(count):
-    """Each is a land of one boundary, whose spots spell a number in binary."""
+    """Each is a land of one boundary, whose spots spell a number in binary, between marks that show where it begins."""
     corners = bytes.maketrans(b"01", b"\0\4")
-    return [(b"\0\x09" + f"{number:039b}".encode().translate(corners) + b"\3", b"") for number in range(count)]
+    spellings = (f"11{number:020b}01".zfill(46) for number in range(count))
+    return [(b"\0\x09" + spelling.encode().translate(corners) + b"\3", b"") for spelling in spellings]
 
 
 class Engine:

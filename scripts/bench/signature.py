@@ -1,7 +1,7 @@
 """A fixed set of searches on one thread. Their total is the same on every machine, and moves only with the search.
 
-A change that is not meant to alter the search must leave the total as it is. One that is meant to may move it within
-the band; past that, set PINNED to the new total, and give both in the commit.
+A change that is only for speed leaves the total as it is. One that alters the search sets PINNED to the new total, and
+its commit gives both, with a paired test.
 """
 
 import sys
@@ -9,8 +9,7 @@ import sys
 from bench_support import FOREVER, KEEP_NO_FACTS, print_header, print_row
 from sprouts.solver_core import Flag, Game, Solver
 
-PINNED = 70_636
-BAND = 1.25
+PINNED = 65_964
 # Game, misère, surface, and the starts to search in turn with one table.
 CASES = [
     ("sprouts", False, 0, range(1, 21)),
@@ -39,8 +38,8 @@ def main() -> None:
         span = "-".join(map(str, dict.fromkeys([starts[0], starts[-1]])))
         print_row(name, "misère" if misere else "normal", surface, span, f"{spent:,}")
     print(f"\nsignature: {total:,} expansions; pinned: {PINNED:,}")
-    if not PINNED / BAND <= total <= PINNED * BAND:
-        sys.exit(f"that is over {BAND} times from the pinned total")
+    if total != PINNED:
+        sys.exit("the search has changed")
 
 
 if __name__ == "__main__":

@@ -106,7 +106,8 @@ void restore(Solver& solver, const Bytes& key, unsigned heap, float win, float l
 void steer(Solver& solver, const std::vector<std::tuple<Bytes, std::optional<unsigned>, float>>& given) {
     Steering::Factors factors;
     for (const auto& [key, heap, factor] : given)
-        factors.push_back({hash_bytes(key.content), heap.value_or(Steering::kAnyHeap), factor});
+        factors.push_back(
+            {hash_bytes(solver.play().table_key(key.content)), heap.value_or(Steering::kAnyHeap), factor});
     solver.steer(factors);
 }
 

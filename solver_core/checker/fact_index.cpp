@@ -50,7 +50,9 @@ std::string FactIndex::spell(const Sum& sum) const {
     for (const Sum::Part& part : sum.lands) text += '+' + checker::spell(*part.land);
     for (const Tree tree : sum.trees) trees_.spell(tree, text);
     if (sum.heap == 1) text += rules_.game == Game::brussels ? "+22" : "+1";
-    text = text.empty() ? "!" : text.substr(1);
+    text.erase(0, 1);
+    // Digits alone could be read as numbers of starting spots.
+    if (text.find_first_not_of("0123456789+") == std::string::npos) text += '!';
     if (sum.heap > 1) text += " beside a heap of " + std::to_string(sum.heap);
     return text;
 }

@@ -12,6 +12,16 @@ namespace {
 // A count that the network was not trained on makes it sure and wrong, so a large land is shown as a smaller analogue.
 constexpr int kMostSeenLives = 49;
 
+// A hash of a region and its neighbours.
+uint32_t context_of(const RegionGraph& graph, int region) {
+    uint32_t context = graph.type(region).own_context;
+    graph.for_each_end(region, [&](RegionGraph::End end) {
+        context +=
+            context_hash(graph.port(end).colour, graph.port(graph.mate(end)).colour, graph.type(graph.beyond(end)).kin);
+    });
+    return context;
+}
+
 }  // namespace
 
 Sizes Measures::sizes() const {
@@ -19,60 +29,57 @@ Sizes Measures::sizes() const {
             static_cast<float>(pieces)};
 }
 
-void Features::add_land(const Land& land, const Position& position) {
+void Features::add_land(const Land& land, const RegionGraph& graph) {
     const size_t before = hashes.size();
     lives += land.lives;
     shift ^= land.lives & 1;
     moves += land.moves;
     int seen_lives = land.lives;
+    if (std::cmp_less(contexts_.size(), graph.region_count())) contexts_.resize(graph.region_count());
+    Measures sums;
     for (const int index : land.regions) {
-        const Region& region = position.regions[index];
-        shape += mix32(region.kin);
-        lumps += region.lives * region.lives;
-        uint32_t context = region.kin;
-        for (int i = region.begin; i < region.end; ++i) {
-            const Symbol symbol = position.corners[i];
-            const Place there = position.places[partner(symbol)];
-            const uint32_t link = mix32(3 * position.colours[i] + there.colour +
-                                        position.regions[is_letter(symbol) ? there.home : index].kin);
-            context += is_letter(symbol) ? link : 0;
-        }
-        if (std::cmp_greater_equal(index, contexts_.size())) contexts_.resize(index + 1);
-        contexts_[index] = context;
-        if (region.surface != 0) hashes.push_back(kOffPlane);
-        add_feature(FeatureKind::region, region.kin);
-        add_feature(FeatureKind::context, context);
-        const int zeros = few_zeros(region.zeros);
-        seen_lives -= 3 * (region.zeros - zeros);
-        if (zeros > 0) add_feature(FeatureKind::zeros, static_cast<uint32_t>(zeros));
-        if (region.zeros + region.last - region.first > 1) {
-            for (const Boundary boundary : position.boundaries_of(region)) {
-                uint32_t sum = 0;
-                for (int i = boundary.begin; i < boundary.end; ++i) sum += position.colours[i];
-                add_feature(FeatureKind::boundary, sum);
-            }
-        }
+        const RegionType& region = graph.type(index);
+        sums.shape += mix32(region.kin);
+        sums.lumps += region.lives * region.lives;
+        seen_lives -= 3 * (region.zeros - region.few_zeros);
+        // A feature that does not apply is overwritten by the next, which spares a branch that is hard to predict.
+        const std::span<const uint32_t> boundaries = region.boundary_colours;
+        Feature* next = hashes.room(6 + boundaries.size());
+        const auto add_if = [&](bool applies, Feature feature) {
+            *next = feature;
+            next += static_cast<int>(applies);
+        };
+        add_if(region.surface != 0, kOffPlane);
+        add_if(true, feature_of(FeatureKind::region, region.kin));
+        add_if(true, feature_of(FeatureKind::context, contexts_[index] = context_of(graph, index)));
+        add_if(region.zeros > 0, feature_of(FeatureKind::zeros, region.few_zeros));
+        if (!boundaries.empty())
+            add_if(region.zeros + boundaries.size() > 1, feature_of(FeatureKind::boundary, boundaries.front()));
+        for (size_t place = 1; place < boundaries.size(); ++place)
+            add_if(true, feature_of(FeatureKind::boundary, boundaries[place]));
+        hashes.end_at(next);
     }
+    add(sums);
     while (seen_lives > kMostSeenLives) seen_lives -= 3 * kPeriod;
     add_feature(FeatureKind::lives, static_cast<uint32_t>(seen_lives));
     pieces += static_cast<int>(hashes.size() - before);
 }
 
 // In misère play, 10 or 11 isolated spots often play unlike 4 or 5, so a count that was folded is given in full too.
-void Features::add_misere_land(const Land& land, const Position& position) {
-    add_land(land, position);
+void Features::add_misere_land(const Land& land, const RegionGraph& graph) {
+    add_land(land, graph);
     uint32_t whole = 0;
     for (const int index : land.regions) {
-        const Region& region = position.regions[index];
+        const RegionType& region = graph.type(index);
         uint32_t wide = contexts_[index];
-        for (int i = region.begin; i < region.end; ++i) {
-            const Symbol symbol = position.corners[i];
-            if (is_letter(symbol))
-                wide += mix32(position.colours[i] + contexts_[position.places[partner(symbol)].home]);
+        graph.for_each_end(
+            index, [&](RegionGraph::End end) { wide += mix32(graph.port(end).colour + contexts_[graph.beyond(end)]); });
+        for (const InnerLetter& letter : region.inner_letters) {
+            for (const uint32_t colour : letter.colours) wide += mix32(colour + contexts_[index]);
         }
         if (land.regions.size() > 2) add_feature(FeatureKind::wide_context, wide);
         whole += mix32(wide + region.zeros);
-        if (few_zeros(region.zeros) == region.zeros) continue;
+        if (region.few_zeros == region.zeros) continue;
         pieces += 2;
         add_feature(FeatureKind::many_zeros, region.zeros);
         add_feature(FeatureKind::many_zeros, region.kin + region.zeros);

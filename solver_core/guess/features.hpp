@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/buffer.hpp"
+#include "game/graph/region_graph.hpp"
 #include "game/position/canonical.hpp"
 
 namespace sprouts {
@@ -33,6 +35,10 @@ enum class FeatureKind : uint8_t {
     wide_context,  // and their neighbours
 };
 
+constexpr Feature feature_of(FeatureKind kind, uint32_t hash) {
+    return std::max((hash + static_cast<uint32_t>(kind) * 0x3c6ef372U) * 0x9e3779b1U, kEndOfLand + 1);
+}
+
 // The measures of size that the logarithm of a proof's cost is taken to be linear in.
 enum SizeTerm : uint8_t { kByLives, kByLumps, kByMoves, kByFeatures, kSizeTerms };
 using Sizes = std::array<float, kSizeTerms>;
@@ -57,18 +63,15 @@ struct Measures {
 };
 
 struct Features : Measures {
-    std::vector<Feature> hashes;
+    Buffer<Feature> hashes;
 
     void clear() {
         static_cast<Measures&>(*this) = {};
         hashes.clear();
     }
-    void add_land(const Land& land, const Position& position);
-    void add_misere_land(const Land& land, const Position& position);
-    void add_feature(FeatureKind kind, uint32_t hash) {
-        const Feature feature = (hash + static_cast<uint32_t>(kind) * 0x3c6ef372U) * 0x9e3779b1U;
-        hashes.emplace_back(std::max(feature, kEndOfLand + 1));
-    }
+    void add_land(const Land& land, const RegionGraph& graph);
+    void add_misere_land(const Land& land, const RegionGraph& graph);
+    void add_feature(FeatureKind kind, uint32_t hash) { hashes.push_back(feature_of(kind, hash)); }
 
 private:
     std::vector<uint32_t> contexts_;  // of the last land, by region

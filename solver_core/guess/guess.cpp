@@ -60,21 +60,32 @@ Guesser::Guesser(const Options& options, std::string_view network) : options_(op
     }
 }
 
-void Guesser::prefetch(std::span<const Feature> features) const {
-    if (network_ != nullptr) network_->prefetch(features);
+void Guesser::prefetch(std::span<const Feature> features, const LandCodes& codes) const {
+    if (network_ != nullptr) network_->prefetch(features, codes);
 }
 
 Guess Guesser::guess(const Measures& measures, std::span<const Feature> features, LandCodes& codes) const {
+    Halfway half;
+    begin(features, codes, half);
+    return finish(measures, half);
+}
+
+void Guesser::begin(std::span<const Feature> features, LandCodes& codes, Halfway& half) const {
+    half.is_seen = network_ != nullptr && std::ranges::count(features, kOffPlane) == 0;
+    if (half.is_seen) network_->add_up(features, codes, half.total);
+}
+
+Guess Guesser::finish(const Measures& measures, Halfway& half) const {
     if (options_.estimates == 0) return {{1, 1}, {}, measures.shape};
     const Sizes sizes = measures.sizes();
     const float moves = sizes[kByMoves];
     const float bulk = options_.life_bulk * sizes[kByLives] + options_.lump_bulk * sizes[kByLumps] +
                        options_.feature_bulk * sizes[kByFeatures];
-    if (network_ == nullptr || std::ranges::count(features, kOffPlane) > 0) {
+    if (!half.is_seen) {
         return {{from_bits(bulk + moves), from_bits(bulk + 2 * moves)}, {}, measures.shape};
     }
 
-    const Outputs outputs = network_->evaluate(features, codes);
+    const Outputs outputs = network_->outputs_of(half.total);
     const int64_t top = *std::max_element(outputs.begin(), outputs.begin() + kGuessedValues);
     std::array<int, kGuessedValues> scores{};
     for (unsigned value = 0; value < kGuessedValues; ++value) {

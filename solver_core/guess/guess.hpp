@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -25,7 +26,7 @@ struct Guess {
     Scores scores;   // of each value; all zero for no opinion
     uint32_t shape;  // see Measures
 
-    [[nodiscard]] bool has_opinion() const { return scores != Scores{}; }
+    [[nodiscard]] bool has_opinion() const { return std::bit_cast<uint64_t>(scores) != 0; }
     // These take it as given that the values in `wins` are ruled out.
     [[nodiscard]] unsigned likeliest(uint32_t wins) const;
     [[nodiscard]] Score score(unsigned heap, uint32_t wins) const;
@@ -33,11 +34,19 @@ struct Guess {
 
 class Guesser {
 public:
+    struct alignas(64) Halfway {
+        Units total;
+        bool is_seen;  // by the network
+    };
+
     // `network` is the bytes of a Network, or empty for none.
     Guesser(const Options& options, std::string_view network);
 
-    void prefetch(std::span<const Feature> features) const;
+    void prefetch(std::span<const Feature> features, const LandCodes& codes) const;
     [[nodiscard]] Guess guess(const Measures& measures, std::span<const Feature> features, LandCodes& codes) const;
+    // The same in two steps, which is quicker for many nodes: see Network::add_up.
+    void begin(std::span<const Feature> features, LandCodes& codes, Halfway& half) const;
+    [[nodiscard]] Guess finish(const Measures& measures, Halfway& half) const;
 
     // Shifts a guess towards `wins`, which is what is known of the node's six-spot analogue.
     void lean(Guess& guess, uint32_t wins) const;

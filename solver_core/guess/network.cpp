@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -21,6 +22,14 @@ constexpr uint32_t kMostSlotBits = 20;
 constexpr uint32_t kUnitsTogether = 32;
 
 using Sums = std::array<int32_t, kMostUnits>;
+
+// A sum, so that its multiplications overlap.
+uint64_t hash_of(std::span<const Feature> land) {
+    const auto* bytes = reinterpret_cast<const char*>(land.data());
+    uint64_t hash = land.size() % 2 == 1 ? mix64(land.back()) : 0;
+    for (size_t at = 0; at + 8 <= land.size_bytes(); at += 8) hash += mix64(load<uint64_t>(bytes + at));
+    return hash;
+}
 
 // Two parabolas, close to a sine.
 constexpr int16_t wave(int16_t total) {
@@ -54,6 +63,12 @@ struct PlainKernel {
 // The same with AVX2. Plain arrays, since a template argument would lose the vector type.
 // NOLINTBEGIN(*-avoid-c-arrays)
 struct VectorKernel {
+    // All of the step is compiled for these instructions.
+    template <class Step>
+    [[gnu::target("avx2"), gnu::flatten]] static void run(Step step) {
+        step(VectorKernel{});
+    }
+
     [[gnu::target("avx2")]] static __m256i load_vector(const void* from) {
         return _mm256_loadu_si256(static_cast<const __m256i*>(from));
     }
@@ -98,6 +113,44 @@ struct VectorKernel {
         for (; first + 64 <= layer.outputs; first += 64) apply_from<64>(first, layer, in, out);
         for (; first + 32 <= layer.outputs; first += 32) apply_from<32>(first, layer, in, out);
         if (first < layer.outputs) apply_from<kOutputs>(first, layer, in, out);
+    }
+};
+
+// AVX-512 multiplies and adds four times as much in one instruction.
+struct WideKernel : VectorKernel {
+    template <class Step>
+    [[gnu::target("avx512bw,avx512vnni"), gnu::flatten]] static void run(Step step) {
+        step(WideKernel{});
+    }
+
+    // Eight sums are kept going, since each must wait for its last instruction. A narrow layer has several sets.
+    template <size_t kCount>
+    [[gnu::target("avx512bw,avx512vnni")]] static void apply_whole(const Network::Layer& layer, const Units& in,
+                                                                   Sums& out) {
+        constexpr size_t kSums = 8;
+        constexpr size_t kVectors = kCount / 16;
+        __m512i sums[kSums]{};
+        for (size_t input = 0; input < layer.inputs; input += 2 * kSums / kVectors) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < kSums; ++i) {
+                const auto both = load<int32_t>(reinterpret_cast<const char*>(&in[input + i / kVectors * 2]));
+                const __m512i weights = _mm512_loadu_si512(layer.weights + input * kCount + 32 * i);
+                sums[i] = _mm512_dpwssd_epi32(sums[i], _mm512_set1_epi32(both), weights);
+            }
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < kVectors; ++i) {
+            __m512i sum = _mm512_loadu_si512(layer.bias + 16 * i);
+#pragma GCC unroll 8
+            for (size_t set = i; set < kSums; set += kVectors) sum = _mm512_add_epi32(sum, sums[set]);
+            _mm512_storeu_si512(&out[16 * i], sum);
+        }
+    }
+
+    static void apply(const Network::Layer& layer, const Units& in, Sums& out) {
+        if (layer.outputs == 128) return apply_whole<128>(layer, in, out);
+        if (layer.outputs == 64) return apply_whole<64>(layer, in, out);
+        layer.outputs == kOutputs ? apply_whole<kOutputs>(layer, in, out) : VectorKernel::apply(layer, in, out);
     }
 };
 // NOLINTEND(*-avoid-c-arrays)
@@ -153,54 +206,65 @@ Network::Network(std::string_view bytes, bool use_vectors) : bytes_(bytes.size()
     loss = terms[1];
 }
 
-void Network::prefetch(std::span<const Feature> features) const {
-    for (const Feature feature : features) {
-        const int8_t* vector = vector_of(feature);
-        prefetch_line(vector);
-        if (shape_.width == kMostUnits) prefetch_line(vector + kMostUnits / 2);
-    }
-}
-
-// NOLINTBEGIN(*-member-init)
-template <class Kernel>
-[[gnu::always_inline]] inline Outputs Network::evaluate_with(std::span<const Feature> features,
-                                                             LandCodes& codes) const {
-    const auto vector = [this](Feature feature) { return vector_of(feature); };
-    const size_t width = shape_.width;
-    Units total{};
-    Sums sums;
+// Most lands have a code already, and then their vectors are not needed.
+void Network::prefetch(std::span<const Feature> features, const LandCodes& codes) const {
+    const auto fetch_vectors = [&](std::span<const Feature> some) {
+        for (const Feature feature : some) {
+            // Waiting for the tag would cost more than fetching a vector in vain.
+            const int8_t* vector = vectors_ + slot_of(feature) * shape_.width;
+            prefetch_line(tags_ + slot_of(feature));
+            prefetch_line(vector);
+            if (shape_.width == kMostUnits) prefetch_line(vector + kMostUnits / 2);
+        }
+    };
     while (shape_.land_hidden > 0) {
         const auto land = features.first(std::ranges::find(features, kEndOfLand) - features.begin());
         if (land.size() == features.size()) break;
         features = features.subspan(land.size() + 1);
-        const uint64_t hash = hash_bytes({reinterpret_cast<const char*>(land.data()), land.size_bytes()});
-        LandCodes::Slot& known = codes.slot_of(hash);
-        if (known.hash != hash) {
-            known = {hash, {}};
-            Kernel::add(land, vector, width, known.code);
-            apply_both<Kernel>(land_layers_, known.code, sums);
-            for (size_t i = 0; i < width; ++i) known.code[i] = static_cast<int16_t>(sums[i] >> kCodeShift);
-        }
-        for (size_t i = 0; i < width; ++i) total[i] = static_cast<int16_t>(total[i] + known.code[i]);
+        const uint64_t hash = hash_of(land);
+        for (size_t unit = 0; unit < kMostUnits; unit += 32) prefetch_line(&codes.code_of(hash)[unit]);
+        if (codes.holder_of(hash) != hash) fetch_vectors(land);
     }
-    Kernel::add(features, vector, width, total);
-    apply_both<Kernel>(layers_, total, sums);
+    fetch_vectors(features);
+}
+
+template <class Step>
+void Network::with_best_kernel(Step step) const {
+#ifdef __x86_64__
+    if (uses_vectors_ && __builtin_cpu_supports("avx512vnni")) return WideKernel::run(step);
+    if (uses_vectors_ && __builtin_cpu_supports("avx2")) return VectorKernel::run(step);
+#endif
+    step(PlainKernel{});
+}
+
+void Network::add_up(std::span<const Feature> features, LandCodes& codes, Units& total) const {
+    const auto vector = [this](Feature feature) { return vector_of(feature); };
+    const size_t width = shape_.width;
+    with_best_kernel([&]<class Kernel>(Kernel) {
+        total = {};
+        Sums sums;
+        while (shape_.land_hidden > 0) {
+            const auto land = features.first(std::ranges::find(features, kEndOfLand) - features.begin());
+            if (land.size() == features.size()) break;
+            features = features.subspan(land.size() + 1);
+            const uint64_t hash = hash_of(land);
+            Units& code = codes.code_of(hash);
+            if (std::exchange(codes.holder_of(hash), hash) != hash) {
+                code = {};
+                Kernel::add(land, vector, width, code);
+                apply_both<Kernel>(land_layers_, code, sums);
+                for (size_t i = 0; i < width; ++i) code[i] = static_cast<int16_t>(sums[i] >> kCodeShift);
+            }
+            for (size_t i = 0; i < width; ++i) total[i] = static_cast<int16_t>(total[i] + code[i]);
+        }
+        Kernel::add(features, vector, width, total);
+    });
+}
+
+Outputs Network::outputs_of(Units& total) const {
+    Sums sums;
+    with_best_kernel([&]<class Kernel>(Kernel) { apply_both<Kernel>(layers_, total, sums); });
     return load<Outputs>(reinterpret_cast<const char*>(sums.data()));
-}
-// NOLINTEND(*-member-init)
-
-#ifdef __x86_64__
-[[gnu::target("avx2"), gnu::flatten]] Outputs Network::evaluate_with_vectors(std::span<const Feature> features,
-                                                                             LandCodes& codes) const {
-    return evaluate_with<VectorKernel>(features, codes);
-}
-#endif
-
-Outputs Network::evaluate(std::span<const Feature> features, LandCodes& codes) const {
-#ifdef __x86_64__
-    if (uses_vectors_ && __builtin_cpu_supports("avx2")) return evaluate_with_vectors(features, codes);
-#endif
-    return evaluate_with<PlainKernel>(features, codes);
 }
 
 }  // namespace sprouts

@@ -49,17 +49,16 @@ struct CostTerms {
 // The codes of the lands that a thread has met lately, by a hash of their features.
 class LandCodes {
 public:
-    struct Slot {
-        uint64_t hash;
-        Units code;
-    };
-
-    [[nodiscard]] Slot& slot_of(uint64_t hash) const { return reinterpret_cast<Slot*>(slots_.data())[hash % kCount]; }
+    // A hash has one slot. The hashes that hold the slots lie together, and so stay in the processor's cache.
+    [[nodiscard]] Units& code_of(uint64_t hash) const { return reinterpret_cast<Units*>(slots_.data())[hash % kCount]; }
+    [[nodiscard]] uint64_t& holder_of(uint64_t hash) const {
+        return reinterpret_cast<uint64_t*>(slots_.data() + kCount * sizeof(Units))[hash % kCount];
+    }
 
 private:
     static constexpr size_t kCount = 1984;
 
-    Pages slots_{kCount * sizeof(Slot)};
+    Pages slots_{kCount * (sizeof(Units) + sizeof(uint64_t))};
 };
 
 // Its bytes are: the shape, the vectors, the tags, the layers in order, and the terms of a win and of a loss.
@@ -83,21 +82,24 @@ public:
     // Throws std::invalid_argument if the bytes are no network.
     Network(std::string_view bytes, bool use_vectors);
 
-    [[nodiscard]] Outputs evaluate(std::span<const Feature> features, LandCodes& codes) const;
-    void prefetch(std::span<const Feature> features) const;
+    // An evaluation is these two steps. Each one's weights fit in the processor's nearest cache, and both together do
+    // not, so it pays to take many nodes through the first before the second. That spoils `total`.
+    void add_up(std::span<const Feature> features, LandCodes& codes, Units& total) const;
+    [[nodiscard]] Outputs outputs_of(Units& total) const;
+    void prefetch(std::span<const Feature> features, const LandCodes& codes) const;
 
     CostTerms win{};
     CostTerms loss{};
 
 private:
-    template <class Kernel>
-    Outputs evaluate_with(std::span<const Feature> features, LandCodes& codes) const;
-    [[nodiscard]] Outputs evaluate_with_vectors(std::span<const Feature> features, LandCodes& codes) const;
+    template <class Step>
+    void with_best_kernel(Step step) const;
 
+    [[nodiscard]] size_t slot_of(Feature feature) const { return feature >> (32 - shape_.slot_bits); }
     // The high bits of a feature are its slot, and the low half its tag. A slot knows one feature, and gives the first
     // vector, which is all zeros, for any other. There is no branch, which would often be mispredicted.
     [[nodiscard]] const int8_t* vector_of(Feature feature) const {
-        const size_t slot = feature >> (32 - shape_.slot_bits);
+        const size_t slot = slot_of(feature);
         return vectors_ + (slot & -static_cast<size_t>(tags_[slot] == static_cast<uint16_t>(feature))) * shape_.width;
     }
 

@@ -148,14 +148,4 @@ inline constexpr auto kOptionNames = std::to_array<std::pair<std::string_view, f
 // A win can be shown again in one expansion from the value that it rests on, so its work counts this many times less.
 constexpr uint32_t kWinDiscount = 16;
 
-// Shares of the memory bound. The rest is for the paths of the threads and for facts on their way out.
-constexpr double kTableAndChildrenShare = 0.88;
-constexpr double kMostChildrenShare = 0.33;
-constexpr double kTreeShare = 0.2;  // in misère play, taken off first
-// Of that, half is for the forest, this much for the sieve, and the rest for the moves of lands.
-constexpr double kSieveShare = 0.015;
-// The search comes back mostly to recent nodes, so the lists of children get at most these bytes and this share.
-constexpr size_t kChildrenBytes = size_t{64} << 20;
-constexpr double kChildrenShare = 0.05;
-
 }  // namespace sprouts

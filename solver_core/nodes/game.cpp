@@ -10,7 +10,8 @@ namespace sprouts {
 namespace {
 
 constexpr size_t kMaxChildBytes = size_t{16} << 20;
-constexpr size_t kForestBytes = size_t{48} << 20;
+constexpr size_t kForestBytes = size_t{16} << 20;
+constexpr PlayMemory kPlayMemory{size_t{8} << 20, kMaxChildBytes};
 
 Variant variant_named(std::string_view name) {
     constexpr std::array<std::string_view, 4> kNames{"sprouts", "brussels", "arrows", "choice"};
@@ -45,7 +46,7 @@ Game::Game(std::string_view name, bool misere) : variant_(variant_named(name)), 
 }
 
 std::unique_ptr<Play> Game::make_play(Rules rules) {
-    return misere_ ? misere_play(rules, *forest_, 0) : normal_play(rules);
+    return misere_ ? misere_play(rules, *forest_, kPlayMemory) : normal_play(rules, kPlayMemory);
 }
 
 RealPosition Game::read(std::string_view text, int surface) {

@@ -9,16 +9,13 @@ namespace {
 
 // The sieve is asked about this many children at a time, so that their cache misses overlap.
 constexpr size_t kSiftedTogether = 16;
-// The moves of one land may take this much even if they cannot then be kept.
-constexpr size_t kLeastMoveBytes = size_t{4} << 20;
 
-class MiserePlay final : public MisereNodes, MoveSink {
+class MiserePlay final : public MisereNodes, GraphSink {
 public:
-    MiserePlay(Rules rules, Forest& forest, size_t cache_bytes)
-        : MisereNodes(rules, forest),
-          generator_(rules),
-          kept_(cache_bytes),
-          most_bytes_(std::max(cache_bytes, kLeastMoveBytes)) {}
+    MiserePlay(Rules rules, Forest& forest, PlayMemory memory)
+        : MisereNodes(rules, forest, memory),
+          kept_(memory.kept_moves),
+          room_(std::max(memory.kept_moves, memory.room)) {}
 
     bool expand_after(size_t skipped, std::string_view key, ChildSink& sink) override {
         take_up(key);
@@ -67,12 +64,11 @@ private:
 
     LandMoves start_moves(size_t land) {
         PositionsWriter& writer = writers_[land];
-        decode(own_lands_[land], *board_.position);
-        Land self = board_.canonizer->split(*board_.position).front();
+        Land self = generator_.lands_of(own_lands_[land]).front();
         self.key = own_lands_[land];
         writer.start_from({});
         writer.begin_position();
-        add_large(writer, self, *board_.position);
+        add_large(writer, self);
         writer.end_position();
         if (!repeats(land)) extended_.push_back(land);
         return {writer.positions(), false};
@@ -137,7 +133,7 @@ private:
             for (size_t i = 0; i < count; ++i) sieve->prefetch(signatures[i] = sign(first + i));
             for (size_t i = 0; i < count; ++i) {
                 if (signatures[i] != 0 && !sieve->passes(signatures[i])) {
-                    ++sink_->left_out;
+                    ++sink_->place;
                     continue;
                 }
                 make(first + i);
@@ -183,13 +179,11 @@ private:
         return whole && offer_moves(moves.positions, offered_);
     }
 
-    bool take(const Position& child, unsigned offset) override {
+    bool take(std::span<const Land> lands, const RegionGraph& /*child*/, unsigned offset) override {
         PositionsWriter& writer = writers_[moving_];
-        if (stop != nullptr && stop->load(std::memory_order_relaxed)) throw Interrupted{};
-        if (const Positions made = writer.positions(); made.bytes() > most_bytes_)
-            throw TooManyMoves{made.bytes() / made.briefs.size(), {}};
+        check_moves(writer.positions().bytes(), writer.positions().briefs.size(), room_);
         ++moves_made;
-        add_position(writer, child, offset);
+        add_position(writer, lands, offset);
         // The next move hides this one's cache miss, and is kept even if this one ends the expansion.
         Positions made = writer.positions();
         if (sink_->sieve != nullptr) {
@@ -208,9 +202,8 @@ private:
         return sink_->end_child(odd);
     }
 
-    MoveGenerator generator_;
     KeptMoves kept_;
-    size_t most_bytes_;  // of one land's moves
+    size_t room_;  // for one land's moves
     ChildSink* sink_ = nullptr;
 
     // Of the node being expanded.
@@ -228,8 +221,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Play> misere_play(Rules rules, Forest& forest, size_t cache_bytes) {
-    return std::make_unique<MiserePlay>(rules, forest, cache_bytes);
+std::unique_ptr<Play> misere_play(Rules rules, Forest& forest, PlayMemory memory) {
+    return std::make_unique<MiserePlay>(rules, forest, memory);
 }
 
 }  // namespace sprouts

@@ -58,6 +58,15 @@ Sum MisereNodes::inner(const Node& node) {
     return sum_beside(lands, trees_in(trees));
 }
 
+std::string MisereNodes::table_key(std::string_view key) {
+    std::vector<std::string> lands;
+    for (const std::string_view land : take_lands(key)) lands.emplace_back(generator_.lands_of(land).front().key);
+    std::ranges::sort(lands);
+    std::string row;
+    for (const std::string& land : lands) row += land;
+    return row.append(key);
+}
+
 Node MisereNodes::name(std::string_view key) {
     std::vector<std::string> lands;
     int lives = 0;
@@ -102,7 +111,7 @@ void MisereNodes::look(const Node& node, Features& features) {
     adopt(node);
     std::string_view key = node.body();
     for (const std::string_view land : take_lands(key)) {
-        features.add_misere_land(board_.exact_lands(land).front(), *board_.position);
+        features.add_misere_land(generator_.lands_of(land).front(), generator_.graph());
     }
     for (const Tree tree : trees_in(key)) {
         features.add(measures_of(forest_.record(tree)));
@@ -143,7 +152,7 @@ std::optional<Node> MisereNodes::node_of(std::span<const std::string> groups) {
 Sum MisereNodes::sum_beside(std::string_view lands, std::vector<Tree> trees) {
     const unsigned odd = board_.load_reduced(lands);
     single_.start_from({});
-    add_position(single_, *board_.position, odd);
+    add_position(single_, generator_.lands_of(*board_.position), odd);
     lands_.clear();
     trees_ = std::move(trees);
     append(single_.positions(), 0);
@@ -173,23 +182,24 @@ void MisereNodes::append(Positions positions, size_t index) {
     for (const Tree tree : positions.trees(index)) trees_.push_back(tree);
 }
 
-void MisereNodes::add_position(PositionsWriter& writer, const Position& position, unsigned odd) {
+void MisereNodes::add_position(PositionsWriter& writer, std::span<const Land> lands, unsigned odd) {
     writer.begin_position();
     if (odd != 0) writer.add_tree(kEmptyTree ^ odd);
-    for (const Land& land : board_.canonizer->split(position)) {
-        const bool plane = std::ranges::all_of(land.regions, [&](int at) { return position.regions[at].surface == 0; });
+    for (const Land& land : lands) {
+        const bool plane =
+            std::ranges::all_of(land.regions, [&](int at) { return generator_.graph().type(at).surface == 0; });
         if (land.lives <= (plane ? kTreeLives : kSurfaceTreeLives)) {
             writer.add_tree(tree_builder_.tree_of(land.key));
         } else {
-            add_large(writer, land, position);
+            add_large(writer, land);
         }
     }
     writer.end_position();
 }
 
-void MisereNodes::add_large(PositionsWriter& writer, const Land& land, const Position& position) {
+void MisereNodes::add_large(PositionsWriter& writer, const Land& land) {
     features_.clear();
-    features_.add_misere_land(land, position);
+    features_.add_misere_land(land, generator_.graph());
     writer.add_large(land.key, features_);
 }
 
@@ -231,7 +241,7 @@ unsigned MisereNodes::assemble(bool whole_features) {
     for (const Large& land : lands_) {
         key_ += land.key;
         features_.add(land.measures);
-        if (whole_features) features_.hashes.insert(features_.hashes.end(), land.features.begin(), land.features.end());
+        if (whole_features) features_.hashes.append(land.features);
     }
     for (const Tree tree : trees_) {
         append_tree(tree, key_);

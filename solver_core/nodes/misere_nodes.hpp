@@ -17,10 +17,16 @@ namespace sprouts {
 // Puts nodes together, and takes them apart. `misere.cpp` adds their moves.
 class MisereNodes : public Play {
 public:
-    MisereNodes(Rules rules, Forest& forest) : board_(rules), forest_(forest), tree_builder_(rules, forest, *this) {}
+    MisereNodes(Rules rules, Forest& forest, PlayMemory memory)
+        : board_(rules),
+          generator_(rules, memory.regions / 4 * 3,
+                     [this, memory](size_t bytes, size_t moves) { check_moves(bytes, moves, memory.room); }),
+          forest_(forest),
+          tree_builder_(rules, forest, *this, memory.regions / 4) {}
 
     Sum sum_of(std::string_view lands) override;
     Sum inner(const Node& node) override;
+    std::string table_key(std::string_view key) override;
     Node name(std::string_view key) override;
     void adopt(const Node& node) override;
     bool is_ready(std::string_view key) override;
@@ -30,9 +36,10 @@ public:
 
 protected:
     void read_trees(std::string_view bytes, std::vector<Tree>& trees);
-    // Writes a position as its large lands and the trees of its small ones.
-    void add_position(PositionsWriter& writer, const Position& position, unsigned odd);
-    void add_large(PositionsWriter& writer, const Land& land, const Position& position);
+    // These take the lands that `generator_` gave last. The first writes a position as its large lands and the trees of
+    // its small ones.
+    void add_position(PositionsWriter& writer, std::span<const Land> lands, unsigned odd);
+    void add_large(PositionsWriter& writer, const Land& land);
     // To `lands_` and `trees_`.
     void append(Positions positions, size_t index);
     // Adds the shallowest of `trees_` together while their sums stay small. Returns whether a *1 is left over.
@@ -42,6 +49,7 @@ protected:
     unsigned assemble(bool whole_features);
 
     Board board_;
+    GraphMoves generator_;
     Forest& forest_;
 
     // Of the node being put together.

@@ -1,26 +1,29 @@
 // Normal play: each land is a node, and the nimbers of lands add by xor.
 #include <algorithm>
 
+#include "game/graph/graph_moves.hpp"
 #include "game/moves/board.hpp"
-#include "game/moves/moves.hpp"
 #include "nodes/play.hpp"
 
 namespace sprouts {
 namespace {
 
-class NormalPlay final : public Play, MoveSink {
+class NormalPlay final : public Play, GraphSink {
 public:
-    explicit NormalPlay(Rules rules) : generator_(rules), board_(rules) {}
+    NormalPlay(Rules rules, PlayMemory memory)
+        : generator_(rules, memory.regions,
+                     [this, memory](size_t bytes, size_t moves) { check_moves(bytes, moves, memory.room); }),
+          board_(rules) {}
 
     bool expand_after(size_t skipped, std::string_view key, ChildSink& sink) override {
         sink_ = &sink;
+        if (sink.seeks_win) return generator_.generate_best_first(key, *this);
         return generator_.generate(key, *this, skipped);
     }
 
     Sum sum_of(std::string_view lands) override {
         Sum sum{{}, board_.load_reduced(lands)};
-        for (const Land& land : board_.canonizer->split_exactly(*board_.position))
-            sum.parts.emplace_back(land.lives, land.key);
+        for (const Land& land : board_.canonizer->split(*board_.position)) sum.parts.emplace_back(land.lives, land.key);
         std::ranges::sort(sum.parts, {}, &Node::key);
         // Equal lands have equal nimbers, which cancel.
         auto pair = sum.parts.begin();
@@ -32,6 +35,10 @@ public:
 
     Sum inner(const Node& node) override { return board_.can_rewrite(node.body()) ? sum_of(node.body()) : Sum{{node}}; }
 
+    std::string table_key(std::string_view key) override {
+        return std::string(generator_.lands_of(first_land(key)).front().key);
+    }
+
     Node name(std::string_view key) override {
         const Land land = board_.exact_lands(key).front();
         return {land.lives, land.key};
@@ -40,7 +47,7 @@ public:
     void adopt(const Node& /*node*/) override {}
 
     void look(const Node& node, Features& features) override {
-        for (const Land& land : board_.exact_lands(node.body())) features.add_land(land, *board_.position);
+        for (const Land& land : generator_.lands_of(node.body())) features.add_land(land, generator_.graph());
     }
 
     std::vector<std::string> groups_of(const Node& node) override { return {std::string(node.body())}; }
@@ -50,18 +57,20 @@ public:
     }
 
 private:
-    bool take(const Position& child, unsigned offset) override {
+    bool take(std::span<const Land> lands, const RegionGraph& child, unsigned offset) override {
         ++moves_made;
-        for (const Land& land : board_.canonizer->split(child)) {
-            sink_->expect(land.key);
+        // A move that does not cut seldom wins, so its lookups can wait.
+        const bool is_urgent = generator_.is_cutting();
+        for (const Land& land : lands) {
             features_.clear();
             if (sink_->wants_features) features_.add_land(land, child);
             sink_->add_part(land.key, features_);
         }
-        return sink_->end_child(offset) && sink_->catch_up(0);
+        sink_->place = generator_.place();
+        return sink_->end_child(offset) && (!is_urgent || sink_->catch_up(0));
     }
 
-    MoveGenerator generator_;
+    GraphMoves generator_;
     Board board_;
     ChildSink* sink_ = nullptr;
     Features features_;
@@ -69,6 +78,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Play> normal_play(Rules rules) { return std::make_unique<NormalPlay>(rules); }
+std::unique_ptr<Play> normal_play(Rules rules, PlayMemory memory) {
+    return std::make_unique<NormalPlay>(rules, memory);
+}
 
 }  // namespace sprouts

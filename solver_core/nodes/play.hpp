@@ -28,8 +28,6 @@ class Sieve;
 class ChildSink {
 public:
     virtual ~ChildSink() = default;
-    // A hint that a part is about to be added.
-    virtual void expect(std::string_view /*key*/) {}
     virtual void add_part(std::string_view key, const Features& features) = 0;
     // False ends the expansion.
     virtual bool end_child(unsigned offset) = 0;
@@ -39,9 +37,20 @@ public:
 
     // If not, a part's features may be left empty.
     bool wants_features = true;
-    // If it has one, misère play counts the children that do not pass it, and leaves them out.
+    // If so, it ends an expansion only at a child that wins, and the play may give the likeliest first.
+    bool seeks_win = false;
+    // If it has one, misère play leaves out the children that do not pass it.
     const Sieve* sieve = nullptr;
-    size_t left_out = 0;
+    // Of the next child, in the order that `expand_after` counts. A sink that needs it adds one for each child, and a
+    // play that leaves out or reorders children corrects it.
+    size_t place = 0;
+};
+
+// In bytes, for one thread.
+struct PlayMemory {
+    size_t regions;         // the types of regions, and their moves
+    size_t room;            // the moves of one region, or of one misère land
+    size_t kept_moves = 0;  // of misère lands
 };
 
 // Each thread has its own.
@@ -64,6 +73,8 @@ public:
         if (sum.parts.size() != 1) return {node, 0};
         return {std::move(sum.parts.front()), sum.offset};
     }
+    // The key by which the table knows a node: the same lands, spelled as the search spells them.
+    virtual std::string table_key(std::string_view key) = 0;
     // What others call a node of the search.
     virtual Node name(std::string_view key) = 0;
     // Makes a node from elsewhere ready to be expanded.
@@ -86,11 +97,17 @@ public:
     uint64_t moves_made = 0;
     uint64_t children_made = 0;
     const Flag* stop = nullptr;
+
+    // Throws Interrupted, or TooManyMoves if so many moves take more bytes than there is room for.
+    void check_moves(size_t bytes, size_t moves, size_t room) const {
+        if (stop != nullptr && stop->load(std::memory_order_relaxed)) throw Interrupted{};
+        if (bytes > room) throw TooManyMoves{bytes / moves, {}};
+    }
 };
 
-std::unique_ptr<Play> normal_play(Rules rules);
+std::unique_ptr<Play> normal_play(Rules rules, PlayMemory memory);
 
 class Forest;
-std::unique_ptr<Play> misere_play(Rules rules, Forest& forest, size_t cache_bytes);
+std::unique_ptr<Play> misere_play(Rules rules, Forest& forest, PlayMemory memory);
 
 }  // namespace sprouts

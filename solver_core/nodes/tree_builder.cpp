@@ -5,8 +5,8 @@
 
 namespace sprouts {
 
-TreeBuilder::TreeBuilder(Rules rules, Forest& forest, Play& owner)
-    : forest_(forest), owner_(owner), generator_(rules) {}
+TreeBuilder::TreeBuilder(Rules rules, Forest& forest, Play& owner, size_t region_bytes)
+    : forest_(forest), owner_(owner), generator_(rules, region_bytes, [](size_t, size_t) {}) {}
 
 Tree TreeBuilder::tree_of(std::string_view land) {
     if (const std::optional<Tree> known = forest_.find_land(land)) return *known;
@@ -26,11 +26,11 @@ Tree TreeBuilder::tree_of(std::string_view land) {
     return forest_.make(options, land);
 }
 
-bool TreeBuilder::take(const Position& child, unsigned offset) {
+bool TreeBuilder::take(std::span<const Land> lands, const RegionGraph& /*child*/, unsigned offset) {
     ++owner_.moves_made;
     std::string unknown;
     Tree sum = kEmptyTree ^ offset;
-    for (const Land& land : canonizer_->split(child)) {
+    for (const Land& land : lands) {
         if (const std::optional<Tree> tree = forest_.find_land(land.key)) {
             sum = forest_.add(sum, *tree);
         } else {

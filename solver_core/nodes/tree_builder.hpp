@@ -5,17 +5,16 @@
 #include <string_view>
 #include <vector>
 
-#include "game/moves/moves.hpp"
-#include "game/position/canonical.hpp"
+#include "game/graph/graph_moves.hpp"
 #include "nodes/forest.hpp"
 #include "nodes/play.hpp"
 
 namespace sprouts {
 
-class TreeBuilder final : MoveSink {
+class TreeBuilder final : GraphSink {
 public:
     // Counts its expansions, and looks for a request to stop, in `owner`.
-    TreeBuilder(Rules rules, Forest& forest, Play& owner);
+    TreeBuilder(Rules rules, Forest& forest, Play& owner, size_t region_bytes);
 
     Tree tree_of(std::string_view land);
 
@@ -26,12 +25,11 @@ private:
         Tree rest;
     };
 
-    bool take(const Position& child, unsigned offset) override;
+    bool take(std::span<const Land> lands, const RegionGraph& child, unsigned offset) override;
 
     Forest& forest_;
     Play& owner_;
-    MoveGenerator generator_;
-    std::unique_ptr<Canonizer> canonizer_ = std::make_unique<Canonizer>();
+    GraphMoves generator_;
     // Of the land whose moves are being made.
     std::vector<Tree> options_;
     std::vector<Child> unfinished_;

@@ -128,12 +128,14 @@ void Searcher::enter(const Couple& couple, Numbers limits) {
         const Score score = couple.guess.score(couple.heap, 0);
         visits.push_back({couple.entry, parent, 0, static_cast<uint8_t>(couple.heap), score});
     }
+    if (depth_ > 0) frames_[depth_ - 1]->entered_hash = couple.hash;
     ++depth_;
+    ++entered_;
     if (!shared_->alone) couple.entry->busy.fetch_add(1, kRelaxed);
 }
 
 bool Searcher::find_children(Frame& frame) {
-    if (!frame.couple.entry->was_searched()) return false;
+    if (!frame.couple.entry->was_surveyed()) return false;
     frame.children = shared_->cache.find(frame.couple.entry->key(), frame.couple.hash);
     if (!frame.children) return false;
     for (const Part& part : frame.children->parts) shared_->table.prefetch_slot(part.hash);
@@ -176,7 +178,9 @@ void Searcher::publish(Frame& frame) {
 void Searcher::list_options(Frame& frame) {
     note(*frame.couple.entry, frame.children->wins);
     frame.entries.assign(frame.children->parts.size(), nullptr);
-    frame.open = frame.children->edges;
+    frame.open.resize(frame.children->edges.size());
+    for (size_t place = 0; const Edge edge : frame.children->edges) frame.open[place++].edge = edge;
+    frame.surveyed_at = 0;
     frame.stage = Frame::Stage::listed;
     if ((frame.children->wins & win_at(frame.couple.heap)) != 0) settle(Outcome::win);
 }

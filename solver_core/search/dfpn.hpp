@@ -138,6 +138,13 @@ private:
         float second_bid = kUnlimited;
     };
 
+    // An option that was open when it was last assessed.
+    struct OpenEdge {
+        Edge edge;
+        Option option;
+        uint64_t hash;  // of the option's part
+    };
+
     // The state of one visit, kept by depth so that its memory is reused.
     struct Frame {
         Couple couple;
@@ -147,7 +154,9 @@ private:
         uint64_t expansions_before;
         std::shared_ptr<const Children> children;
         std::vector<Entry*> entries;  // of each part, once it has one
-        std::vector<Edge> open;
+        std::vector<OpenEdge> open;
+        uint64_t surveyed_at;   // the thread's count of `enter`s at the last survey, or 0 before the first
+        uint64_t entered_hash;  // of the couple that it went into then
     };
 
     bool finish_proofs();
@@ -187,6 +196,7 @@ private:
     bool has_expanded_ = false;  // in the last step
     Tally tally_;
     uint64_t uncounted_ = 0;  // expansions that are not yet in `shared.spent`
+    uint64_t entered_ = 0;
     uint64_t steps_ = 0;
     uint64_t last_progress_ = 0;
 };

@@ -12,6 +12,8 @@ namespace {
 // misère play makes a child in less time than one cache miss takes.
 constexpr size_t kEntryLag = 6;
 constexpr size_t kLookupLag = 10;
+// The network takes this many parts through each of its two steps.
+constexpr size_t kGuessedTogether = 32;
 
 }  // namespace
 
@@ -31,7 +33,7 @@ std::shared_ptr<const Children> Expander::expand(Play& play, std::string_view ke
 // False if one of them wins the couple.
 bool Expander::take_children(Play& play, std::string_view key, const Sieve* only_through) {
     sieve = only_through;
-    generated_ = resolved_ = left_out = 0;
+    generated_ = resolved_ = place = 0;
     pending_[0].items.clear();
     children_.edges.clear();
     children_.parts.clear();
@@ -43,27 +45,25 @@ bool Expander::take_children(Play& play, std::string_view key, const Sieve* only
     return play.expand(key, *this) && catch_up(0);
 }
 
-void Expander::expect(std::string_view key) {
-    if (prefetches_) table_.prefetch_slot(hash_bytes(key));
-}
-
 void Expander::add_part(std::string_view key, const Features& features) {
-    const Part part{hash_bytes(key),
-                    static_cast<uint32_t>(children_.keys.size()),
-                    static_cast<uint16_t>(key.size()),
-                    static_cast<uint16_t>(features.lives),
-                    {}};
+    // It is filled in place, since copying what has just been written stalls the processor.
+    auto& [part, sight] = pending_[generated_ % pending_.size()].items.emplace_back();
+    part.hash = hash_bytes(key);
+    part.key_begin = static_cast<uint32_t>(children_.keys.size());
+    part.key_size = static_cast<uint16_t>(key.size());
+    part.lives = static_cast<uint16_t>(features.lives);
     if (prefetches_) table_.prefetch_slot(part.hash);
-    const Sight sight{static_cast<uint32_t>(features_.size()), static_cast<uint32_t>(features.hashes.size()),
-                      static_cast<const Measures&>(features)};
-    pending_[generated_ % pending_.size()].items.push_back({part, sight});
+    sight.first_feature = static_cast<uint32_t>(features_.size());
+    sight.feature_count = static_cast<uint32_t>(features.hashes.size());
+    sight.measures = static_cast<const Measures&>(features);
     children_.keys += key;
-    features_.insert(features_.end(), features.hashes.begin(), features.hashes.end());
+    features_.append(features.hashes);
 }
 
 bool Expander::end_child(unsigned offset) {
     static_assert(kLookupLag + 1 < std::tuple_size_v<decltype(pending_)>);
     pending_[generated_ % pending_.size()].offset = offset;
+    pending_[generated_ % pending_.size()].place = static_cast<uint32_t>(place++);
     if (generated_ >= resolved_ + kEntryLag) prefetch_entries(generated_ - kEntryLag);
     pending_[++generated_ % pending_.size()].items.clear();
     if (generated_ % 256 == 0) check_limits();
@@ -95,8 +95,7 @@ void Expander::check_limits() {
 bool Expander::resolve(Pending& child) {
     const auto order = [&](const Pending::Item& item) { return std::tuple{item.part.lives, item.part.hash}; };
     if (child.items.size() > 1) std::ranges::sort(child.items, {}, order);
-    Edge edge{static_cast<uint32_t>(children_.parts.size()), 0, static_cast<uint16_t>(child.offset), 0,
-              static_cast<uint32_t>(last_place())};
+    Edge edge{static_cast<uint32_t>(children_.parts.size()), 0, static_cast<uint16_t>(child.offset), 0, child.place};
     uint64_t hash = 0;
     for (const auto& [part, sight] : child.items) {
         const uint32_t wins = wins_of(table_.find(children_.key(part), part.hash));
@@ -163,9 +162,10 @@ Guess Expander::guess(std::string_view key, const Features& features) {
 
 void Expander::list_analogues(std::string_view key, int lives) {
     if (lives <= 3 * kPeriod || !guesser_.leans()) return;
-    for (size_t at = 0; (at = write_analogue(key, at, analogue_)) != 0;) {
-        analogues_.push_back({hash_bytes(analogue_), analogue_keys_.size(), analogue_.size()});
-        analogue_keys_ += analogue_;
+    for (size_t at = 0, begin = analogue_keys_.size(); (at = append_analogue(key, at, analogue_keys_)) != 0;) {
+        const std::string_view analogue = std::string_view(analogue_keys_).substr(begin);
+        analogues_.emplace_back(hash_bytes(analogue), begin, analogue.size());
+        begin += analogue.size();
         if (prefetches_) table_.prefetch_slot(analogues_.back().hash);
     }
 }
@@ -201,15 +201,22 @@ std::shared_ptr<const Children> Expander::finish(std::string_view key) {
     const auto analogues_of = [&](size_t part) {
         return std::span(analogues_).first(analogue_ends_[part + 1]).subspan(analogue_ends_[part]);
     };
-    for (size_t i = 0; i < kept->parts.size(); ++i) {
-        Part& part = kept->parts[i];
-        const std::string_view part_key = children_.key(part);
-        part.key_begin = static_cast<uint32_t>(kept->keys.size());
-        kept->keys += part_key;
-        if (i + 2 < sights_.size() && prefetches_) guesser_.prefetch(features_of(sights_[i + 2]));
-        part.guess = guesser_.guess(sights_[i].measures, features_of(sights_[i]), codes_);
-        if (!prefetches_) continue;
-        for (const Analogue& analogue : analogues_of(i)) table_.prefetch_entry(analogue.hash);
+    std::array<Guesser::Halfway, kGuessedTogether> halves;
+    for (size_t first = 0; first < sights_.size(); first += halves.size()) {
+        const size_t last = std::min(first + halves.size(), sights_.size());
+        for (size_t i = first; i < last; ++i) {
+            if (i + 2 < sights_.size() && prefetches_) guesser_.prefetch(features_of(sights_[i + 2]), codes_);
+            guesser_.begin(features_of(sights_[i]), codes_, halves[i - first]);
+        }
+        for (size_t i = first; i < last; ++i) {
+            Part& part = kept->parts[i];
+            const std::string_view part_key = children_.key(part);
+            part.key_begin = static_cast<uint32_t>(kept->keys.size());
+            kept->keys += part_key;
+            part.guess = guesser_.finish(sights_[i].measures, halves[i - first]);
+            if (!prefetches_) continue;
+            for (const Analogue& analogue : analogues_of(i)) table_.prefetch_entry(analogue.hash);
+        }
     }
     for (size_t i = 0; i < kept->parts.size(); ++i) lean(kept->parts[i].guess, analogues_of(i));
     return kept;

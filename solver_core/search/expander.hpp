@@ -22,7 +22,9 @@ public:
           guesser_(guesser),
           most_bytes_(most_bytes),
           prefetches_(options.prefetch != 0),
-          exits_early_(options.early_exit != 0) {}
+          exits_early_(options.early_exit != 0) {
+        seeks_win = exits_early_;
+    }
 
     // Null if some child has the value `heap`; then see `wins`. Throws Interrupted, and TooManyMoves.
     std::shared_ptr<const Children> expand(Play& play, std::string_view key, unsigned heap);
@@ -32,7 +34,7 @@ public:
 
     // The shape of the child that ended it, and that child's place.
     [[nodiscard]] uint32_t last_shape() const { return last_shape_; }
-    [[nodiscard]] size_t last_place() const { return left_out + resolved_ - 1; }
+    [[nodiscard]] size_t last_place() const { return pending_[(resolved_ - 1) % pending_.size()].place; }
 
     // It leans on what is known of the same node with six fewer isolated spots in some region.
     Guess guess(std::string_view key, const Features& features);
@@ -53,6 +55,7 @@ private:
         };
         std::vector<Item> items;
         unsigned offset;
+        uint32_t place;
     };
 
     // Its key is in `analogue_keys_`.
@@ -63,7 +66,6 @@ private:
     };
 
     bool take_children(Play& play, std::string_view key, const Sieve* only_through);
-    void expect(std::string_view key) override;
     void add_part(std::string_view key, const Features& features) override;
     bool end_child(unsigned offset) override;
     bool catch_up(size_t spared) override;
@@ -89,12 +91,11 @@ private:
     size_t resolved_ = 0;
     Children children_;  // whose `keys` still include those of dropped parts
     uint32_t last_shape_ = 0;
-    std::string analogue_;
     std::string analogue_keys_;
     std::vector<Analogue> analogues_;
     std::vector<size_t> analogue_ends_;  // a zero, and then the end of each part's
     std::vector<Sight> sights_;
-    std::vector<Feature> features_;
+    Buffer<Feature> features_;
     std::vector<uint64_t> edge_hashes_;
     std::vector<uint32_t> edge_slots_;  // an open-addressed set of edges, numbered from 1
 };

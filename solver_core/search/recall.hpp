@@ -67,7 +67,8 @@ private:
         if (has_value(wins)) return wins;
         const auto [inner, offset] = game_.inner(node);
         if (inner.key != node.key) wins |= shifted(wins_of_(inner.key), offset);
-        if (wins == kContradiction) throw ConflictError("facts about " + game_.spell(node) + " contradict each other");
+        if (wins == kContradiction)
+            throw ConflictError("facts about " + printed(game_.spell(node)) + " contradict each other");
         return wins;
     }
 

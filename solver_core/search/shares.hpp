@@ -20,6 +20,10 @@ struct Shares {
     static constexpr size_t kRoomShares = 64;
     static constexpr size_t kLeastRoom = size_t{4} << 20;
     static constexpr size_t kMostRoom = size_t{1} << 30;
+    // A thread starts afresh when the types of regions that it has met take more than its share. The least counts among
+    // its own bytes.
+    static constexpr size_t kLeastRegions = size_t{2} << 20;
+    static constexpr size_t kMostRegions = size_t{1} << 30;
 
     // There are fewer threads than were wanted if those would take over half of the memory.
     Shares(size_t memory, size_t wanted_threads, bool misere)
@@ -37,6 +41,7 @@ struct Shares {
         }
         // The search comes back mostly to recent nodes.
         children = std::min(part(0.33), (size_t{64} << 20) + part(0.05));
+        regions = kLeastRegions + std::min(part(0.05) / threads, kMostRegions);
         table = part(0.88) - children;
         room = std::clamp(memory / kRoomShares / threads, kLeastRoom, kMostRoom);
     }
@@ -44,7 +49,7 @@ struct Shares {
     // The address space that it takes only as the search goes on.
     [[nodiscard]] size_t taken_later() const {
         constexpr size_t kStackBytes = size_t{8} << 20;
-        return children + whole / 8 + threads * (kThreadBytes + kStackBytes);
+        return children + whole / 8 + threads * (kThreadBytes + kStackBytes + 2 * regions);
     }
 
     size_t whole;
@@ -52,6 +57,7 @@ struct Shares {
     size_t forest = 0;
     size_t sieve = 0;
     size_t kept_moves = 0;  // of each thread
+    size_t regions = 0;     // of each thread
     size_t children = 0;
     size_t table = 0;
     size_t room = 0;  // for the children of one node

@@ -9,6 +9,7 @@
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
+#include "game/position/notation.hpp"
 #include "guess/options.hpp"
 
 namespace sprouts {
@@ -77,8 +78,10 @@ void Solver::make_searchers() {
     searchers_.clear();
     for (size_t thread = 0; thread < shares_.threads; ++thread) {
         const Rules rules = game_.search_rules();
-        auto play = forest_ ? misere_play(rules, *forest_, shares_.kept_moves)
-                            : normal_play(options_.rewrites == 0 ? Rules{rules.variant, Reduction::genus} : rules);
+        const PlayMemory memory{shares_.regions, shares_.room, shares_.kept_moves};
+        auto play = forest_
+                        ? misere_play(rules, *forest_, memory)
+                        : normal_play(options_.rewrites == 0 ? Rules{rules.variant, Reduction::genus} : rules, memory);
         searchers_.push_back(std::make_unique<Searcher>(std::move(play), table_, proof_steps_, *guesser_, options_,
                                                         shares_.room, seed_));
     }
@@ -130,7 +133,8 @@ auto Solver::with_room_for_trees(Step step) {
 
 // The node that the table has for one from outside, and the xor of their values.
 std::pair<Node, unsigned> Solver::inside(const Node& node) {
-    return with_room_for_trees([&] { return play().inner_node(node); });
+    auto [inner, offset] = with_room_for_trees([&] { return play().inner_node(node); });
+    return {Node(inner.lives(), play().table_key(inner.body()), std::move(inner.witness)), offset};
 }
 
 std::string Solver::tell(size_t most_bytes) {
@@ -186,7 +190,8 @@ std::vector<Sum> Solver::children(const Node& asked) {
     const auto [node, offset] = inside(asked);
     std::vector<Sum> sums = inner_children(node);
     for (Sum& sum : sums) sum.offset ^= offset;
-    for (unsigned lower = 0; lower < offset; ++lower) sums.push_back({{node}, lower});
+    for (unsigned lower = 0; lower < offset; ++lower)
+        sums.push_back({{with_room_for_trees([&] { return play().inner_node(asked).first; })}, lower});
     return sums;
 }
 
@@ -319,7 +324,7 @@ const Trace& Solver::trace() const {
 }
 
 void Solver::contradict(const Node& node) {
-    throw ConflictError("facts about " + game_.spell(node) + " contradict each other");
+    throw ConflictError("facts about " + printed(game_.spell(node)) + " contradict each other");
 }
 
 }  // namespace sprouts

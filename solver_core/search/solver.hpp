@@ -69,7 +69,10 @@ public:
     Sum sum_of(std::span<const std::string> rows);
     std::vector<Sum> children(const Node& node);
     std::vector<OutlineRow> outline(const Node& node, unsigned heap, size_t moves);
-    void restore(const Effort& effort) { restore_effort(table_, effort); }
+    void restore(Effort effort) {
+        effort.table_key = play().table_key(effort.table_key);
+        restore_effort(table_, effort);
+    }
     // The history of replies and the costliest of the table, from which a solver of the same build can go on.
     [[nodiscard]] std::string save(size_t most_bytes) const;
     void load(std::string_view image);

@@ -24,6 +24,8 @@ public:
 
     void replace(const Factors& factors) { factors_ = factors; }
 
+    [[nodiscard]] bool is_empty() const { return factors_.empty(); }
+
     // A user steers a handful of options at most, so a list is quickest. The first that fits counts.
     [[nodiscard]] float factor(uint64_t hash, unsigned heap) const {
         for (const Factor& each : factors_) {

@@ -24,25 +24,36 @@ Searcher::Survey Searcher::survey(Frame& frame) {
     if (!shared_->alone)
         seen.need = Crowding::need_of(view_of(couple.entry, couple.guess, couple.heap, wins_of(couple.entry)).odds);
     tally_.options_surveyed += frame.open.size();
-    size_t kept = 0;
-    for (const Edge edge : frame.open) {
-        Option option{};
-        const Outcome outcome = assess(frame, edge, option);
-        if (outcome == Outcome::loss) {
-            shared_->history.add_win(edge.shape - couple.guess.shape);
-            couple.entry->note_reply(edge.place);
-            return {Outcome::win};
+    // Most options are won at once. If nothing else has been entered meanwhile, the others stand as they did.
+    const bool one_changed = shared_->alone && frame.surveyed_at != 0 && entered_ == frame.surveyed_at + 1;
+    frame.surveyed_at = entered_;
+    for (size_t place = frame.open.size(); place-- > 0;) {
+        OpenEdge& open = frame.open[place];
+        const Edge edge = open.edge;
+        if (!one_changed || edge.part_count > 1 || open.hash == frame.entered_hash) {
+            const Outcome outcome = assess(frame, edge, open.option);
+            if (outcome == Outcome::loss) {
+                shared_->history.add_win(edge.shape - couple.guess.shape);
+                couple.entry->note_reply(edge.place);
+                return {Outcome::win};
+            }
+            if (outcome == Outcome::win) {
+                open = frame.open.back();
+                frame.open.pop_back();
+                continue;
+            }
+            open.hash = frame.children->parts[open.option.part].hash;
         }
-        if (outcome == Outcome::win) continue;
-        frame.open[kept++] = edge;
+        Option option = open.option;
         if (option.odds > kLeastReplyOdds) {
             option.doubt *= history_factors_[shared_->history.wins(edge.shape - couple.guess.shape)];
         }
-        option.doubt *= shared_->steering.factor(frame.children->parts_of(edge).back().hash,
-                                                 option.for_value ? Steering::kAnyHeap : option.heap);
-        consider(seen, option, frame.children->parts[option.part].hash);
+        if (!shared_->steering.is_empty()) {
+            option.doubt *= shared_->steering.factor(frame.children->parts_of(edge).back().hash,
+                                                     option.for_value ? Steering::kAnyHeap : option.heap);
+        }
+        consider(seen, option, open.hash);
     }
-    frame.open.resize(kept);
 
     const uint32_t wins = wins_of(couple.entry);
     for (unsigned heap = 0; heap < couple.heap; ++heap) {
@@ -112,7 +123,7 @@ void Searcher::assess_sum(const Frame& frame, unsigned heap, Option& option) {
 }
 
 // Adds an open option to the survey.
-void Searcher::consider(Survey& survey, const Option& option, uint64_t hash) const {
+[[gnu::always_inline]] inline void Searcher::consider(Survey& survey, const Option& option, uint64_t hash) const {
     // The seed breaks near-ties.
     const auto jitter = static_cast<float>((hash * seed_) >> 56) * (1.0F / 8192);
     const float own_bid = option.numbers.loss * option.doubt * (1 + jitter);

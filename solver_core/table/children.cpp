@@ -12,7 +12,10 @@ std::shared_ptr<const Children> ChildrenCache::find(std::string_view key, uint64
     Shard& shard = shards_[hash % kShards];
     const std::scoped_lock lock(shard.mutex);
     const auto found = shard.by_hash.find(hash);
-    if (found == shard.by_hash.end() || found->second->second->parent != key) return nullptr;
+    if (found == shard.by_hash.end() || found->second->second->parent != key) {
+        shard.wanted_bytes += kBytesPerMiss;
+        return nullptr;
+    }
     shard.by_age.splice(shard.by_age.end(), shard.by_age, found->second);
     return found->second->second;
 }
@@ -23,7 +26,7 @@ void ChildrenCache::insert(uint64_t hash, std::shared_ptr<const Children> childr
     shard.erase(hash);
     shard.bytes += children->bytes();
     shard.by_hash[hash] = shard.by_age.emplace(shard.by_age.end(), hash, std::move(children));
-    while (shard.bytes > shard_bytes_) shard.erase(shard.by_age.front().first);
+    while (shard.bytes > std::min(shard.wanted_bytes, most_shard_bytes_)) shard.erase(shard.by_age.front().first);
 }
 
 void ChildrenCache::erase(uint64_t hash) {

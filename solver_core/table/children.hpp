@@ -48,10 +48,14 @@ struct Children {
 };
 
 // Shared by the threads. When it is full, the lists that were used longest ago go.
+//
+// Most lists are never wanted again, and fresh memory is dear: the system must find and clear each page. So it starts
+// small, and for each list that is missed it takes as much more as could be cleared in the time that the miss costs.
 class ChildrenCache {
 public:
-    explicit ChildrenCache(size_t bytes) : shard_bytes_(bytes / kShards) {}
+    explicit ChildrenCache(size_t most_bytes) : most_shard_bytes_(most_bytes / kShards) {}
 
+    // Of a node that has had a list.
     std::shared_ptr<const Children> find(std::string_view key, uint64_t hash);
     void insert(uint64_t hash, std::shared_ptr<const Children> children);
     void erase(uint64_t hash);
@@ -61,6 +65,8 @@ public:
 
 private:
     static constexpr size_t kShards = 64;
+    static constexpr size_t kFirstBytes = size_t{32} << 20;
+    static constexpr size_t kBytesPerMiss = size_t{64} << 10;
 
     using Queue = std::list<std::pair<uint64_t, std::shared_ptr<const Children>>>;
 
@@ -69,11 +75,12 @@ private:
         Queue by_age;
         std::unordered_map<uint64_t, Queue::iterator> by_hash;
         size_t bytes = 0;
+        size_t wanted_bytes = kFirstBytes / kShards;
 
         void erase(uint64_t hash);
     };
 
-    size_t shard_bytes_;
+    size_t most_shard_bytes_;
     std::array<Shard, kShards> shards_;
 };
 

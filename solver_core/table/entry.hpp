@@ -64,9 +64,10 @@ struct Entry {
         reply.store(place < UINT16_MAX ? static_cast<uint16_t>(place + 1) : 0, std::memory_order_relaxed);
     }
 
-    [[nodiscard]] bool was_searched() const {
+    // Whether its options have been listed and weighed.
+    [[nodiscard]] bool was_surveyed() const {
         const auto is_set = [](const auto& standing) { return standing.load(std::memory_order_relaxed) != 0; };
-        return work.get() > 0 || std::ranges::any_of(standings, is_set);
+        return std::ranges::any_of(standings, is_set);
     }
 
     [[nodiscard]] std::string_view key() const { return {reinterpret_cast<const char*>(this + 1), key_size}; }

@@ -5,6 +5,7 @@
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
+#include "game/graph/graph_moves.hpp"
 
 namespace sprouts {
 namespace {
@@ -12,10 +13,13 @@ namespace {
 // Numbers the positions that moves leave. An exact key costs several times as much as the search's quick one, and most
 // moves lead to a position that has been met. So the quick keys are remembered too, and an exact one is made only for
 // a new quick one. Any key describes its position in full, so both kinds can share a map.
-class Explorer final : MoveSink {
+class Explorer final : GraphSink {
 public:
     Explorer(Variant variant, size_t memory, const Flag& stop)
-        : generator_({variant, Reduction::genus}), memory_(memory), stop_(stop) {}
+        : generator_({variant, Reduction::genus}, memory / kRegionShares,
+                     [this](size_t bytes, size_t) { check_room(bytes); }),
+          memory_(memory),
+          stop_(stop) {}
 
     Graph explore(std::span<const RealPosition> roots) {
         for (const RealPosition& root : roots) graph_.roots.push_back(number_of(root.keys));
@@ -33,14 +37,19 @@ private:
     // Estimates that cover the containers here, and the tables that callers add afterwards.
     static constexpr size_t kBytesPerPosition = 240;
     static constexpr size_t kBytesPerQuickKey = 120;
+    // The types of regions get one such share of the memory.
+    static constexpr size_t kRegionShares = 16;
 
-    bool take(const Position& child, unsigned /*offset*/) override {
+    void check_room(size_t more_bytes) const {
         if (stop_) throw Interrupted{};
-        if (graph_.bytes + children_.size() * sizeof(uint32_t) > memory_ || graph_.positions.size() > UINT32_MAX / 2) {
+        if (graph_.bytes + more_bytes > memory_ - memory_ / kRegionShares || graph_.positions.size() > UINT32_MAX / 2) {
             throw LimitError("the game's graph outgrows " + std::to_string(memory_ >> 20) + " MiB of memory, at " +
                              std::to_string(graph_.positions.size()) + " positions");
         }
-        const std::span<const Land> found = canonizer_->split(child);
+    }
+
+    bool take(std::span<const Land> found, const RegionGraph& /*child*/, unsigned /*offset*/) override {
+        check_room(children_.size() * sizeof(uint32_t));
         lands_.assign(found.begin(), found.end());
         std::ranges::sort(lands_, std::greater{}, [](const Land& land) { return std::pair{land.lives, land.key}; });
         quick_.clear();
@@ -49,7 +58,8 @@ private:
             children_.push_back(known->second);
             return true;
         }
-        const uint32_t number = children_.emplace_back(number_of(canonizer_->exact_keys(child)));
+        decode(quick_, *board_.position);
+        const uint32_t number = children_.emplace_back(number_of(board_.canonizer->exact_keys(*board_.position)));
         if (quick_ != graph_.positions[number]) {
             numbers_.emplace(quick_keys_.emplace_back(quick_), number);
             graph_.bytes += kBytesPerQuickKey + quick_.size();
@@ -65,10 +75,10 @@ private:
         return number;
     }
 
-    MoveGenerator generator_;
+    GraphMoves generator_;
     size_t memory_;
     const Flag& stop_;
-    std::unique_ptr<Canonizer> canonizer_ = std::make_unique<Canonizer>();
+    Board board_{{}};
     Graph graph_;
     std::unordered_map<std::string_view, uint32_t, BytesHash> numbers_;
     std::deque<std::string> quick_keys_;  // those that differ from the exact ones

@@ -57,9 +57,10 @@ def test_a_file_with_a_wrong_rule_gets_no_digest(tmp_path, line, cause):
     assert not (tmp_path / "proved.sha256").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.heavy
 def test_the_miner_adds_rules_that_hold(tmp_path):
-    done = script("mine_rules.py", "18", "--seed", "9", "--uses", "1", "--lives", "10,8,7", "--into", tmp_path)
+    done = script("mine_rules.py", "15-22", "--seed", "9", "--uses", "1", "--lives", "10,8,7", "--into", tmp_path)
     assert done.returncode == 0, done.stderr
     shipped, mined = rules("normal_search"), rules("normal_search", tmp_path)
     assert mined[: len(shipped)] == shipped

@@ -90,17 +90,15 @@ std::map<Size, std::vector<std::string>> common_fragments(const Counts& lands, c
         for (const Cutter::Cut& cut : cutter.cuts_of(key)) by_hash[cut.hash % by_hash.size()] += count;
     }
     Board board({});
-    Counts by_key;
+    std::map<std::string, int> by_key;
     for (const auto& [key, count] : lands) {
         for (const Cutter::Cut& cut : cutter.cuts_of(key)) {
             if (by_hash[cut.hash % by_hash.size()] < settings.needed(cut.lives)) continue;
             by_key[std::string(board.canonizer->split(cutter.fragment(cut)).front().key)] += count;
         }
     }
-    std::map<std::string, int> by_exact_key;
-    for (const auto& [key, count] : by_key) by_exact_key[std::string(board.exact_lands(key).front().key)] += count;
     std::map<Size, std::vector<std::string>> fragments;
-    for (const auto& [key, count] : by_exact_key) {
+    for (const auto& [key, count] : by_key) {
         decode(key, *board.position);
         const Size size = size_of(*board.position);
         if (count >= settings.needed(size.lives)) fragments[{size.lives, size.regions}].push_back(key);

@@ -29,7 +29,7 @@ struct Board {
 
     std::span<const Land> exact_lands(std::string_view keys) {
         decode(keys, *position);
-        return canonizer->split_exactly(*position);
+        return canonizer->split(*position);
     }
 
     std::unique_ptr<Position> position = std::make_unique<Position>();

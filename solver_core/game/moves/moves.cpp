@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "game/position/key.hpp"
 
@@ -18,19 +19,27 @@ void append_reversed(std::vector<Symbol>& arc, const std::vector<Symbol>& more) 
     for (size_t i = more.size(); i-- > 0;) arc.push_back(more[i]);
 }
 
+// Whether turning a boundary round is sure to leave it as it is.
+bool is_uniform(std::span<const Symbol> symbols) {
+    return std::ranges::adjacent_find(symbols, std::not_equal_to{}) == symbols.end();
+}
+
 }  // namespace
 
-MoveGenerator::MoveGenerator(Rules rules) : reducer_(rules), variant_(rules.variant) {
+MoveGenerator::MoveGenerator(Rules rules, bool paints) : reducer_(rules, paints), variant_(rules.variant) {
     marks_.resize(variant_ == Variant::choice ? 3 : variant_ == Variant::arrows ? 2 : 1);
     if (variant_ == Variant::brussels) marks_[0] = {{kTwo}, {kTwo}};
     if (variant_ == Variant::arrows) marks_ = {{{kTwo}, {}}, {{}, {kTwo}}};
 }
 
-bool MoveGenerator::generate(std::string_view keys, MoveSink& sink, size_t skipped) {
+bool MoveGenerator::generate(std::string_view keys, MoveSink& sink) {
+    decode(keys, *position_);
+    return generate(sink);
+}
+
+bool MoveGenerator::generate(MoveSink& sink) {
     Position& position = *position_;
-    decode(keys, position);
     sink_ = &sink;
-    to_skip_ = skipped;
     end_letters_ = {position.new_letter(), position.new_letter()};
     if (variant_ == Variant::sprouts || variant_ == Variant::choice) {
         const Symbol a = position.new_letter();
@@ -53,8 +62,9 @@ size_t MoveGenerator::count(std::string_view keys, size_t most) {
     struct Refuser final : MoveSink {
         bool take(const Position& /*child*/, unsigned /*offset*/) override { return false; }
     } refuser;
-    generate(keys, refuser, most);
-    return most - to_skip_;
+    to_skip_ = most;
+    generate(keys, refuser);
+    return most - std::exchange(to_skip_, 0);
 }
 
 bool MoveGenerator::moves_in(int region) {
@@ -112,7 +122,8 @@ void MoveGenerator::choose(End from, End to, bool joins) {
         const Boundary own = position_->boundaries[boundary];
         const bool copy = !bystanders_.empty() &&
                           std::ranges::equal(position_->symbols(own), position_->symbols(bystanders_.back().boundary));
-        bystanders_.push_back({own, copy, 0, false});
+        const bool may_turn = region_.surface < 0 && own.size() > 2 && !is_uniform(position_->symbols(own));
+        bystanders_.push_back({own, copy, may_turn, 0, false});
     }
 }
 
@@ -139,7 +150,7 @@ bool MoveGenerator::join(End from, End to) {
     zeros_ = region_.zeros - static_cast<int>(from.symbol == kZero) - static_cast<int>(to.symbol == kZero);
     way_round(p_, from, end_letters_[0]);
     way_round(q_, to, end_letters_[1]);
-    const int directions = region_.surface < 0 && q_.size() > 1 ? 2 : 1;
+    const int directions = region_.surface < 0 && !is_uniform(q_) ? 2 : 1;
     for (int direction = 0; direction < directions; ++direction) {
         if (direction == 1) std::ranges::reverse(q_);
         drawn_.turned = direction == 1;
@@ -238,8 +249,7 @@ bool MoveGenerator::share(const Outcome& outcome, size_t next) {
     for (; way < (outcome.separating ? 4 : 2); ++way) {
         bystander.side = static_cast<uint8_t>(way / 2);
         bystander.reversed = way % 2 == 1;
-        const bool turns =
-            region_.surface < 0 && outcome.surfaces[bystander.side] >= 0 && bystander.boundary.size() > 2;
+        const bool turns = bystander.may_turn && outcome.surfaces[bystander.side] >= 0;
         if ((turns || !bystander.reversed) && !share(outcome, next + 1)) return false;
     }
     return true;

@@ -26,11 +26,14 @@ public:
 
 class MoveGenerator {
 public:
-    explicit MoveGenerator(Rules rules);
+    explicit MoveGenerator(Rules rules, bool paints = true);
 
-    // Gives `sink` the children of the position whose lands have these `keys`, always in the same order. The first
-    // `skipped` children are left out. Returns false if the sink asked to stop.
-    bool generate(std::string_view keys, MoveSink& sink, size_t skipped = 0);
+    // Gives `sink` the children of the position whose lands have these `keys`, always in the same order.
+    // Returns false if the sink asked to stop.
+    bool generate(std::string_view keys, MoveSink& sink);
+    // The same for a position that the caller has written and painted.
+    Position& position() { return *position_; }
+    bool generate(MoveSink& sink);
 
     // How many children `generate` would give, counting no further than `most`. It is quick, since none is made.
     size_t count(std::string_view keys, size_t most);
@@ -54,7 +57,8 @@ private:
     // A boundary that the curve does not meet, and where it goes.
     struct Bystander {
         Boundary boundary;
-        bool repeats;  // the same as the one before it, so their order does not matter
+        bool repeats;   // the same as the one before it, so their order does not matter
+        bool may_turn;  // it reads otherwise backwards, in a region that is not orientable
         uint8_t side;
         bool reversed;
     };

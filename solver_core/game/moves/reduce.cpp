@@ -75,10 +75,9 @@ void copy_spots(Position& position, const Region& region) {
 
 }  // namespace
 
-Reducer::Reducer(Rules rules) : rules_(rules), shapeless_lives_(shapeless_lives(rules.variant)) {
-    if (rules.variant == Variant::sprouts && rules.reduction >= Reduction::tree) {
-        rewriter_ = std::make_unique<Rewriter>(RuleBook::of(rules));
-    }
+Reducer::Reducer(Rules rules, bool paints)
+    : rules_(rules), paints_(paints), shapeless_lives_(shapeless_lives(rules.variant)) {
+    if (has_rewrites(rules)) rewriter_ = std::make_unique<Rewriter>(RuleBook::of(rules));
 }
 
 unsigned Reducer::reduce(Position& position) {
@@ -119,7 +118,8 @@ void Reducer::rebuild(Position& position, int index, int lives) {
     for (int i = region.begin; i < position.size.corners; ++i) {
         position.places[position.corners[i]].home = static_cast<uint16_t>(position.size.regions);
     }
-    paint(position, position.close_region());
+    const int rebuilt = position.close_region();
+    if (paints_) paint(position, rebuilt);
 }
 
 }  // namespace sprouts

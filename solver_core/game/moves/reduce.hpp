@@ -11,7 +11,8 @@ namespace sprouts {
 
 class Reducer {
 public:
-    explicit Reducer(Rules rules);
+    // Keys and rewrites need painted regions.
+    explicit Reducer(Rules rules, bool paints = true);
 
     // Replaces each dirty region by a clean one, or drops it. What was there plays as that beside the returned heap.
     unsigned reduce(Position& position);
@@ -22,9 +23,10 @@ private:
     void rebuild(Position& position, int index, int lives);
 
     Rules rules_;
+    bool paints_;
     int shapeless_lives_;
     std::unique_ptr<Rewriter> rewriter_;
-    std::array<uint16_t, Position::kMaxRegions> lives_{};  // of each dirty region
+    std::array<uint16_t, Position::kMaxRegions> lives_;  // of each dirty region
 };
 
 }  // namespace sprouts

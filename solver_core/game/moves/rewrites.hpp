@@ -1,16 +1,18 @@
 // Replaces a fragment of a land by a simpler one that plays alike, whatever the rest of the land is.
 //
-// Fragments are grown from the regions that a move has made, smallest first. A hash of their colours picks out the few
-// that may have a rule. Matching one exactly is slow, so the answer for each spelling is cached.
+// FragmentSearch finds the few fragments that may have a rule. Matching one exactly is slow, so the answer for each
+// spelling is cached.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string_view>
-#include <vector>
 
+#include "base/pages.hpp"
+#include "game/moves/fragment_search.hpp"
 #include "game/moves/rule_book.hpp"
 #include "game/position/canonical.hpp"
 #include "game/position/position.hpp"
@@ -29,8 +31,9 @@ public:
     std::function<void(const RuleBook::Rule&)> on_use;  // for the miner
 
 private:
+    friend class FragmentSearch;
+
     static constexpr int kMaxPorts = RuleBook::kMaxPorts;
-    static constexpr int kMaxRegions = RuleBook::kMaxRegions;
     static constexpr int kMaxLives = RuleBook::kMaxLives;
 
     using Rule = RuleBook::Rule;
@@ -44,36 +47,26 @@ private:
         std::array<uint8_t, kMaxPorts> order;
     };
 
-    // How much of each of the arrays below a fragment takes.
-    struct Extent {
-        int regions = 0;
-        int letters = 0;
-        int ports = 0;
-        int lives = 0;
-        uint32_t kins = 0;
-        uint32_t links = 0;
+    using Found = FragmentSearch::Found;
 
-        [[nodiscard]] uint32_t hash() const { return kins + links; }
-    };
+    // The position, as FragmentSearch sees it.
+    [[nodiscard]] int region_count() const { return position_->size.regions; }
+    [[nodiscard]] bool is_live(int region) const { return position_->status[region] == Status::clean; }
+    [[nodiscard]] const Region& type(int region) const { return position_->regions[region]; }
+    [[nodiscard]] int beyond(Symbol letter) const { return position_->places[partner(letter)].home; }
+    [[nodiscard]] uint32_t link_hash(Symbol letter) const { return sprouts::link_hash(*position_, letter); }
+    template <class Visit>
+    void for_each_end(int region, Visit visit) const;
+    std::optional<unsigned> rewrite_fragment(const Found& found);
 
-    enum class Side : uint8_t { undecided, inside, outside };
-
-    [[nodiscard]] bool may_join(const Extent& extent, int region) const;
-    Extent joined(Extent extent, int region);
-    const Match* grow(Extent extent, int next);
-    const Match* look_up(Extent extent);
-    [[nodiscard]] Spelling spell(Extent extent) const;
-    Match match(const Spelling& spelling, Extent extent);
+    [[nodiscard]] Spelling spell(const Found& found) const;
+    Match match(const Spelling& spelling, const Found& found);
     std::string key_of(std::string_view text, std::span<const int> labels);
 
     const RuleBook& book_;
     Position* position_ = nullptr;
-    std::array<Side, Position::kMaxRegions> sides_{};
-    std::array<int, kMaxRegions> regions_{};
-    std::array<Symbol, size_t{kMaxRegions} * kMaxLives> letters_{};  // those that led out of a region when it joined
-    Ports ports_{};
-    int found_regions_ = 0;
-    std::vector<Match> matches_;
+    FragmentSearch fragments_;
+    Pages matches_;
     std::unique_ptr<Position> scratch_ = std::make_unique<Position>();
     std::unique_ptr<Canonizer> canonizer_ = std::make_unique<Canonizer>();
 };

@@ -21,8 +21,9 @@ namespace sprouts {
 void write_fragment(Position& position, std::string_view text, std::span<const Symbol> ports);
 
 // The hash of a fragment is the sum of its regions' kins, and of this for each letter between two of them.
+inline uint32_t link_hash(uint32_t colour, uint32_t other_colour) { return mix32(colour + other_colour); }
 inline uint32_t link_hash(const Position& position, Symbol letter) {
-    return mix32(position.places[letter].colour + position.places[partner(letter)].colour);
+    return link_hash(position.places[letter].colour, position.places[partner(letter)].colour);
 }
 
 class RuleBook {

@@ -12,12 +12,6 @@ namespace {
 constexpr uint32_t kNumbered = 0x80000000U;  // colours stay below this, so numbered letters rank first
 constexpr size_t kManyKeys = 32;
 
-int step_from(Boundary boundary, int corner, int step) {
-    corner += step;
-    if (corner == boundary.end) return boundary.begin;
-    return corner < boundary.begin ? boundary.end - 1 : corner;
-}
-
 }  // namespace
 
 // The second round of colours: each region's colour takes in those of the regions that it shares a letter with. A
@@ -37,7 +31,7 @@ void Canonizer::refine() {
         context_[there.home] += tints_[letter + 1] = mix32(3 * b + a);
     }
     for (int symbol = kFirstLetter; symbol < position.size.symbols; ++symbol) {
-        tints_[symbol] = (tints_[symbol] + 5 * context_[position.places[symbol ^ 1].home]) >> 1;
+        first_tints_[symbol] = tints_[symbol] = (tints_[symbol] + 5 * context_[position.places[symbol ^ 1].home]) >> 1;
     }
     size_ = 0;
     written_ = 0;
@@ -58,21 +52,14 @@ std::span<const Land> Canonizer::split(const Position& position) {
     refine();
     size_t count = 0;
     for (int root = highest_unwritten(); root >= 0; root = highest_unwritten()) {
-        lands_[count++] = write_land<false>(root);
+        lands_[count++] = least_land(root);
     }
     return {lands_.data(), count};
 }
 
-std::span<const Land> Canonizer::split_exactly(const Position& position) {
-    const size_t count = split(position).size();
-    // All keys are written again, as a land's least key may differ in length from its first. Its regions stay the same.
-    refine();
-    for (size_t land = 0; land < count; ++land) try_every_tie(lands_[land]);
-    return {lands_.data(), count};
-}
-
 std::string Canonizer::exact_keys(const Position& position) {
-    const auto found = split_exactly(position);
+    const auto found = split(position);
+    if (found.size() == 1) return std::string(found.front().key);
     std::vector<Land> lands(found.begin(), found.end());
     std::ranges::sort(lands, std::greater{}, [](const Land& land) { return std::pair{land.lives, land.key}; });
     std::string keys;
@@ -80,28 +67,34 @@ std::string Canonizer::exact_keys(const Position& position) {
     return keys;
 }
 
-// Tries the choices at ties depth first, and keeps the least key. If two sequences of choices give the same key, they
-// differ by a symmetry. All else under the choice where they part would repeat earlier keys, so it is skipped.
-void Canonizer::try_every_tie(Land& land) {
-    land_regions_.assign(land.regions.begin(), land.regions.end());
-    const auto& regions = land_regions_;
-    std::vector<uint16_t> roots;
-    std::ranges::copy_if(regions, std::back_inserter(roots),
-                         [&](int region) { return context_[region] == context_[regions[0]]; });
-    const std::vector<uint32_t> tints(tints_.begin(), tints_.begin() + position_->size.symbols);
+// Most lands have no tie, and are written once.
+Land Canonizer::least_land(int root) {
     const size_t begin = size_;
     const size_t written = written_;
+    choices_.clear();
+    depth_ = 0;
+    stubborn_ = false;
+    Land land = write_land(root);
+    roots_.clear();
+    std::ranges::copy_if(land.regions, std::back_inserter(roots_),
+                         [&](int region) { return context_[region] == context_[root]; });
+    if (roots_.size() > 1 || !choices_.empty()) try_every_tie(land, begin, written);
+    return land;
+}
+
+// Tries the choices at ties depth first, and keeps the least key. If two sequences of choices give the same key, they
+// differ by a symmetry. All else under the choice where they part would repeat earlier keys, so it is skipped.
+void Canonizer::try_every_tie(Land& land, size_t begin, size_t written) {
+    land_regions_.assign(land.regions.begin(), land.regions.end());
     std::map<std::string, std::vector<Choice>> seen;
     choices_.clear();
-    stubborn_ = false;
     do {
-        std::ranges::copy(tints, tints_.begin());
-        for (const int region : regions) unwritten_[region] = true;
+        std::copy(&first_tints_[kFirstLetter], &first_tints_[position_->size.symbols], &tints_[kFirstLetter]);
+        for (const int region : land_regions_) unwritten_[region] = true;
         size_ = begin;
         written_ = written;
         depth_ = 0;
-        land = write_land<true>(roots[choose(static_cast<int>(roots.size()))]);
-        if (choices_.empty()) return;
+        land = write_land(roots_[choose(static_cast<int>(roots_.size()))]);
         const auto [twin, fresh] = seen.try_emplace(std::string(land.key), choices_);
         if (!fresh) {
             const auto parting = std::ranges::mismatch(choices_, twin->second, {}, &Choice::taken, &Choice::taken).in1;
@@ -154,7 +147,6 @@ std::vector<uint32_t> Canonizer::numbers() const {
     return marks;
 }
 
-template <bool kExact>
 Land Canonizer::write_land(int root) {
     const size_t begin = size_;
     const size_t first = written_;
@@ -168,7 +160,7 @@ Land Canonizer::write_land(int root) {
         order_[written_++] = static_cast<uint16_t>(index);
         lives += region.lives;
         moves += region.moves;
-        write_region<kExact>(region);
+        write_region(region);
         bytes_[last_token_] = static_cast<uint8_t>((bytes_[last_token_] & ~3U) | token::kEndRegion);
         while (followed < letters_ && !unwritten_[position_->places[opened_[followed]].home]) ++followed;
         if (followed == letters_) break;
@@ -183,7 +175,6 @@ Land Canonizer::write_land(int root) {
             moves};
 }
 
-template <bool kExact>
 void Canonizer::write_region(const Region& region) {
     if (region.surface != 0) {
         write_token(token::kSurface);
@@ -193,32 +184,9 @@ void Canonizer::write_region(const Region& region) {
         write_token(token::kZeros);
         bytes_[size_++] = region.zeros;
     }
-    if (!kExact && region.last - region.first == 1 && region.end - region.begin <= 3) {
-        write_small(region);
-    } else {
-        write_boundaries<kExact>(region);
-    }
+    write_boundaries(region);
 }
 
-// Every order of up to three corners is a turn or a mirror image of every other.
-void Canonizer::write_small(const Region& region) {
-    const int size = region.end - region.begin;
-    const auto bid = [&](int i) {
-        const int corner = region.begin + (i < size ? i : 0);
-        const uint64_t ranked = uint64_t{rank_of(corner)} << 16 | position_->corners[corner];
-        return i < size ? ranked + (uint64_t{1} << 48) : 0;
-    };
-    const uint64_t a = bid(0);
-    const uint64_t b = bid(1);
-    const uint64_t c = bid(2);
-    const uint64_t high = std::max(a, std::max(b, c));
-    const uint64_t low = std::min(a, std::min(b, c));
-    write_corner(static_cast<Symbol>(high));
-    if (size > 1) write_corner(static_cast<Symbol>(a + b + c - high - low));
-    if (size > 2) write_corner(static_cast<Symbol>(low));
-}
-
-template <bool kExact>
 void Canonizer::write_boundaries(const Region& region) {
     for (int corner = region.begin; corner < region.end; ++corner) ranks_[corner] = rank_of(corner);
     const int count = region.last - region.first;
@@ -230,38 +198,35 @@ void Canonizer::write_boundaries(const Region& region) {
         forwards[i] = best_reading(boundary, 1);
         backwards[i] = boundary.size() > 2 ? best_reading(boundary, -1) : forwards[i];
         if (region.surface < 0 && boundary.size() > 2) {
-            const bool tied =
-                kExact && forwards[i].hash == backwards[i].hash && has_letters(boundary.begin, boundary.end);
+            const bool tied = forwards[i].hash == backwards[i].hash && has_letters(boundary.begin, boundary.end);
             if (tied ? choose(2) == 1 : forwards[i].hash < backwards[i].hash) forwards[i] = backwards[i];
         }
         totals[0] += forwards[i].hash;
         totals[1] += backwards[i].hash;
         turns |= boundary.size() > 2 && region.surface >= 0;
     }
-    const bool tied = kExact && turns && totals[0] == totals[1] && has_letters(region.begin, region.end);
+    const bool tied = turns && totals[0] == totals[1] && has_letters(region.begin, region.end);
     const bool mirrored = tied ? choose(2) == 1 : turns && totals[0] < totals[1];
     auto& readings = mirrored ? backwards : forwards;
 
     for (int i = 0; i < count; ++i) {
         int best = i;
         for (int j = i + 1; j < count; ++j) best = readings[j].hash > readings[best].hash ? j : best;
-        if (kExact && has_letters(readings[best].boundary.begin, readings[best].boundary.end)) {
+        if (has_letters(readings[best].boundary.begin, readings[best].boundary.end)) {
             best += choose_boundary({&readings[best], readings.data() + count});
         }
-        write_boundary<kExact>(readings[best]);
+        write_boundary(readings[best]);
         readings[best] = readings[i];
     }
 }
 
-template <bool kExact>
 void Canonizer::write_boundary(const Reading& reading) {
     const Boundary boundary = reading.boundary;
     int corner = reading.start;
-    if (kExact && has_letters(boundary.begin, boundary.end))
-        corner += choose(reading.ties) * boundary.size() / reading.ties;
+    if (has_letters(boundary.begin, boundary.end)) corner += choose(reading.ties) * boundary.size() / reading.ties;
     for (int left = boundary.size(); left > 0; --left) {
         write_corner(position_->corners[corner]);
-        corner = step_from(boundary, corner, reading.step);
+        corner = boundary.step_from(corner, reading.step);
     }
     bytes_[last_token_] |= token::kEndBoundary;
 }
@@ -299,8 +264,8 @@ uint32_t Canonizer::rank_of(int corner) const {
 int Canonizer::compare(Boundary boundary, int a, int b, int step) const {
     for (int left = boundary.size(); left > 0; --left) {
         if (ranks_[a] != ranks_[b]) return ranks_[a] < ranks_[b] ? -1 : 1;
-        a = step_from(boundary, a, step);
-        b = step_from(boundary, b, step);
+        a = boundary.step_from(a, step);
+        b = boundary.step_from(b, step);
     }
     return 0;
 }
@@ -322,7 +287,7 @@ Canonizer::Reading Canonizer::best_reading(Boundary boundary, int step) const {
         }
     }
     uint64_t hash = 0;
-    for (int left = boundary.size(), corner = start; left > 0; --left, corner = step_from(boundary, corner, step)) {
+    for (int left = boundary.size(), corner = start; left > 0; --left, corner = boundary.step_from(corner, step)) {
         hash = mix64(hash + ranks_[corner]);
     }
     return {boundary, start, step, ties, hash};

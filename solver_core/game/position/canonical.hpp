@@ -4,9 +4,8 @@
 // others follow in the order in which their letters first appear. Within a region, the colours and the numbers of the
 // letters written so far pick the direction, the order of the boundaries and the first corner of each.
 //
-// Choices that they leave tied are nearly always symmetric. `split` takes the first of each tie, so its key always
-// describes the right land, but now and then one land gets two keys. `split_exactly` tries every tie and keeps the
-// least key, so each land has exactly one. The search uses `split`; facts that are sent or stored use `split_exactly`.
+// Choices that they leave tied are nearly always symmetric. Every tie is tried and the least key kept, so each land has
+// exactly one. This is the key of facts that are sent or stored; the search has a quicker one, in graph_keys.hpp.
 #pragma once
 
 #include <array>
@@ -29,9 +28,14 @@ struct Land {
 
 class Canonizer {
 public:
-    // The results are valid until the next call.
+    // The arrays are not filled, so pages that no position reaches are never touched.
+    Canonizer() {
+        context_[Position::kNowhere] = 0;
+        std::fill_n(tints_.begin(), kFirstLetter, 0);
+    }
+
+    // The result is valid until the next call.
     std::span<const Land> split(const Position& position);
-    std::span<const Land> split_exactly(const Position& position);
 
     // The exact keys of all the lands in a row, the larger first.
     std::string exact_keys(const Position& position);
@@ -54,20 +58,16 @@ private:
 
     void refine();
     [[nodiscard]] int highest_unwritten() const;
-    void try_every_tie(Land& land);
+    Land least_land(int root);
+    void try_every_tie(Land& land, size_t begin, size_t written);
     int choose(int of);
     int choose_boundary(std::span<const Reading> readings);
     [[nodiscard]] std::vector<uint32_t> numbers() const;
 
-    template <bool kExact>
     Land write_land(int root);
-    template <bool kExact>
     void write_region(const Region& region);
-    template <bool kExact>
     void write_boundaries(const Region& region);
-    template <bool kExact>
     void write_boundary(const Reading& reading);
-    void write_small(const Region& region);
     void write_corner(Symbol symbol);
     void write_token(unsigned code);
 
@@ -77,15 +77,16 @@ private:
     [[nodiscard]] bool has_letters(int begin, int end) const;
 
     const Position* position_ = nullptr;
-    std::array<uint32_t, Position::kMaxRegions> context_{};
-    std::array<bool, Position::kMaxRegions> unwritten_{};
-    std::array<uint32_t, Position::kMaxSymbols> tints_{};  // a letter's colour, or the complement of its number
-    std::array<uint32_t, Position::kMaxCorners> ranks_{};
-    std::array<Symbol, kMaxLives + 1> opened_{};  // by number, the symbol that will close each letter
-    std::array<uint16_t, Position::kMaxRegions> order_{};
-    std::array<std::array<Reading, kMaxLives * size_t{2}>, 2> readings_{};  // forwards and backwards
-    std::array<Land, kMaxLives> lands_{};
-    std::array<uint8_t, kMaxKeyBytes> bytes_{};
+    std::array<uint32_t, Position::kMaxRegions> context_;
+    std::array<bool, Position::kMaxRegions> unwritten_;
+    std::array<uint32_t, Position::kMaxSymbols> tints_;        // a letter's colour, or the complement of its number
+    std::array<uint32_t, Position::kMaxSymbols> first_tints_;  // before any is numbered
+    std::array<uint32_t, Position::kMaxCorners> ranks_;
+    std::array<Symbol, kMaxLives + 1> opened_;  // by number, the symbol that will close each letter
+    std::array<uint16_t, Position::kMaxRegions> order_;
+    std::array<std::array<Reading, kMaxLives * size_t{2}>, 2> readings_;  // forwards and backwards
+    std::array<Land, kMaxLives> lands_;
+    std::array<uint8_t, kMaxKeyBytes> bytes_;
     size_t size_ = 0;
     size_t last_token_ = 0;
     unsigned letters_ = 0;
@@ -93,6 +94,7 @@ private:
     std::vector<Choice> choices_;
     size_t depth_ = 0;
     std::vector<uint16_t> land_regions_;
+    std::vector<uint16_t> roots_;
     std::vector<int> tied_;
     bool stubborn_ = false;  // this land's ties give many keys, so choose_boundary refines the colours fully
 };

@@ -34,6 +34,9 @@ constexpr auto kWindowColours = [] {
 // The least count of isolated spots that tends to play like this one.
 constexpr int few_zeros(int zeros) { return zeros < 4 ? zeros : 4 + (zeros - 4) % kPeriod; }
 
+// What a letter adds to the hash of a region's context: its colours here and there, and the kin of the region there.
+constexpr uint32_t context_hash(uint32_t here, uint32_t there, uint32_t kin) { return mix32(3 * here + there + kin); }
+
 // Sets the colours, the lives and the estimate of moves of a finished region.
 inline void paint(Position& position, int index) {
     constexpr unsigned kHalfLives = 0x1242;  // a nibble for each kind

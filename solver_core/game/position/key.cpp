@@ -17,7 +17,7 @@ void require(bool sound) {
     if (!sound) throw std::invalid_argument("damaged position key");
 }
 
-Token next_token(std::string_view keys, size_t& at) {
+[[gnu::always_inline]] inline Token next_token(std::string_view keys, size_t& at) {
     const auto byte = [&] {
         require(at < keys.size());
         return unsigned{static_cast<uint8_t>(keys[at++])};
@@ -32,19 +32,22 @@ Token next_token(std::string_view keys, size_t& at) {
 
 }  // namespace
 
-size_t write_analogue(std::string_view keys, size_t from, std::string& analogue) {
-    bool starts_land = true;
-    for (size_t at = 0; at < keys.size() && !(starts_land && keys[at] == kTreeMark);) {
-        const Token next = next_token(keys, at);
-        starts_land = next.end == token::kEndLand;
-        // A region with nothing else must keep a spot.
-        const unsigned least = kPeriod + (next.end == 0 ? 0U : 1U);
-        if (at > from && next.code == token::kZeros && next.argument >= least) {
-            analogue = keys;
-            analogue[at - 1] = static_cast<char>(next.argument - kPeriod);
-            if (next.argument == kPeriod) analogue.erase(at - 2, 2);
-            return at;
+size_t append_analogue(std::string_view keys, size_t from, std::string& analogues) {
+    for (size_t at = from; at < keys.size();) {
+        const unsigned code = static_cast<uint8_t>(keys[at]) >> 2;
+        if (code - token::kZeros > token::kCloseFar - token::kZeros) [[likely]] {
+            if (keys[at] == kTreeMark && (at == 0 || (keys[at - 1] & 3) == token::kEndLand)) break;
+            ++at;
+            continue;
         }
+        const Token next = next_token(keys, at);
+        // A region with nothing else must keep a spot.
+        if (code != token::kZeros || next.argument < kPeriod + (next.end == 0 ? 0U : 1U)) continue;
+        const size_t count = analogues.size() + at - 1;
+        analogues += keys;
+        analogues[count] = static_cast<char>(next.argument - kPeriod);
+        if (next.argument == kPeriod) analogues.erase(count - 1, 2);
+        return at;
     }
     return 0;
 }
@@ -65,7 +68,7 @@ std::vector<std::string_view> lands_of(std::string_view keys) {
     return lands;
 }
 
-int decode(std::string_view keys, Position& position) {
+int decode_unpainted(std::string_view keys, Position& position) {
     position.clear();
     int lives = 0;
     int unclosed = 0;
@@ -104,6 +107,11 @@ int decode(std::string_view keys, Position& position) {
         }
     }
     require(end == token::kEndLand);
+    return lives;
+}
+
+int decode(std::string_view keys, Position& position) {
+    const int lives = decode_unpainted(keys, position);
     for (int region = 0; region < position.size.regions; ++region) paint(position, region);
     return lives;
 }

@@ -38,10 +38,10 @@ constexpr char kTreeMark = '\xff';
 
 constexpr size_t kMaxKeyBytes = 8 * size_t{kMaxLives} + 64;
 
-// Finds the first region, from byte `from` on, with at least kPeriod isolated spots, and writes a copy
-// of `keys` in which it has kPeriod fewer. Colours count isolated spots modulo kPeriod, so the copy is usually the
-// smaller land's own key. Returns the `from` for finding the next such region, or 0 if there was none.
-size_t write_analogue(std::string_view keys, size_t from, std::string& analogue);
+// Finds the first region, from byte `from` on, with at least kPeriod isolated spots, and appends a copy of `keys` in
+// which it has kPeriod fewer. Colours count isolated spots modulo kPeriod, so the copy is usually the smaller land's
+// own key. Returns the `from` for finding the next such region, or 0 if there was none.
+size_t append_analogue(std::string_view keys, size_t from, std::string& analogues);
 
 // The first land of a row of keys.
 std::string_view first_land(std::string_view keys);
@@ -51,5 +51,6 @@ std::vector<std::string_view> lands_of(std::string_view keys);
 // Replaces `position` by a row of lands, coloured and ready for moves, and returns its lives.
 // Throws std::invalid_argument on bytes that are no keys.
 int decode(std::string_view keys, Position& position);
+int decode_unpainted(std::string_view keys, Position& position);
 
 }  // namespace sprouts

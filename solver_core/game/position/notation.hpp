@@ -17,4 +17,9 @@ bool parse(std::string_view text, int surface, Variant variant, Position& positi
 // The text of a row of land keys.
 std::string spell(std::string_view keys, Position& scratch);
 
+// For a message. Digits alone could be numbers of starting spots, so they get the final mark, as in spelling.py.
+inline std::string printed(const std::string& text) {
+    return text.find_first_not_of("0123456789+") == std::string::npos ? text + '!' : text;
+}
+
 }  // namespace sprouts

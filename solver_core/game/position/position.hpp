@@ -36,6 +36,12 @@ struct Boundary {
     uint16_t end;
 
     [[nodiscard]] int size() const { return end - begin; }
+    // The next corner on the way round, for a `step` of 1 or -1.
+    [[nodiscard]] int step_from(int corner, int step) const {
+        corner += step;
+        if (corner == end) return begin;
+        return corner < begin ? end - 1 : corner;
+    }
 };
 
 struct Region {
@@ -77,15 +83,20 @@ struct Position {
 
     Sizes size;
     int dirty_count = 0;
-    std::array<Symbol, kMaxCorners> corners{};
-    std::array<uint32_t, kMaxCorners> colours{};  // of each corner, within its region
-    std::array<Boundary, kMaxCorners> boundaries{};
-    std::array<Region, kMaxRegions> regions{};
-    std::array<Status, kMaxRegions> status{};
-    std::array<Place, kMaxSymbols> places{};
-    std::array<uint16_t, kMaxRegions> dirty{};
+    std::array<Symbol, kMaxCorners> corners;
+    std::array<uint32_t, kMaxCorners> colours;  // of each corner, within its region
+    std::array<Boundary, kMaxCorners> boundaries;
+    std::array<Region, kMaxRegions> regions;
+    std::array<Status, kMaxRegions> status;
+    std::array<Place, kMaxSymbols> places;
+    std::array<uint16_t, kMaxRegions> dirty;
 
+    // The arrays are not filled, so pages that no position reaches are never touched.
     Position() {
+        // A letter may lead nowhere. No move touches that region, and no fragment takes it in.
+        regions[kNowhere] = {};
+        regions[kNowhere].surface = 1;
+        status[kNowhere] = Status::gone;
         for (Symbol symbol = 0; symbol < kFirstLetter; ++symbol) places[symbol] = {0, kNowhere, symbol};
     }
 
@@ -167,7 +178,7 @@ struct Position {
 
 private:
     Sizes parent_;
-    std::array<Place, kMaxSymbols> parent_places_{};
+    std::array<Place, kMaxSymbols> parent_places_;
 };
 
 }  // namespace sprouts

@@ -21,6 +21,10 @@ struct Rules {
     bool search = false;  // also uses the rewrite rules that keys are made without
 };
 
+constexpr bool has_rewrites(Rules rules) {
+    return rules.variant == Variant::sprouts && rules.reduction >= Reduction::tree;
+}
+
 // A region with at most this many lives plays the same whatever its boundaries and its surface are.
 constexpr int shapeless_lives(Variant variant) {
     switch (variant) {
