@@ -1,7 +1,6 @@
 """Builds a wheel from exactly the image's context, and one from the sdist, and uses each outside the checkout."""
 
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -13,7 +12,8 @@ from pathlib import Path
 from docker.utils.build import exclude_paths
 
 ROOT = Path(__file__).resolve().parents[1]
-READS_PROJECT = re.compile(r'ROOT(\.glob\(| / f?)"(?!tests)')
+# Whether a wheel has all its files shows just as well without the optimiser, in half the time.
+UNOPTIMISED = "-Ccmake.build-type=None"
 
 
 def run(*command: object, folder: Path) -> str:
@@ -55,23 +55,29 @@ def install_and_solve(wheel: str, programs: Path) -> None:
         sys.exit(f"{wheel} says that 9 spots is a {outcome}")
 
 
+def check_tests(source: Path, programs: Path) -> None:
+    """The checkout's tests have just passed, so this runs those that could miss a file which the sdist leaves out."""
+    tracked = map(Path, run("git", "ls-files", "-z", folder=ROOT).split("\0"))
+    if missing := {str(path.parent) for path in tracked if not (source / path).exists()} - {"docs/results"}:
+        sys.exit(f"the sdist lacks files of {', '.join(sorted(missing))}")
+    readers = [path for path in source.glob("tests/**/test_*.py") if "docs/results" in path.read_text("utf-8")]
+    run(programs / "pytest", "--collect-only", folder=source)
+    print(run(programs / "pytest", "-q", "-k", "results or work_left", *readers, folder=source))
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         venv.create(work / "venv", with_pip=True)
         programs = work / "venv/bin"
-        # Whether its files are all there shows just as well without the optimiser, in half the time.
-        wheel = build("wheel", copy_context(work / "context"), work / "from-context", "-Ccmake.build-type=None")
+        wheel = build("wheel", copy_context(work / "context"), work / "from-context", UNOPTIMISED)
         install_and_solve(str(wheel), programs)
         print("the wheel from the image's context solves a start")
 
         source = unpack(build("sdist", ROOT, work / "sdist"), work / "unpacked")
-        install_and_solve(f"{build('wheel', source, work / 'from-sdist')}[test]", programs)
+        install_and_solve(f"{build('wheel', source, work / 'from-sdist', UNOPTIMISED)}[test]", programs)
         print("the wheel from the sdist solves a start")
-        # The other tests read nothing outside tests/, and have just passed in the checkout.
-        readers = [path for path in source.glob("tests/**/test_*.py") if READS_PROJECT.search(path.read_text("utf-8"))]
-        run(programs / "pytest", "--collect-only", folder=source)
-        print(run(programs / "pytest", "-q", *readers, folder=source))
+        check_tests(source, programs)
 
 
 if __name__ == "__main__":

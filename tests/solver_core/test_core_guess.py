@@ -176,6 +176,7 @@ def test_the_examples_from_the_children_of_facts_allow_their_true_values():
     assert len(checked) > 5 and all(checked)
 
 
+@pytest.mark.heavy
 def test_a_trace_is_refused_once_the_table_has_dropped_entries():
     engine = Engine(memory=MIN_MEMORY)
     engine.solver.start_trace()

@@ -67,6 +67,7 @@ def test_misere_play_loses_little_in_a_small_memory(starts, memory):
     assert solve(Engine(misere=True, memory=memory), starts, budget=2 * roomy) <= 1.5 * roomy
 
 
+@pytest.mark.heavy
 def test_the_sieve_forgets_evicted_values():
     engine, nodes = Engine(misere=True, memory=MIN_MEMORY), made_up_nodes(100_000)
     engine.solver.learn(costly_facts(nodes))
@@ -119,6 +120,7 @@ def test_too_many_moves_says_how_much_memory_would_do():
         first_expansion(MIN_MEMORY, ".".join("1" + "2" * twos for twos in range(1, 30)))
 
 
+@pytest.mark.heavy
 def test_a_full_table_keeps_the_costly_facts():
     engine = Engine(memory=MIN_MEMORY)
     nodes = made_up_nodes(400_000)

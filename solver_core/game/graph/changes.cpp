@@ -45,8 +45,13 @@ std::span<const RegionMove> RegionChanges::find_moves(const RegionType& type, co
             moves[number].repeats |= uint64_t{repeats} << index;
         }
     }
-    std::ranges::stable_sort(moves, std::greater{}, [](const RegionMove& move) { return move.change->lost_count; });
-    return arena_.copy(moves);
+    std::vector<RegionMove> sorted;
+    sorted.reserve(moves.size());
+    for (int lost = Change::kMostLost; lost >= 0; --lost) {
+        std::ranges::copy_if(moves, std::back_inserter(sorted),
+                             [&](const RegionMove& move) { return move.change->lost_count == lost; });
+    }
+    return arena_.copy(sorted);
 }
 
 bool RegionChanges::take(const Position& /*child*/, unsigned /*offset*/) {
@@ -86,7 +91,7 @@ const Change* RegionChanges::find_rewrite(const Fragment& fragment) {
             symbols[end] = mates[end] > end ? position.new_letter() : partner(symbols[mates[end]]);
     }
     for (size_t region = 0, first = 0; region < fragment.regions; ++region) {
-        const RegionType& type = *load<const RegionType*>(&fragment.bytes[region * sizeof(void*)]);
+        const RegionType& type = *load<Fragment::Type>(&fragment.bytes[region * sizeof(void*)]).type;
         paint(position, write_form(position, type.form, std::span(symbols).subspan(first)));
         first += type.ports.size();
     }
@@ -122,9 +127,9 @@ Change RegionChanges::read(size_t ports, unsigned offset) {
                   static_cast<uint8_t>(offset),
                   {}};
     for (const Symbol fate : {kDead, kTwo}) {
-        for (uint16_t port = 0; port < ports; ++port) {
+        for (size_t port = 0; port < ports; ++port) {
             if (position.places[partner(port_symbol(port))].fate == fate)
-                change.lost.at(change.lost_count++) = {port, fate};
+                change.lost.at(change.lost_count++) = {static_cast<uint16_t>(port), fate};
         }
     }
     return change;

@@ -37,6 +37,9 @@ struct Loss {
 
 // Some regions of a position, as `RegionChanges::after_rewrite` takes them.
 struct Fragment {
+    struct Type {
+        const RegionType* type;
+    };
     static constexpr uint8_t kPort = 0xff;
     static constexpr size_t kMostEnds = size_t{2} * RuleBook::kMaxLives;
 

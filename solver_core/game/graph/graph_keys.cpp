@@ -13,7 +13,7 @@ std::span<const Land> GraphKeys::split(const RegionGraph& graph) {
         states_[region] = graph.is_live(region) ? State::waiting : State::written;
         live += static_cast<size_t>(graph.is_live(region));
     }
-    for (End end = 0; end < graph.end_count(); ++end) {
+    for (End end = 0; end != graph.end_count(); ++end) {
         links_[end] = mix32(3 * graph.port(end).tint + graph.port(graph.mate(end)).tint);
         contexts_[graph.home(end)] += links_[end];
         numbers_[end] = 0;

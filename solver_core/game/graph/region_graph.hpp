@@ -59,7 +59,7 @@ public:
     template <class Visit>
     void for_each_end(int region, Visit visit) const {
         const size_t last = first_ends_[region] + type(region).ports.size();
-        for (End end = first_ends_[region]; end < last; ++end) visit(end);
+        for (End end = first_ends_[region]; end != last; ++end) visit(end);
     }
 
 private:
