@@ -23,7 +23,7 @@ struct Shares {
     // A thread starts afresh when the types of regions that it has met take more than its share. The least counts among
     // its own bytes.
     static constexpr size_t kLeastRegions = size_t{2} << 20;
-    static constexpr size_t kMostRegions = size_t{1} << 30;
+    static constexpr size_t kAmpleRegions = size_t{128} << 20;
 
     // There are fewer threads than were wanted if those would take over half of the memory.
     Shares(size_t memory, size_t wanted_threads, bool misere)
@@ -39,9 +39,13 @@ struct Shares {
             kept_moves = part(0.085) / threads;
             memory -= forest + sieve + kept_moves * threads;
         }
+        // Making the types of regions again costs more time than a smaller table does, until that is very small.
+        const size_t spare = memory - std::min(memory, 2 * kMinMemory);
+        const size_t more_regions = std::min(spare / 4, threads * kAmpleRegions + spare / 32);
+        regions = kLeastRegions + more_regions / threads;
+        memory -= more_regions;
         // The search comes back mostly to recent nodes.
         children = std::min(part(0.33), (size_t{64} << 20) + part(0.05));
-        regions = kLeastRegions + std::min(part(0.05) / threads, kMostRegions);
         table = part(0.88) - children;
         room = std::clamp(memory / kRoomShares / threads, kLeastRoom, kMostRoom);
     }
