@@ -5,7 +5,7 @@ from threading import Timer
 import pytest
 
 from core_support import FOREVER, Engine, core, table
-from sprouts.solver_core import ConflictError, Flag
+from sprouts.solver_core import ConflictError, Flag, masks
 
 STARTS = {int(row["n"]): row for row in table("starts.tsv")}
 
@@ -109,3 +109,11 @@ def test_a_saved_table_lets_another_solver_go_on(misere, spots):
     assert (second.state(node, heap)[0] >> heap & 1) == (STARTS[spots]["misere" if misere else "normal"] == "win")
     with pytest.raises(ValueError, match="damaged"):
         third.load(image[:-1])
+
+
+def test_a_contradiction_names_a_position_of_digits_so_that_it_reads_back():
+    engine = Engine(rewrites=0)
+    (node,), _ = engine.game.sum_of(engine.game.read("1111"))
+    facts = [(*node, masks.mask_of(value, won=False), 1) for value in (0, 1)]
+    with pytest.raises(ConflictError, match="about 1111! contradict"):
+        engine.solver.learn(core.pack_facts(facts))
