@@ -1,7 +1,6 @@
 """Runs the independent checker, and puts its faults into words."""
 
 import hashlib
-import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -117,8 +116,7 @@ def digest_of(statements: Iterable[Statement]) -> bytes:
 
 def fault_text(fault: Fault, grounds: Grounds, claims: Sequence[Statement]) -> str:
     statements: Iterable[Rewrite | Statement] = chain(grounds.rewrites, grounds.facts, claims)
-    cause = re.sub(r"(?<=move to )\S+", lambda found: printed(found[0]), fault.cause)
-    return f"{statement_text(next(islice(statements, fault.statement, None)))}: {cause}"
+    return f"{statement_text(next(islice(statements, fault.statement, None)))}: {fault.cause}"
 
 
 def statement_text(statement: Rewrite | Statement) -> str:
