@@ -35,6 +35,7 @@ find_package(nanobind CONFIG REQUIRED)
 function(sprouts_options target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                          -ffp-contract=off  # so that every processor rounds proof numbers alike
+                         -fno-math-errno -fno-trapping-math  # so that training's loops can use vectors
                          $<$<BOOL:${SPROUTS_WERROR}>:-Werror> $<$<BOOL:${SPROUTS_NATIVE}>:-march=native>)
   target_include_directories(${target} PRIVATE solver_core)
   if(SPROUTS_SANITIZE)

@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[1]
 CORE = ROOT / "solver_core"
 # A folder may include itself and those before it in its own list, so the checker includes nothing of the solver.
 LAYERS = [
-    "base game/position game/moves game/graph guess nodes table search study whole_game exchange bindings",
+    "base game/position game/moves game/graph guess learn nodes table search study whole_game exchange bindings",
     "checker/position checker/rewrites checker certifier",
 ]
 MAY_INCLUDE = {

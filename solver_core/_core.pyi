@@ -4,9 +4,7 @@ import sprouts.solver_core.records
 
 
 def version() -> str:
-    """
-    A digest of the core's sources, rules and networks, for the workers' handshake.
-    """
+    """A digest of the core's sources and rules, for the workers' handshake."""
 
 def pack_facts(facts: Sequence[sprouts.solver_core.records.Fact]) -> bytes:
     """Packed batches may be concatenated."""
@@ -200,7 +198,7 @@ class Solver:
 
     def __init__(self, game: Game, memory: int, threads: int, seed: int, options: Mapping[str, float] = {}, network: bytes | None = None) -> None:
         """
-        `options` changes the defaults. `network` is weights in place of the installed ones, or empty for none.
+        `options` changes the defaults. `network` is weights in place of the shipped ones, or empty for none.
         """
 
     def search(self, node: sprouts.solver_core.records.Node, heap: int, budget: int, seconds: float, min_work: int, stop: sprouts.solver_core.records.Flag) -> int:
@@ -288,15 +286,17 @@ class Solver:
         the proof does not use, its node, heap, depth, expansions, and odds of being lost (0 if it was refuted).
         """
 
-    def examples(self) -> tuple[bytes, bytes]:
-        """
-        Training data from the traced searches: rows as study/study.hpp lays them out, and their features.
-        """
+    def use_network(self, weights: bytes) -> None:
+        """Raises ValueError unless these are empty, or a network for this play."""
 
-    def examples_of(self, facts: bytes, parent_work: int) -> tuple[bytes, bytes]:
-        """
-        The same from packed facts, which teach only values, and from some children of those with that much work.
-        """
+    @property
+    def gathers_examples(self) -> bool: ...
+
+    @gathers_examples.setter
+    def gathers_examples(self, arg: bool, /) -> None: ...
+
+    def drain_examples(self) -> bytes:
+        """Those gathered since the last call, for a Learner of the same build."""
 
     @property
     def proof_seconds(self) -> float:
@@ -343,6 +343,57 @@ class Simulator:
 
     @property
     def seconds_repeating(self) -> float: ...
+
+def check_network(weights: bytes, misere: bool) -> None:
+    """
+    Raises ValueError unless these are empty, or a network that this build can use for this play.
+    """
+
+def gradients(weights: bytes, examples: bytes) -> tuple[float, list[bytes]]:
+    """
+    For tests: the sum of a network's misfits, and its gradients as arrays of floats. See learn/model.hpp.
+    """
+
+def predictions(weights: bytes, examples: bytes) -> list[list[float]]:
+    """
+    For tests: the outputs of the search's integers, with the terms of the costs.
+    """
+
+class Learner:
+    """Trains networks on a search's examples. One call at a time."""
+
+    def __init__(self, game: Game, memory: int, seed: int, network: bytes | None = None) -> None:
+        """`network` is as for Solver."""
+
+    @staticmethod
+    def memory_for(memory: int, misere: bool) -> int:
+        """
+        The part of a worker's memory that a learner beside it takes, or 0 if that is too little to learn.
+        """
+
+    def add(self, examples: bytes, expansions: int) -> None:
+        """
+        What `Solver.drain_examples` gave. Raises ValueError if that is damaged.
+        """
+
+    @property
+    def is_due(self) -> bool:
+        """Whether enough expansions have passed since the last training."""
+
+    def train(self, stop: sprouts.solver_core.records.Flag) -> bool:
+        """
+        True if the new network has beaten the current one on held-back examples, and is now the current one.
+        """
+
+    def weights(self) -> bytes:
+        """Those of the current network, or empty if there is none."""
+
+    @property
+    def examples(self) -> int:
+        """How many it has trained on."""
+
+    @property
+    def held_back_loss(self) -> float: ...
 
 PLAIN_KEY_BYTES: int = 478
 

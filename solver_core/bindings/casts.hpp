@@ -10,6 +10,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <memory>
+
 #include "base/facts.hpp"
 #include "base/stored.hpp"
 
@@ -35,6 +37,12 @@ struct Stop {
     const Flag* flag;
 };
 static_assert(sizeof(Flag) == 1);
+
+class Game;
+class Network;
+// Null for empty weights. Without any, the second gives the shipped network, if the game has one.
+std::shared_ptr<const Network> network_of(std::string_view weights, bool misere);
+std::shared_ptr<const Network> network_for(const Game& game, const std::optional<nb::bytes>& weights);
 
 inline std::string_view view(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 inline nb::bytes to_bytes(std::string_view text) { return nb::bytes(text.data(), text.size()); }
@@ -87,6 +95,7 @@ void bind_stored(nb::module_& module);
 void bind_exchange(nb::module_& module);
 void bind_game(nb::module_& module);
 void bind_search(nb::module_& module);
+void bind_learning(nb::module_& module);
 
 }  // namespace sprouts
 

@@ -98,10 +98,7 @@ std::vector<std::pair<unsigned, Bytes>> batches_by_work(const nb::bytes& packed,
     return batches;
 }
 
-std::string version() {
-    const nb::object networks = nb::module_::import_("sprouts.solver_core.networks").attr("checksums")();
-    return kSourceDigest + std::string("-") + nb::cast<std::string>(networks);
-}
+std::string version() { return kSourceDigest; }
 
 void bind(nb::module_& module) {
     const nb::module_ records = nb::module_::import_("sprouts.solver_core.records");
@@ -110,7 +107,7 @@ void bind(nb::module_& module) {
                     type("Flag"), type("NotationError"), type("LimitError"), type("ConflictError")};
     nb::register_exception_translator(&translate);
 
-    module.def("version", &version, "A digest of the core's sources, rules and networks, for the workers' handshake.");
+    module.def("version", &version, "A digest of the core's sources and rules, for the workers' handshake.");
     module.def("pack_facts", &pack_facts, "facts"_a, "Packed batches may be concatenated.");
     module.def("unpack_facts", &unpack_facts, "packed"_a, "min_work"_a = 0, "Raises ValueError for a damaged batch.");
     module.def("cheaper_facts", &cheaper_facts, "packed"_a, "work"_a, "Those that took less work, packed.");
@@ -119,6 +116,7 @@ void bind(nb::module_& module) {
     bind_masks(module);
     bind_game(module);
     bind_search(module);
+    bind_learning(module);
     bind_stored(module);
     bind_exchange(module);
 }

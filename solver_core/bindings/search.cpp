@@ -18,19 +18,6 @@ OptionValues default_options(bool misere) {
     return values;
 }
 
-// Loading a network takes far longer than a small search, so each play's last guesser on the installed one is kept.
-// Python's lock guards them.
-std::shared_ptr<const Guesser> installed_guesser(bool misere, const Options& options, const OptionValues& changes) {
-    static std::array<std::pair<OptionValues, std::shared_ptr<const Guesser>>, 2> kept;
-    auto& last = kept[misere ? 1 : 0];
-    if (last.second == nullptr || last.first != changes) {
-        last.second.reset();
-        const nb::object weights = nb::module_::import_("sprouts.solver_core.networks").attr("installed")(misere);
-        last = {changes, std::make_shared<Guesser>(options, view(nb::cast<nb::bytes>(weights)))};
-    }
-    return last.second;
-}
-
 void make_solver(Solver* self, Game& game, size_t memory, int threads, uint64_t seed, const OptionValues& changes,
                  const std::optional<nb::bytes>& network) {
     Options options = Options::defaults(game.misere());
@@ -39,11 +26,7 @@ void make_solver(Solver* self, Game& game, size_t memory, int threads, uint64_t 
         if (option == kOptionNames.end()) throw std::invalid_argument("the search has no option called " + name);
         options.*option->second = value;
     }
-    const bool has_network = game.variant() == Variant::sprouts;
-    auto guesser = has_network && !network
-                       ? installed_guesser(game.misere(), options, changes)
-                       : std::make_shared<Guesser>(options, has_network && network ? view(*network) : "");
-    new (self) Solver(game, memory, threads, seed, std::move(guesser), options);
+    new (self) Solver(game, memory, threads, seed, network_for(game, network), options);
 }
 
 uint64_t search(Solver& solver, const Node& node, unsigned heap, uint64_t budget, double seconds, uint32_t min_work,
@@ -126,13 +109,6 @@ std::vector<double> locks_held(const Solver& solver) {
     return seconds;
 }
 
-auto packed_examples(const Examples& made) {
-    const auto bytes_of = [](const auto& items) {
-        return Bytes{{reinterpret_cast<const char*>(items.data()), std::span(items).size_bytes()}};
-    };
-    return std::pair{bytes_of(made.rows), bytes_of(made.features)};
-}
-
 }  // namespace
 
 void bind_search(nb::module_& module) {
@@ -143,7 +119,7 @@ void bind_search(nb::module_& module) {
     nb::class_<Solver>(module, "Solver", "A table and the threads that search with it. One call at a time.")
         .def("__init__", &make_solver, "game"_a, "memory"_a, "threads"_a, "seed"_a, "options"_a = OptionValues{},
              "network"_a = nb::none(), nb::keep_alive<1, 2>(),
-             "`options` changes the defaults. `network` is weights in place of the installed ones, or empty for none.")
+             "`options` changes the defaults. `network` is weights in place of the shipped ones, or empty for none.")
         .def("search", &search, "node"_a, "heap"_a, "budget"_a, "seconds"_a, "min_work"_a, "stop"_a, Unlocked(),
              "Works on a couple until it is solved, or `budget` expansions or `seconds` are spent. Returns the\n"
              "expansions. Facts that cost at least `min_work`, and the couple's own, are kept for `drain`.")
@@ -190,15 +166,15 @@ void bind_search(nb::module_& module) {
              "Of the traced search of a settled couple: the expansions that its proof uses, and for each option that\n"
              "the proof does not use, its node, heap, depth, expansions, and odds of being lost (0 if it was refuted).")
         .def(
-            "examples", [](Solver& solver) { return packed_examples(make_examples(solver)); }, Unlocked(),
-            "Training data from the traced searches: rows as study/study.hpp lays them out, and their features.")
-        .def(
-            "examples_of",
-            [](Solver& solver, const nb::bytes& facts, uint32_t parent_work) {
-                return packed_examples(make_examples(solver, {facts.c_str(), facts.size()}, parent_work));
+            "use_network",
+            [](Solver& solver, const nb::bytes& weights) {
+                solver.use_network(network_of(view(weights), solver.misere()));
             },
-            "facts"_a, "parent_work"_a,
-            "The same from packed facts, which teach only values, and from some children of those with that much work.")
+            "weights"_a, "Raises ValueError unless these are empty, or a network for this play.")
+        .def_prop_rw("gathers_examples", &Solver::gathers_examples, &Solver::gather_examples)
+        .def(
+            "drain_examples", [](Solver& solver) { return Bytes{solver.drain_examples()}; },
+            "Those gathered since the last call, for a Learner of the same build.")
         .def_prop_ro("proof_seconds", &Solver::proof_seconds, "The time spent keeping the proofs so far drained.")
         .def_prop_ro("memory_used", &Solver::memory_used)
         .def_prop_ro("threads", &Solver::threads, "Fewer than were asked for, if the memory is too small for those.")

@@ -5,6 +5,7 @@
 
 #include "game/position/colour.hpp"
 #include "guess/numbers.hpp"
+#include "guess/options.hpp"
 
 namespace sprouts {
 namespace {
@@ -39,7 +40,7 @@ void Features::add_land(const Land& land, const RegionGraph& graph) {
     Measures sums;
     for (const int index : land.regions) {
         const RegionType& region = graph.type(index);
-        sums.shape += mix32(region.kin);
+        sums.shape += mix32(region.kin + static_cast<uint32_t>(region.surface));
         sums.lumps += region.lives * region.lives;
         seen_lives -= 3 * (region.zeros - region.few_zeros);
         // A feature that does not apply is overwritten by the next, which spares a branch that is hard to predict.
@@ -49,7 +50,6 @@ void Features::add_land(const Land& land, const RegionGraph& graph) {
             *next = feature;
             next += static_cast<int>(applies);
         };
-        add_if(region.surface != 0, kOffPlane);
         add_if(true, feature_of(FeatureKind::region, region.kin));
         add_if(true, feature_of(FeatureKind::context, contexts_[index] = context_of(graph, index)));
         add_if(region.zeros > 0, feature_of(FeatureKind::zeros, region.few_zeros));
@@ -63,6 +63,29 @@ void Features::add_land(const Land& land, const RegionGraph& graph) {
     while (seen_lives > kMostSeenLives) seen_lives -= 3 * kPeriod;
     add_feature(FeatureKind::lives, static_cast<uint32_t>(seen_lives));
     pieces += static_cast<int>(hashes.size() - before);
+    for (const int index : land.regions) {
+        const RegionType& region = graph.type(index);
+        if (region.surface != 0) {
+            const uint32_t surface = mix32(static_cast<uint32_t>(region.surface));
+            add_feature(FeatureKind::surface, surface + region.few_zeros);
+            add_feature(FeatureKind::surface_region, surface + region.kin);
+            add_feature(FeatureKind::surface_context, surface + contexts_[index]);
+        }
+        if (0 != 0 && region.zeros > 0) add_feature(FeatureKind::shape, region.kin - region.few_zeros * 0x2545f491U);
+        if (0 != 0 && land.regions.size() > 2) {
+            uint32_t wide = contexts_[index];
+            graph.for_each_end(index, [&](RegionGraph::End end) {
+                wide += mix32(graph.port(end).colour + contexts_[graph.beyond(end)]);
+            });
+            add_feature(FeatureKind::wide_context, wide);
+        }
+        if (region.few_zeros == region.zeros || 1 == 0) continue;
+        add_feature(FeatureKind::many_zeros, region.zeros);
+        add_feature(FeatureKind::folded_zeros, region.zeros % kPeriod);
+        add_feature(FeatureKind::folded_region, region.kin);
+        add_feature(FeatureKind::folded_context, contexts_[index]);
+        if (region.zeros >= 16) add_feature(FeatureKind::far_region, region.kin);
+    }
 }
 
 // In misère play, 10 or 11 isolated spots often play unlike 4 or 5, so a count that was folded is given in full too.
@@ -78,13 +101,10 @@ void Features::add_misere_land(const Land& land, const RegionGraph& graph) {
             for (const uint32_t colour : letter.colours) wide += mix32(colour + contexts_[index]);
         }
         if (land.regions.size() > 2) add_feature(FeatureKind::wide_context, wide);
-        whole += mix32(wide + region.zeros);
+        whole += mix32(wide + region.zeros + 256 * static_cast<uint32_t>(region.surface));
         if (region.few_zeros == region.zeros) continue;
         pieces += 2;
-        add_feature(FeatureKind::many_zeros, region.zeros);
         add_feature(FeatureKind::many_zeros, region.kin + region.zeros);
-        add_feature(FeatureKind::folded_zeros, region.zeros % kPeriod);
-        add_feature(FeatureKind::folded_region, region.kin);
     }
     add_feature(FeatureKind::land, whole);
     hashes.push_back(kEndOfLand);

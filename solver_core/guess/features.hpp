@@ -13,7 +13,6 @@
 namespace sprouts {
 
 using Feature = uint32_t;
-constexpr Feature kOffPlane = 0;   // marks a node of a kind that the network has never seen
 constexpr Feature kEndOfLand = 1;  // in misère play, where the features of trees follow those of all the lands
 
 // The networks were trained with these numbers.
@@ -33,6 +32,12 @@ enum class FeatureKind : uint8_t {
     land,
     many_zeros,
     wide_context,  // and their neighbours
+    surface,
+    surface_region,
+    surface_context,
+    folded_context,
+    far_region,
+    shape,
 };
 
 constexpr Feature feature_of(FeatureKind kind, uint32_t hash) {

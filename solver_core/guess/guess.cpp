@@ -43,12 +43,12 @@ Score Guess::score(unsigned heap, uint32_t wins) const {
     return clamped_score(alone - score_of(open));
 }
 
-Guesser::Guesser(const Options& options, std::string_view network) : options_(options) {
+Guesser::Guesser(const Options& options, std::shared_ptr<const Network> network) : options_(options) {
     for (size_t score = 0; score < doubts_.size(); ++score) {
         doubts_[score] = rough_exp2(-options.trust * rough_log2(kOdds[score] + options.least_odds));
     }
-    if (network.empty() || options.network == 0) return;
-    network_ = std::make_unique<Network>(network, options.vectors != 0);
+    if (network == nullptr || options.network == 0) return;
+    network_ = std::move(network);
     for (int score = 0; score < std::ssize(win_factors_); ++score) {
         const float bits = network_->win.by_score * static_cast<float>(std::min(score, kMostScore));
         win_factors_[score] = rough_exp2(options.win_learned * bits);
@@ -71,8 +71,7 @@ Guess Guesser::guess(const Measures& measures, std::span<const Feature> features
 }
 
 void Guesser::begin(std::span<const Feature> features, LandCodes& codes, Halfway& half) const {
-    half.is_seen = network_ != nullptr && std::ranges::count(features, kOffPlane) == 0;
-    if (half.is_seen) network_->add_up(features, codes, half.total);
+    if (network_ != nullptr) network_->add_up(features, codes, half.total, options_.vectors != 0);
 }
 
 Guess Guesser::finish(const Measures& measures, Halfway& half) const {
@@ -81,11 +80,11 @@ Guess Guesser::finish(const Measures& measures, Halfway& half) const {
     const float moves = sizes[kByMoves];
     const float bulk = options_.life_bulk * sizes[kByLives] + options_.lump_bulk * sizes[kByLumps] +
                        options_.feature_bulk * sizes[kByFeatures];
-    if (!half.is_seen) {
+    if (network_ == nullptr) {
         return {{from_bits(bulk + moves), from_bits(bulk + 2 * moves)}, {}, measures.shape};
     }
 
-    const Outputs outputs = network_->outputs_of(half.total);
+    const Outputs outputs = network_->outputs_of(half.total, options_.vectors != 0);
     const int64_t top = *std::max_element(outputs.begin(), outputs.begin() + kGuessedValues);
     std::array<int, kGuessedValues> scores{};
     for (unsigned value = 0; value < kGuessedValues; ++value) {

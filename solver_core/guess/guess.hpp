@@ -1,8 +1,8 @@
 // What a node looks like before it is searched: the odds of each value, and the cost of a proof. A guess only orders
 // the search.
 //
-// In plane Sprouts both come from a network, which scripts/train/train_guess.py trains on the solver's own searches.
-// Other games and surfaces go by size and the number of moves alone.
+// Both come from a network, which learn/ trains on the solver's own searches. Without one, they go by size and the
+// number of moves alone.
 #pragma once
 
 #include <array>
@@ -36,11 +36,10 @@ class Guesser {
 public:
     struct alignas(64) Halfway {
         Units total;
-        bool is_seen;  // by the network
     };
 
-    // `network` is the bytes of a Network, or empty for none.
-    Guesser(const Options& options, std::string_view network);
+    // The network may be null.
+    Guesser(const Options& options, std::shared_ptr<const Network> network);
 
     void prefetch(std::span<const Feature> features, const LandCodes& codes) const;
     [[nodiscard]] Guess guess(const Measures& measures, std::span<const Feature> features, LandCodes& codes) const;
@@ -61,7 +60,7 @@ public:
 
 private:
     Options options_;
-    std::unique_ptr<const Network> network_;
+    std::shared_ptr<const Network> network_;
     std::array<float, 256> doubts_{};                     // by score
     std::array<float, 256> win_factors_{};                // by score
     std::array<Numbers, kGuessedValues> heap_factors_{};  // by heap

@@ -1,5 +1,6 @@
 #include "guess/network.hpp"
 
+#include <cmath>
 #include <cstring>
 #include <stdexcept>
 #include <utility>
@@ -170,9 +171,18 @@ template <class Kernel>
     Kernel::apply(layers[1], units, sums);
 }
 
+template <class Step>
+void with_best_kernel([[maybe_unused]] bool use_vectors, Step step) {
+#ifdef __x86_64__
+    if (use_vectors && __builtin_cpu_supports("avx512vnni")) return WideKernel::run(step);
+    if (use_vectors && __builtin_cpu_supports("avx2")) return VectorKernel::run(step);
+#endif
+    step(PlainKernel{});
+}
+
 }  // namespace
 
-Network::Network(std::string_view bytes, bool use_vectors) : bytes_(bytes.size() + 1), uses_vectors_(use_vectors) {
+Network::Network(std::string_view bytes) : bytes_(bytes.size() + 1) {
     const auto require = [](bool holds) {
         if (!holds) throw std::invalid_argument("the network is not of a shape that this build can use");
     };
@@ -204,6 +214,13 @@ Network::Network(std::string_view bytes, bool use_vectors) : bytes_(bytes.size()
     require(end == bytes.size());
     win = terms[0];
     loss = terms[1];
+    // This also refuses what is not a number, which would stall the search.
+    const auto are_modest = [](const CostTerms& cost) {
+        const auto is_modest = [](float term) { return std::abs(term) <= kLargestTerm; };
+        return std::ranges::all_of(cost.by_size, is_modest) && std::ranges::all_of(cost.by_heap, is_modest) &&
+               is_modest(cost.by_score * kMostScore);
+    };
+    require(are_modest(win) && are_modest(loss));
 }
 
 // Most lands have a code already, and then their vectors are not needed.
@@ -228,19 +245,10 @@ void Network::prefetch(std::span<const Feature> features, const LandCodes& codes
     fetch_vectors(features);
 }
 
-template <class Step>
-void Network::with_best_kernel(Step step) const {
-#ifdef __x86_64__
-    if (uses_vectors_ && __builtin_cpu_supports("avx512vnni")) return WideKernel::run(step);
-    if (uses_vectors_ && __builtin_cpu_supports("avx2")) return VectorKernel::run(step);
-#endif
-    step(PlainKernel{});
-}
-
-void Network::add_up(std::span<const Feature> features, LandCodes& codes, Units& total) const {
+void Network::add_up(std::span<const Feature> features, LandCodes& codes, Units& total, bool use_vectors) const {
     const auto vector = [this](Feature feature) { return vector_of(feature); };
     const size_t width = shape_.width;
-    with_best_kernel([&]<class Kernel>(Kernel) {
+    with_best_kernel(use_vectors, [&]<class Kernel>(Kernel) {
         total = {};
         Sums sums;
         while (shape_.land_hidden > 0) {
@@ -261,9 +269,9 @@ void Network::add_up(std::span<const Feature> features, LandCodes& codes, Units&
     });
 }
 
-Outputs Network::outputs_of(Units& total) const {
+Outputs Network::outputs_of(Units& total, bool use_vectors) const {
     Sums sums;
-    with_best_kernel([&]<class Kernel>(Kernel) { apply_both<Kernel>(layers_, total, sums); });
+    with_best_kernel(use_vectors, [&]<class Kernel>(Kernel) { apply_both<Kernel>(layers_, total, sums); });
     return load<Outputs>(reinterpret_cast<const char*>(sums.data()));
 }
 

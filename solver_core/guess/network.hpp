@@ -1,4 +1,4 @@
-// The network behind the guess, as the search reads it and scripts/train/network.py writes it.
+// The network behind the guess, as the search reads it and learn/model.cpp writes it.
 //
 // It sums a vector for each feature of a node, and applies two layers. A misère node is a sum of lands and trees, so
 // there each land's vectors go through two layers of their own first, to make its code. The codes are then summed with
@@ -38,6 +38,7 @@ using Outputs = std::array<int32_t, kOutputs>;
 using Units = std::array<int16_t, kMostUnits>;
 
 constexpr int kMostScore = 128;
+constexpr float kLargestTerm = 32;
 
 // The bits that are added to an output for a cost. These terms carry it on to sizes that the network has not met.
 struct CostTerms {
@@ -54,6 +55,8 @@ public:
     [[nodiscard]] uint64_t& holder_of(uint64_t hash) const {
         return reinterpret_cast<uint64_t*>(slots_.data() + kCount * sizeof(Units))[hash % kCount];
     }
+    // For another network.
+    void clear() const { std::fill_n(&holder_of(0), kCount, 0); }
 
 private:
     static constexpr size_t kCount = 1984;
@@ -80,21 +83,28 @@ public:
     };
 
     // Throws std::invalid_argument if the bytes are no network.
-    Network(std::string_view bytes, bool use_vectors);
+    explicit Network(std::string_view bytes);
+
+    [[nodiscard]] std::string_view bytes() const { return {bytes_.data(), bytes_.size() - 1}; }
+    [[nodiscard]] Shape shape() const { return shape_; }
+    [[nodiscard]] std::span<const int8_t> vectors() const {
+        return {vectors_, size_t{shape_.width} << shape_.slot_bits};
+    }
+    [[nodiscard]] std::span<const uint16_t> tags() const { return {tags_, size_t{1} << shape_.slot_bits}; }
+    [[nodiscard]] const std::array<Layer, 2>& land_layers() const { return land_layers_; }
+    [[nodiscard]] const std::array<Layer, 2>& layers() const { return layers_; }
 
     // An evaluation is these two steps. Each one's weights fit in the processor's nearest cache, and both together do
-    // not, so it pays to take many nodes through the first before the second. That spoils `total`.
-    void add_up(std::span<const Feature> features, LandCodes& codes, Units& total) const;
-    [[nodiscard]] Outputs outputs_of(Units& total) const;
+    // not, so it pays to take many nodes through the first before the second. That spoils `total`. Tests compare the
+    // processor's vectors with plain loops.
+    void add_up(std::span<const Feature> features, LandCodes& codes, Units& total, bool use_vectors = true) const;
+    [[nodiscard]] Outputs outputs_of(Units& total, bool use_vectors = true) const;
     void prefetch(std::span<const Feature> features, const LandCodes& codes) const;
 
     CostTerms win{};
     CostTerms loss{};
 
 private:
-    template <class Step>
-    void with_best_kernel(Step step) const;
-
     [[nodiscard]] size_t slot_of(Feature feature) const { return feature >> (32 - shape_.slot_bits); }
     // The high bits of a feature are its slot, and the low half its tag. A slot knows one feature, and gives the first
     // vector, which is all zeros, for any other. There is no branch, which would often be mispredicted.
@@ -109,7 +119,6 @@ private:
     const uint16_t* tags_ = nullptr;
     std::array<Layer, 2> land_layers_{};
     std::array<Layer, 2> layers_{};
-    bool uses_vectors_;
 };
 
 }  // namespace sprouts

@@ -107,9 +107,7 @@ bool MisereNodes::is_ready(std::string_view key) {
     return std::ranges::all_of(digests_in(key), [&](Digest each) { return forest_.find_digest(each).has_value(); });
 }
 
-void MisereNodes::look(const Node& node, Features& features) {
-    adopt(node);
-    std::string_view key = node.body();
+void MisereNodes::look(std::string_view key, Features& features) {
     for (const std::string_view land : take_lands(key)) {
         features.add_misere_land(generator_.lands_of(land).front(), generator_.graph());
     }

@@ -30,7 +30,7 @@ public:
     Node name(std::string_view key) override;
     void adopt(const Node& node) override;
     bool is_ready(std::string_view key) override;
-    void look(const Node& node, Features& features) override;
+    void look(std::string_view key, Features& features) override;
     std::vector<std::string> groups_of(const Node& node) override;
     std::optional<Node> node_of(std::span<const std::string> groups) override;
 

@@ -46,8 +46,8 @@ public:
 
     void adopt(const Node& /*node*/) override {}
 
-    void look(const Node& node, Features& features) override {
-        for (const Land& land : generator_.lands_of(node.body())) features.add_land(land, generator_.graph());
+    void look(std::string_view key, Features& features) override {
+        for (const Land& land : generator_.lands_of(key)) features.add_land(land, generator_.graph());
     }
 
     std::vector<std::string> groups_of(const Node& node) override { return {std::string(node.body())}; }

@@ -82,8 +82,8 @@ public:
     // Whether a key of the table is ready to be expanded. One from another table, or from before the trees were last
     // cleared, may not be.
     virtual bool is_ready(std::string_view /*key*/) { return true; }
-    // The looks of any node, adopted or not.
-    virtual void look(const Node& node, Features& features) = 0;
+    // The looks of a node that is ready.
+    virtual void look(std::string_view key, Features& features) = 0;
     // Rows of lands whose sum has the node's value: first the node's own lands, then a row for each of its trees.
     virtual std::vector<std::string> groups_of(const Node& node) = 0;
     // The node with those groups, or none if some row does not make exactly one tree.

@@ -42,7 +42,8 @@ Searcher::Searcher(std::unique_ptr<Play> play, Table& table, ProofSteps& proof_s
 
 Guess Searcher::guess(const Node& node) {
     Features features;
-    play_->look(node, features);
+    play_->adopt(node);
+    play_->look(node.body(), features);
     return expander_.guess(node.body(), features);
 }
 
@@ -125,8 +126,7 @@ void Searcher::enter(const Couple& couple, Numbers limits) {
         Trace& visits = *shared_->trace;
         frame.visit = static_cast<uint32_t>(visits.size());
         const uint32_t parent = depth_ > 0 ? frames_[depth_ - 1]->visit : Visit::kTop;
-        const Score score = couple.guess.score(couple.heap, 0);
-        visits.push_back({couple.entry, parent, 0, static_cast<uint8_t>(couple.heap), score});
+        visits.push_back({couple.entry, parent, 0, static_cast<uint8_t>(couple.heap)});
     }
     if (depth_ > 0) frames_[depth_ - 1]->entered_hash = couple.hash;
     ++depth_;
@@ -210,6 +210,7 @@ void Searcher::leave() {
     // After a move in the heap, the visit above is to the same node, and will charge it.
     const bool nested = depth_ > 0 && frames_[depth_ - 1]->couple.entry == &entry;
     const uint64_t work = nested ? 0 : tally_.expansions - frame.expansions_before;
+    if (examples.room > 0 && work > 0) examples.add(*play_, entry, frame.couple.hash, frame.couple.heap, work);
     entry.work.add(work);
     if (changes_.wanted) note_change(frame.couple, work);
     frame.children.reset();

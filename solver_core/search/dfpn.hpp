@@ -19,6 +19,7 @@
 
 #include "nodes/play.hpp"
 #include "search/crowding.hpp"
+#include "search/example_writer.hpp"
 #include "search/expander.hpp"
 #include "search/proof_keeper.hpp"
 #include "search/steering.hpp"
@@ -88,12 +89,15 @@ public:
 
     // The first guess at a node from outside the search.
     Guess guess(const Node& node);
+    // For when the guesser has a new network.
+    void forget_guesses() { expander_.forget_codes(); }
 
     Play& play() { return *play_; }
     ProofKeeper& keeper() { return keeper_; }
 
     std::string facts;  // packed
     std::string news;
+    ExampleWriter examples;
 
 private:
     static constexpr uint32_t kSelf = UINT32_MAX;

@@ -36,6 +36,8 @@ public:
     [[nodiscard]] uint32_t last_shape() const { return last_shape_; }
     [[nodiscard]] size_t last_place() const { return pending_[(resolved_ - 1) % pending_.size()].place; }
 
+    void forget_codes() { codes_.clear(); }
+
     // It leans on what is known of the same node with six fewer isolated spots in some region.
     Guess guess(std::string_view key, const Features& features);
 

@@ -24,6 +24,7 @@ struct Shares {
     // its own bytes.
     static constexpr size_t kLeastRegions = size_t{2} << 20;
     static constexpr size_t kAmpleRegions = size_t{128} << 20;
+    static constexpr size_t kMostExamples = size_t{32} << 20;
 
     // There are fewer threads than were wanted if those would take over half of the memory.
     Shares(size_t memory, size_t wanted_threads, bool misere)
@@ -47,6 +48,7 @@ struct Shares {
         // The search comes back mostly to recent nodes.
         children = std::min(part(0.33), (size_t{64} << 20) + part(0.05));
         table = part(0.88) - children;
+        examples = std::min(part(1.0 / 64), kMostExamples) / threads;
         room = std::clamp(memory / kRoomShares / threads, kLeastRoom, kMostRoom);
     }
 
@@ -62,6 +64,7 @@ struct Shares {
     size_t sieve = 0;
     size_t kept_moves = 0;  // of each thread
     size_t regions = 0;     // of each thread
+    size_t examples = 0;    // of each thread, on their way out
     size_t children = 0;
     size_t table = 0;
     size_t room = 0;  // for the children of one node

@@ -44,13 +44,13 @@ private:
 
 }  // namespace
 
-Solver::Solver(Game& game, size_t memory, int threads, uint64_t seed, std::shared_ptr<const Guesser> guesser,
+Solver::Solver(Game& game, size_t memory, int threads, uint64_t seed, std::shared_ptr<const Network> network,
                const Options& options)
     : game_(game),
       shares_(memory, static_cast<size_t>(std::max(threads, 1)), game.misere()),
       seed_(mix64(seed) | 1),
       options_(options),
-      guesser_(std::move(guesser)),
+      guesser_(options, std::move(network)),
       table_(shares_.table, shares_.sieve),
       cache_(options.kept_children == 0 ? 0 : shares_.children) {
     if (game.variant() == Variant::choice)
@@ -82,9 +82,10 @@ void Solver::make_searchers() {
         auto play = forest_
                         ? misere_play(rules, *forest_, memory)
                         : normal_play(options_.rewrites == 0 ? Rules{rules.variant, Reduction::genus} : rules, memory);
-        searchers_.push_back(std::make_unique<Searcher>(std::move(play), table_, proof_steps_, *guesser_, options_,
-                                                        shares_.room, seed_));
+        searchers_.push_back(
+            std::make_unique<Searcher>(std::move(play), table_, proof_steps_, guesser_, options_, shares_.room, seed_));
     }
+    gather_examples(gathers_examples_);
 }
 
 // The lists of children go too, since the search takes the trees in them to be there.
@@ -161,10 +162,10 @@ Solver::State Solver::inner_state(const Node& node, unsigned heap) {
     if (has_value(wins)) return {wins, {kUnlimited, 0}, 1};
     if (entry != nullptr && entry->standings[heap % 4] != 0) {
         const auto [numbers, score] = Standing::unpacked(entry->standings[heap % 4]);
-        return {wins, {numbers.win, numbers.loss * guesser_->doubt(score)}, kOdds[score]};
+        return {wins, {numbers.win, numbers.loss * guesser_.doubt(score)}, kOdds[score]};
     }
     const Guess guess = with_room_for_trees([&] { return searchers_.front()->guess(node); });
-    const auto [numbers, score] = guesser_->standing(guess, heap, wins);
+    const auto [numbers, score] = guesser_.standing(guess, heap, wins);
     return {wins, numbers, kOdds[score]};
 }
 

@@ -46,8 +46,8 @@ public:
         size_t sifted;
     };
 
-    // Solvers can share a guesser, whose network is large. It must have been made with the same options.
-    Solver(Game& game, size_t memory, int threads, uint64_t seed, std::shared_ptr<const Guesser> guesser,
+    // The network may be null.
+    Solver(Game& game, size_t memory, int threads, uint64_t seed, std::shared_ptr<const Network> network,
            const Options& options);
     ~Solver();
 
@@ -78,6 +78,13 @@ public:
     void load(std::string_view image);
     void steer(const Steering::Factors& factors) { steering_.replace(factors); }
     std::string drain();
+    // Between searches.
+    void use_network(std::shared_ptr<const Network> network);
+    void gather_examples(bool wanted);
+    [[nodiscard]] bool gathers_examples() const { return gathers_examples_; }
+    [[nodiscard]] bool misere() const { return game_.misere(); }
+    // Those since the last call, for a Learner of the same build.
+    std::string drain_examples();
     // `marks` are those of an Entry, for each fact that gives a value.
     void learn(std::string_view packed, uint16_t marks = 0);
     // Keeps the proof of what is known of a node, as the search does for each costly couple.
@@ -97,7 +104,6 @@ public:
     [[nodiscard]] Locks locks() const;
     [[nodiscard]] const Trace& trace() const;
     [[nodiscard]] const Table& table() const { return table_; }
-    [[nodiscard]] const Guesser& guesser() const { return *guesser_; }
     Play& play() { return searchers_.front()->play(); }
     std::pair<Node, unsigned> inside(const Node& node);
 
@@ -117,7 +123,7 @@ private:
     Shares shares_;
     uint64_t seed_;
     Options options_;
-    std::shared_ptr<const Guesser> guesser_;
+    Guesser guesser_;
     Table table_;
     ChildrenCache cache_;
     ProofSteps proof_steps_;
@@ -132,6 +138,7 @@ private:
     Turns turns_;
     std::string facts_;
     std::string news_;
+    bool gathers_examples_ = false;
     std::string proof_;
     double proof_seconds_ = 0;
 };

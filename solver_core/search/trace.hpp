@@ -1,10 +1,9 @@
-// A record of one thread's search, from which study/ measures waste and makes training data. Ordinary runs keep none.
+// A record of one thread's search, from which study/ measures waste. Ordinary runs keep none.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "guess/numbers.hpp"
 #include "table/entry.hpp"
 
 namespace sprouts {
@@ -17,7 +16,6 @@ struct Visit {
     uint32_t parent;
     uint32_t expansions;  // without those of the visits below it
     uint8_t heap;
-    Score score;  // of the couple's being lost, as guessed
 };
 
 // It points into the table, so it holds only until the table drops entries.

@@ -25,9 +25,8 @@ void crowd(sprouts::Solver& solver) {
 bool agrees(int spots, bool misere, bool first_player_wins) {
     sprouts::Game game("sprouts", misere);
     const sprouts::Options options = sprouts::Options::defaults(misere);
-    const auto guesser = std::make_shared<sprouts::Guesser>(options, "");
-    sprouts::Solver first(game, sprouts::kMinMemory, 4, 0, guesser, options);
-    sprouts::Solver second(game, sprouts::kMinMemory, 4, 1, guesser, options);
+    sprouts::Solver first(game, sprouts::kMinMemory, 4, 0, nullptr, options);
+    sprouts::Solver second(game, sprouts::kMinMemory, 4, 1, nullptr, options);
     crowd(first);
     const sprouts::Sum start = game.sum_of(game.start(spots, 0, 2));
     const sprouts::Flag stop{false};

@@ -73,7 +73,7 @@ inline void paint(Position& position, int index) {
     region.colour =
         mix32(shape + region.zeros % kPeriod * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U);
 
-    region.kin = shape + few_zeros(region.zeros) * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U;
+    region.kin = shape + few_zeros(region.zeros) * 0x2545f491U;
 
     const auto shares = static_cast<float>(1U << std::min(region.last - region.first, 30)) / 2;
     const int zeros = region.zeros;

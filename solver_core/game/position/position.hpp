@@ -54,7 +54,7 @@ struct Region {
     int8_t surface;   // g handles, or -g crosscaps
     uint32_t shape;   // a hash of the boundaries that no respelling changes
     uint32_t colour;  // the same, with the surface, and the zeros modulo kPeriod
-    uint32_t kin;     // like `colour`, but tells few zeros from many; for the guess
+    uint32_t kin;     // like `colour`, but tells few zeros from many, and leaves out the surface
     float moves;      // roughly how many moves it has
 };
 

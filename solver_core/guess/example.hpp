@@ -1,0 +1,48 @@
+// What a search found out about a couple, for a learner. A batch is a row of words: each example, then its features.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "guess/features.hpp"
+
+namespace sprouts {
+
+struct Example {
+    Sizes sizes;
+    // The couple was still open after the first many expansions, as an earlier example has told. After the second many
+    // it was settled, or it was still open.
+    float earlier_work;
+    float work;
+    float odds;         // that it is lost: 0 if it was refuted, and 1 if it was proved
+    uint16_t features;  // how many follow
+    uint8_t open;       // a bit for each of the network's values that the facts allow
+    uint8_t heap;
+    uint8_t output;      // the one that stands for the heap as the value
+    uint8_t stands_for;  // how many couples; most wins that took one expansion are left out
+    uint16_t lot;        // random, and the same for all the examples of a node
+
+    static constexpr size_t kWords = 9;
+
+    [[nodiscard]] bool is_settled() const { return odds == 0 || odds == 1; }
+    [[nodiscard]] size_t words() const { return kWords + features; }
+};
+static_assert(sizeof(Example) == Example::kWords * sizeof(Feature));
+
+// An example where it lies in a batch.
+struct ExampleView {
+    const Feature* words;
+
+    [[nodiscard]] Example head() const { return load<Example>(reinterpret_cast<const char*>(words)); }
+    [[nodiscard]] std::span<const Feature> features() const { return {words + Example::kWords, head().features}; }
+};
+
+inline void append_example(const Example& example, std::span<const Feature> features, std::string& batch) {
+    batch.append(reinterpret_cast<const char*>(&example), sizeof example);
+    batch.append(reinterpret_cast<const char*>(features.data()), features.size_bytes());
+}
+
+}  // namespace sprouts
