@@ -24,6 +24,7 @@ from sprouts.cluster.store.outlines import BRANCHES, TABLES, SavedOutline
 from sprouts.cluster.store.throttle import Throttle
 from sprouts.cluster.workers.pool import Pool
 from sprouts.cluster.workers.relay import Relay
+from sprouts.cluster.workers.trainer import Trained
 from sprouts.solver_core import Game, masks, pack_facts
 
 POLL_SECONDS = 0.1
@@ -84,6 +85,8 @@ class Driver:
     ) -> None:
         self.members: dict[int, Member] = {}
         self.expansions = self.reports = 0
+        # The most workers, threads and memory that it has had at once.
+        self.most: Sequence[int] = (0, 0, 0)
         # That of the leading target, as it was last saved.
         self.outline: Sequence[Branch] = ()
         # The workers have been let go, so nothing more can be solved.
@@ -99,8 +102,16 @@ class Driver:
         self._own_facts = Relay[bytes](RELAYED_BATCHES)
         self._throttle = Throttle()
         self._unsent_table = b""
-        self._startup_seconds = self._next_save = 0.0
+        self._startup_seconds = self._next_save = self._worker_seconds = 0.0
         self._saved_reports = 0
+
+    @property
+    def trained(self) -> Trained | None:
+        return self._pool.trained if self._pool else None
+
+    @property
+    def cpu_seconds(self) -> float:
+        return self._worker_seconds + (self._pool.learner_seconds if self._pool else 0)
 
     def solve(self, attempts: Iterator[Attempt], keep_going: Callable[[], bool]) -> Iterator[Attempt]:
         """Takes each attempt when there is room for it, and gives it back when it ends.
@@ -241,7 +252,7 @@ class Driver:
             each.attempt.expansions = each.pursuit.expansions
 
     def _store(self, report: Report) -> None:
-        if facts := self._throttle.store(report.facts, report.cpu_seconds, self._table):
+        if facts := self._throttle.store(report.facts, report.expansions, self._table):
             self._tell(events.Stored(facts))
         if len(self.members) > 1 and self._table.waiting >= SHORT_COMMIT_FACTS:
             self._table.commit()
@@ -254,11 +265,14 @@ class Driver:
                 self.members[worker] = Member(hello, feed)
                 self._throttle.threads += hello.threads
                 self._own_facts.join(worker)
+                memory = sum(each.hello.memory for each in self.members.values())
+                self.most = list(map(max, self.most, (len(self.members), self._throttle.threads, memory)))
             case events.Lost(worker):
                 self._throttle.threads -= self.members.pop(worker).hello.threads
                 self._own_facts.leave(worker)
             case events.Reported(worker, report):
                 self.reports += 1
+                self._worker_seconds += report.cpu_seconds
                 self.expansions += report.expansions
                 self.members[worker].expansions += report.expansions
                 self.members[worker].memory = report.memory
@@ -283,6 +297,10 @@ class Driver:
 
     def _with_facts(self, worker: int, lease: Lease) -> Lease:
         member = self.members[worker]
+        if not lease.couples:
+            return replace(lease, facts=b"".join(self._own_facts.read(worker)))
+        if not member.feed.done and self._table.waiting:
+            self._table.commit()  # Or what it reads would depend on when the run last saved.
         proof, stored = member.feed.next_proofs(), member.feed.next_facts()
         if not member.feed.done:
             budget = min(lease.budget, FEEDING_BUDGET * member.hello.threads)

@@ -23,6 +23,9 @@ from .exchange.importing import Imported as Imported
 from .exchange.importing import Source as Source
 from .exchange.importing import import_facts as import_facts
 from .exchange.importing import sources as sources
+from .exchange.networks import Network as Network
+from .exchange.networks import export_network as export_network
+from .exchange.networks import networks as networks
 from .exchange.removal import Removal as Removal
 from .exchange.removal import remove_source as remove_source
 from .formats.proof_file import Claim as Claim
@@ -52,6 +55,7 @@ from .solving.query import query as query
 from .solving.query import query_each as query_each
 from .solving.results import Progress as Progress
 from .solving.results import Result as Result
+from .solving.results import Sitting as Sitting
 from .solving.results import Solution as Solution
 from .solving.results import WorkerProgress as WorkerProgress
 from .solving.solve import resume as resume

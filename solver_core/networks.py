@@ -1,60 +1,97 @@
 """The files of the networks that guide the search. They only order it, so a user may replace them.
 
-A file is a header and then the weights, laid out as guess/network.hpp says. The header is a magic word, the format's
-version and the CRC-32 of the weights, all little-endian.
+A file starts with a magic word, the format's version and the CRC-32 of the rest, all little-endian. Then come a line of
+JSON that says how the network was trained, and the weights, laid out as guess/network.hpp says.
 """
 
 import struct
 import zlib
-from functools import cache
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import msgspec
 
 FOLDER = Path(__file__).with_name("data")
-FORMAT_VERSION = 2
+# It rises with any change to the layout or the meaning of the weights.
+FORMAT_VERSION = 3
 _MAGIC = b"sprouts network\n"
 _HEADER = struct.Struct(f"<{len(_MAGIC)}sII")
+HEADER_BYTES = _HEADER.size
+# The format of shipped networks that do not say how they were trained.
+_BARE_VERSION = 2
+# What `started_from` says in place of a file's name.
+NONE, SHIPPED = "none", "shipped"
 
 
 class NetworkError(OSError):
     """A network's file is damaged, or is for another build."""
 
 
+class OtherFormat(NetworkError):
+    """The file is whole, but this build cannot use it."""
+
+
+class Training(msgspec.Struct, frozen=True):
+    """How a network was made. The counts and the targets include those of the network that it started from."""
+
+    game: str
+    misere: bool
+    generation: int = 0
+    examples: int = 0
+    held_back_loss: float | None = None
+    targets: tuple[str, ...] = ()
+    started_from: str = NONE
+
+
+class Network(NamedTuple):
+    training: Training
+    weights: bytes
+
+    def write(self, file: BinaryIO) -> None:
+        line = msgspec.json.encode(self.training) + b"\n"
+        file.write(_HEADER.pack(_MAGIC, FORMAT_VERSION, zlib.crc32(self.weights, zlib.crc32(line))) + line)
+        file.write(self.weights)
+
+
+def read(path: Path) -> Network:
+    with path.open("rb") as file:
+        version, checksum = _header(path, file)
+        line, weights = b"" if version == _BARE_VERSION else file.readline(), file.read()
+    if zlib.crc32(weights, zlib.crc32(line)) != checksum:
+        raise NetworkError(f"{path} is damaged: its checksum is wrong")
+    return Network(_training(path, version, line), weights)
+
+
+def training_of(path: Path) -> Training:
+    """This neither reads nor checks the weights."""
+    with path.open("rb") as file:
+        version, _ = _header(path, file)
+        return _training(path, version, file.readline())
+
+
 def path_for(misere: bool) -> Path:
+    """That of the shipped network of `sprouts`. The other games have none."""
     return FOLDER / ("misere.weights" if misere else "normal.weights")
 
 
-def read(path: Path) -> bytes:
-    """The weights."""
-    with path.open("rb", buffering=0) as file:
-        checksum, weights = _checksum_in(path, file.read(_HEADER.size)), file.read()
-    if zlib.crc32(weights) != checksum:
-        raise NetworkError(f"{path} is damaged: its checksum is wrong")
-    return weights
-
-
-def write(path: Path, weights: bytes) -> None:
-    path.write_bytes(_HEADER.pack(_MAGIC, FORMAT_VERSION, zlib.crc32(weights)) + weights)
-
-
 def installed(misere: bool) -> bytes:
-    """The weights that this process searches with. The core keeps its own copy, so none is kept here."""
-    return read(path_for(misere))
+    """The shipped weights. The core keeps its own copy, so none is kept here."""
+    return read(path_for(misere)).weights
 
 
-@cache
-def checksums() -> str:
-    """Those of the installed networks, from their headers."""
-    found = ""
-    for path in map(path_for, (False, True)):
-        with path.open("rb") as file:
-            found += f"{_checksum_in(path, file.read(_HEADER.size)):08x}"
-    return found
-
-
-def _checksum_in(path: Path, content: bytes) -> int:
-    if len(content) < _HEADER.size or not content.startswith(_MAGIC):
+def _header(path: Path, file: BinaryIO) -> tuple[int, int]:
+    content = file.read(HEADER_BYTES)
+    if len(content) < HEADER_BYTES or not content.startswith(_MAGIC):
         raise NetworkError(f"{path} is not a network")
-    _, version, checksum = _HEADER.unpack_from(content)
+    return _HEADER.unpack(content)[1:]
+
+
+def _training(path: Path, version: int, line: bytes) -> Training:
+    if version == _BARE_VERSION and path.parent == FOLDER:
+        return Training("sprouts", path == path_for(misere=True))
     if version != FORMAT_VERSION:
-        raise NetworkError(f"{path} has format version {version}, but this build reads {FORMAT_VERSION}")
-    return int(checksum)
+        raise OtherFormat(f"{path} has format version {version}, but this build reads {FORMAT_VERSION}")
+    try:
+        return msgspec.json.decode(line, type=Training)
+    except ValueError as error:
+        raise NetworkError(f"{path} is damaged: {error}") from error

@@ -22,7 +22,7 @@ from sprouts.solver_core import (
     version,
 )
 
-PROTOCOL_VERSION = 9
+PROTOCOL_VERSION = 10
 MOST_COUNT = 2**63 - 1
 
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=MOST_COUNT)]
@@ -173,14 +173,16 @@ class Setup(_Message, frozen=True):
     threads: Threads | None
     memory: Positive | None
     neighbours: Positive = 1
+    learns: bool = False
 
 
 class Hello(_Message, frozen=True):
-    """A worker's answer to Setup."""
+    """A worker's answer to Setup. `memory` is for its search, and `learner_memory` is 0 if nothing is learned."""
 
     host: str
     threads: Threads
     memory: Positive
+    learner_memory: Count = 0
 
 
 class Lease(_Message, frozen=True):

@@ -63,6 +63,14 @@ class Outline:
                 branch = branch._replace(options=row.options, settled=row.settled, below=its_below)
             self._branches[name] = branch._replace(work=max(branch.work, row.effort.work), effort=row.effort)
 
+    def prune(self, tops: Sequence[Couple]) -> None:
+        """Forgets the branches that are not under these couples."""
+        self._branches = {branch.name: branch for branch, _ in self._costliest_first(map(self._name_of, tops))}
+
+    @property
+    def is_overgrown(self) -> bool:
+        return len(self._branches) > 2 * MOST_BRANCHES
+
     def efforts(self, top: Couple) -> list[Effort]:
         """Those at and under a couple."""
         return [branch.effort for branch, _ in self._costliest_first([self._name_of(top)]) if branch.effort]
@@ -77,7 +85,7 @@ class Outline:
         return {key[2:], *(branch.effort.table_key for branch in branches if branch and branch.effort)}
 
     def draw_up(self, tops: Sequence[Couple], workers_at: Mapping[Couple, list[int]]) -> list[Branch]:
-        """The branches under these couples, costliest first. All others are forgotten."""
+        """The branches under these couples, costliest first. It runs by the clock, so it forgets none."""
         named, drawn = {self._name_of(top): top for top in tops}, dict[Name, Branch]()
         for name, top in named.items():
             if top.work or top in workers_at:
@@ -90,7 +98,6 @@ class Outline:
             else:
                 workers = drawn[parent].workers if recent else []
             drawn[branch.name] = branch._replace(recent=recent, workers=workers, is_top=parent == branch.name)
-        self._branches = drawn
         self._work_before = {name: branch.work for name, branch in drawn.items()}
         return list(drawn.values())
 

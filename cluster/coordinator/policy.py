@@ -15,7 +15,9 @@ class Policy:
     # A lone worker's budget doubles with the work already spent on the couple. An expansion's cost grows with the
     # lives, so this over the lives is a budget of one to five seconds.
     most_budget_by_lives: int = 3_000_000
-    # Leases end by budget, which keeps a lone worker's search reproducible. The time is a backstop for saving.
+    # A new network is taken up only between leases.
+    most_lone_budget: int = 50_000
+    # A backstop for saving, which one thread in the run's own process ignores.
     lone_seconds: float = 10.0
     shared_seconds: float = 2.0
 
@@ -54,7 +56,9 @@ class Policy:
         return 1 << (work // (threads_each * self.recruiting_work)).bit_length()
 
     def lone_budget(self, work: int, threads: int, lives: int) -> int:
-        return max(self.first_budget, min(work // threads, self.most_budget_by_lives // max(1, lives)))
+        return max(
+            self.first_budget, min(work // threads, self.most_budget_by_lives // max(1, lives), self.most_lone_budget)
+        )
 
     def shared_budget(self, work: int, threads: int, workers: int) -> int:
         """`threads` are all those on the couple, and `workers` all those that search."""

@@ -83,3 +83,5 @@ class Pursuit:
         for row in rows[1:]:
             self.graph.note_work(row.node.key, row.effort.heap, row.effort.work)
         self.outline.take_walk(rows)
+        if self.outline.is_overgrown:
+            self.outline.prune(self.goal.open_couples())

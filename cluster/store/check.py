@@ -11,6 +11,7 @@ from itertools import repeat
 from operator import itemgetter, lt
 from typing import TYPE_CHECKING
 
+from sprouts.cluster.store import networks
 from sprouts.cluster.store.copies import Tally
 from sprouts.cluster.store.environment import Store
 from sprouts.cluster.store.records import BATCHES, COSTS, FACTS, cost_slots, decode_batch, decode_object
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 def check(store: Store) -> int:
     """The number of facts. Raises StoreError at any damage."""
+    if damage := networks.damage(store.path):
+        raise store.damaged(damage)
     names = store.names()
     counts = {name: _check_table(store, name) for name in names if store.database(name) is not None}
     if store.recent:

@@ -15,7 +15,7 @@ import lmdb
 from sprouts.cluster.common import crash_guard
 from sprouts.cluster.common.errors import DamagedStore, InputError, StoreError
 from sprouts.cluster.common.protocol import Count, Word
-from sprouts.cluster.store import copies, folder
+from sprouts.cluster.store import copies, folder, networks
 from sprouts.cluster.store.access import opening
 from sprouts.cluster.store.folder import DATA, FIRST_MAP_BYTES, RECENT
 from sprouts.cluster.store.records import (
@@ -308,6 +308,8 @@ class Store:
         with self.naming_failures():
             if not (self.path / DATA).exists():
                 self._create(origin)
+                if origin is not None:
+                    networks.copy(origin, self.path)
             elif (self.path / RECENT).exists():
                 self._copy_from(self.path)
 

@@ -49,6 +49,8 @@ class FactTable:
         self.proofs, self.appended = Batches(store, PROOFS + rules), Batches(store, APPENDED + rules)
         self._recent = FactTable(store.recent, game, misere) if store.recent else None
         self._pending: dict[bytes, Record] = {}
+        # Before this table added any.
+        self.had_facts = not store.writable or self.count() > 0
 
     @property
     def waiting(self) -> int:

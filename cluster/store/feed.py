@@ -37,6 +37,7 @@ class Feed:
         self._levels: list[int] | None = None
         self._lives = self._room = 0
         self._chunk = FIRST_CHUNK
+        self._has_indexed = not skip_new or table.had_facts
         self._unread = {batches: iter(batches) for batches in (table.proofs, table.appended) if batches}
 
     @property
@@ -46,7 +47,7 @@ class Feed:
     def aim(self, lives: int) -> None:
         """Turn to a new target. What was fed for earlier ones is not fed again."""
         if lives > self._lives or self._room <= 0:
-            self._levels = None
+            self._levels = None if self._has_indexed else []
         self._lives, self._room = lives, int(self._memory * MEMORY_SHARE)
         self._chunk = min(max(LEAST_CHUNK, 1 << lives // 2), FIRST_CHUNK)
 

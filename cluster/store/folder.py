@@ -15,6 +15,8 @@ from sprouts.cluster.common.errors import InputError, StoreError
 DATA, READERS, WRITER_LOCK, WRITER_LEASE = "data.mdb", "lock.mdb", "writer.lock", "writer.lease"
 # The folder of what is new in a snapshot since its data file was written.
 RECENT = "recent"
+# The folder of the networks that runs have trained.
+NETWORKS = "networks"
 FIRST_MAP_BYTES = 1 << 20
 MOST_DATABASES = 64
 # Data files that are still being written.
@@ -137,17 +139,25 @@ def has_writer(path: Path) -> bool:
 
 @contextmanager
 def replacing_data(path: Path) -> Iterator[Path]:
-    """Gives a file to write, which then becomes the folder's data file, whole. The writer's lock must be held."""
+    with replacing(path / DATA, stale=path / READERS) as new:
+        yield new
+
+
+@contextmanager
+def replacing(file: Path, stale: Path | None = None) -> Iterator[Path]:
+    """Gives a file to write, which then becomes this one, whole. The writer's lock must be held."""
+    path = file.parent
     remove_unfinished(path)
     # With a name of its own, a writer that has lost its lease cannot put another's half-written file in place.
     new = path / NEW_DATA.replace("*", secrets.token_hex(4))
     try:
         yield new
         _sync(new)
-        new.replace(path / DATA)
+        new.replace(file)
     finally:
         new.unlink(missing_ok=True)
-    (path / READERS).unlink(missing_ok=True)
+    if stale:
+        stale.unlink(missing_ok=True)
     # A power cut could otherwise undo the rename, or the making of the folder. Not every filesystem can sync a folder.
     for folder in (path, path.resolve().parent):
         with suppress(OSError):

@@ -25,9 +25,13 @@ class RunTable:
         rows = (row for rows in self._store.slices("runs", _slot(after)) for row in rows)
         return {int.from_bytes(slot, "big"): decode_object(slot, value, dict[str, Any]) for slot, value in rows}
 
+    def progress_of(self, run: int) -> Any:
+        """None if the run has saved none."""
+        return self._store.get("runs", _slot(run), dict[str, Any])
+
     def unfinished(self) -> dict[int, Any]:
         """Like `progress`, but its cost does not grow with the finished runs, which it leaves out."""
-        saved = {run: self._store.get("runs", _slot(run), dict[str, Any]) for run in self._listed()[1]}
+        saved = {run: self.progress_of(run) for run in self._listed()[1]}
         return {run: progress for run, progress in saved.items() if progress and _is_unfinished(progress)}
 
     def next_number(self) -> int:

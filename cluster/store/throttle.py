@@ -3,13 +3,15 @@
 Workers prove facts far faster than Python can store them, and most are quicker to prove again than to look up. So a run
 indexes every value at first, and after that only facts above a threshold of work, which moves to hold the rate. A run
 with more threads than the index can keep up with appends the next costliest facts in batches.
-Its clock is the CPU time of the search, so a machine that is shared or slow stores less.
+Its clock is the count of expansions, so one search leaves one store, on any machine.
 """
 
 from sprouts.cluster.store.facts import FactTable
 from sprouts.solver_core import Fact, cheaper_facts, unpack_facts
 
 FREE_FACTS = 50_000
+# What counts as a second of one search thread.
+EXPANSIONS_PER_SECOND = 50_000
 # A fact with less work is a win that one expansion shows again. A fact that gives a value has at least this much.
 LEAST_WORK = 1
 # Rates for each second of one search thread, which keep the store under 5% of the CPU. A fact takes about 15 µs to
@@ -45,10 +47,11 @@ class Throttle:
         appending = min(max(self.threads, MOST_THREADS_COUNTED), MOST_THREADS_APPENDING)
         return max(LEAST_WORK, self.threads // MOST_THREADS_FREE, self.min_work * MOST_THREADS_COUNTED // appending)
 
-    def store(self, packed: bytes, cpu_seconds: float, table: FactTable) -> list[Fact]:
+    def store(self, packed: bytes, expansions: int, table: FactTable) -> list[Fact]:
         """Queues what is worth it of a worker's batch, and gives the facts that go into the index."""
         rate = affordable_rate(self.threads, table.count())
-        threshold, facts = self.min_work, self.select(packed, cpu_seconds / max(1, self.threads), rate)
+        seconds = expansions / EXPANSIONS_PER_SECOND / max(1, self.threads)
+        threshold, facts = self.min_work, self.select(packed, seconds, rate)
         if self.threads > MOST_THREADS_COUNTED:
             table.appended.add(cheaper_facts(packed, max(threshold, self.min_work)))
         table.add(facts)

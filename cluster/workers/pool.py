@@ -6,11 +6,19 @@ from typing import Protocol
 from sprouts.cluster.common.errors import ClusterError
 from sprouts.cluster.common.protocol import Hello, Lease, Report, Setup, decode, encode
 from sprouts.cluster.coordinator.events import Joined, Reported, WorkerEvent
+from sprouts.cluster.workers.trainer import Trained
 from sprouts.cluster.workers.worker import Served, Worker
 
 
 class Pool(Protocol):
     """A pool of several workers also passes their news on, with their leases."""
+
+    # That of a learner which is not in a worker's process.
+    learner_seconds: float
+
+    @property
+    def trained(self) -> Trained | None:
+        """The latest network that the workers have learned."""
 
     def send(self, worker: int, lease: Lease) -> None: ...
 
@@ -20,7 +28,7 @@ class Pool(Protocol):
         """What has happened, waiting up to `timeout` seconds for something to."""
 
     def wind_down(self) -> None:
-        """From now on only collect reports: start and replace no workers."""
+        """From now on only collect reports: start and replace no workers, and train no more."""
 
     def close(self) -> None: ...
 
@@ -37,11 +45,17 @@ def event_of(worker: int, reply: bytes) -> WorkerEvent:
 class LocalPool:
     """One worker on a thread of its own, which leaves the main thread free to save and to take signals."""
 
-    def __init__(self, setup: Setup) -> None:
+    learner_seconds = 0.0
+
+    def __init__(self, setup: Setup, weights: bytes | None = None) -> None:
         self._worker = Worker(is_on_ray=False)
         self._thread = ThreadPoolExecutor(1, "worker")
-        self._reply: Future[Served] | None = self._thread.submit(self._worker.serve, encode(setup))
+        self._reply: Future[Served] | None = self._thread.submit(self._worker.serve, encode(setup), (), weights)
         self._lease = -1
+
+    @property
+    def trained(self) -> Trained | None:
+        return self._worker.trainer.trained if self._worker.trainer else None
 
     def send(self, worker: int, lease: Lease) -> None:
         self._lease = lease.id
@@ -58,8 +72,11 @@ class LocalPool:
         return [event_of(0, reply.result().reply)]
 
     def wind_down(self) -> None:
-        """The one worker is never replaced."""
+        self._worker.stop_training.set()
 
     def close(self) -> None:
+        self.wind_down()
         self._worker.cancel(self._lease)
         self._thread.shutdown()
+        if self._worker.trainer:
+            self._worker.trainer.close()

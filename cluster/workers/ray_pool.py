@@ -17,7 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 from unittest.mock import patch
 
 import ray
@@ -28,10 +28,12 @@ from ray.job_config import JobConfig
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from sprouts.cluster.common.errors import ClusterError, HeadLost
-from sprouts.cluster.common.protocol import Setup, build_id, encode
+from sprouts.cluster.common.protocol import FORWARDED_ERRORS, Hello, Setup, build_id, decode, encode
 from sprouts.cluster.workers import ray_settings
+from sprouts.cluster.workers.ray_learner import LearnerPost, RemoteLearner
 from sprouts.cluster.workers.relay import NEWS_EACH, NEWS_SECONDS, Relay
 from sprouts.cluster.workers.remote_pool import Polled, Reply
+from sprouts.cluster.workers.trainer import Lot, Trained
 from sprouts.cluster.workers.worker import Worker
 
 # Ray waits for ever on a frozen or unplaceable actor, so the deadlines are ours. A lease this late is handed on.
@@ -102,15 +104,17 @@ class RemoteWorker(Worker):
     def build_id(self) -> str:
         return build_id()
 
-    @ray.method(num_returns=2)
-    def serve_with(self, data: bytes, references: list[Any]) -> tuple[bytes, bytes]:
+    @ray.method(num_returns=3)
+    def serve_with(
+        self, data: bytes, references: list[Any], weights: bytes | None, teaches: bool
+    ) -> tuple[bytes, bytes, Lot | None]:
         """News that is slow to come is heard with a later lease, and what died with its node never is."""
         fresh = [reference.future() for reference in references]
         wait(fresh, NEWS_SECONDS)
         arrived, awaited = wait((self._awaited + fresh)[-MOST_AWAITED:], 0)
         self._awaited = list(awaited)
-        reply, told = self.serve(data, [news.result() for news in arrived if not news.exception()])
-        return reply, told
+        reply, told = self.serve(data, [news.result() for news in arrived if not news.exception()], weights)
+        return reply, told, self.drain_examples() if teaches else None
 
 
 class _Job(JobConfig):
@@ -130,10 +134,13 @@ class _Actor:
     setup: Setup | None
     # Its encoded answer to the setup.
     hello: bytes | None = None
+    learner_memory: int = 0
     # Its number while the coordinator counts on it. One that was late and then answers joins under a new number.
     worker: int | None = None
-    # A reference to the news of the lease that it has.
+    # References to the news and the examples of the lease that it has, and to the network that it was last given.
     news: Any = None
+    examples: Any = None
+    network: Any = None
 
     def __str__(self) -> str:
         return f"the worker on {self.node['NodeManagerHostname']} ({self.node['NodeManagerAddress']})"
@@ -142,7 +149,7 @@ class _Actor:
 class RayPool:
     """Keeps actors on the nodes, and replaces those that die. It passes their messages on without decoding them."""
 
-    def __init__(self, folder: Path, setup: Setup, workers: int | None, address: str | None) -> None:
+    def __init__(self, folder: Path, setup: Setup, workers: int | None, address: str | None, weights: bytes) -> None:
         self._setup, self._wanted, self._address = setup, workers, address
         self._actors: list[_Actor] = []
         self._workers: dict[int, _Actor] = {}
@@ -160,15 +167,18 @@ class RayPool:
         self._last_staffed = self._first_joined = time.monotonic()
         self._last_failure = ""
         self._warnings = queue.SimpleQueue[str]()
+        self._learner = LearnerPost(Trained(weights), self._spawn_learner, ray.kill, self._warnings.put)
+        # A reference to the current network. This process owns it, so it outlives the learner.
+        self._network: Any = None
         self._connected: Future[None] = Future()
         threading.Thread(target=self._keep_connected, args=[folder], name="ray", daemon=True).start()
 
-    def send(self, worker: int, lease: bytes, seconds: float, tells: bool) -> None:
+    def send(self, worker: int, lease: bytes, seconds: float, tells: bool, may_teach: bool) -> None:
         # The run may not have heard yet that a worker is lost.
         if actor := self._workers.get(worker):
-            reply, news = actor.handle.serve_with.remote(lease, self._news.read(worker))
-            actor.news = news if tells else None
-            self._expect(actor, reply, seconds)
+            teaches = may_teach and actor.learner_memory > 0 and self._learner.wants_examples
+            news, examples = self._call(actor, lease, self._news.read(worker), seconds, teaches)
+            actor.news, actor.examples = news if tells else None, examples if teaches else None
 
     def cancel(self, worker: int, lease: int) -> None:
         if actor := self._workers.get(worker):
@@ -180,7 +190,11 @@ class RayPool:
         if is_connected := bool(wait([self._connected], timeout).done):
             self._connected.result()
             replies = self._gather(self._scan() or self._receive(timeout))
-        return Polled(replies, [self._warnings.get() for _ in range(self._warnings.qsize())], is_connected)
+        trained = None
+        if not self._winding_down and self._learner.advance(sum(a.learner_memory > 0 for a in self._workers.values())):
+            trained, self._network = self._learner.trained, None
+        warnings = [self._warnings.get() for _ in range(self._warnings.qsize())]
+        return Polled(replies, warnings, is_connected, trained, self._learner.cpu_seconds)
 
     def wind_down(self) -> None:
         # A scheduler's signal may have reached Ray too, and calls to a dead head block.
@@ -258,6 +272,14 @@ class RayPool:
             self._warned = True
             self._warnings.put(f"waiting for a worker from Ray at {self._address}")
 
+    def _call(self, actor: _Actor, data: bytes, news: list[Any], seconds: float, teaches: bool) -> list[Any]:
+        """Gives references to the news and the examples that will come of it."""
+        self._network = self._network or ray.put(self._learner.trained.weights)
+        weights, actor.network = None if actor.network is self._network else self._network, self._network
+        reply, *others = actor.handle.serve_with.remote(data, news, weights, teaches)
+        self._expect(actor, reply, seconds)
+        return list(others)
+
     def _expect(self, actor: _Actor, call: Any, seconds: float = 0.0) -> None:
         self._calls[call] = (actor, time.monotonic() + seconds)
 
@@ -314,6 +336,13 @@ class RayPool:
         self._actors.append(actor)
         self._expect(actor, handle.build_id.remote())
 
+    def _spawn_learner(self, start: Trained) -> Any:
+        """Beside a worker, whose node is known to have our build. It reserves no CPU, so no searcher loses one."""
+        host = max(self._workers.values(), key=lambda actor: actor.learner_memory)
+        beside = NodeAffinitySchedulingStrategy(host.node["NodeID"], soft=False)
+        remote: Any = ray.remote(RemoteLearner)
+        return remote.options(num_cpus=0, scheduling_strategy=beside).remote(self._setup, host.learner_memory, start)
+
     def _receive(self, timeout: float) -> list[Reply]:
         if not self._calls:
             time.sleep(timeout)
@@ -342,15 +371,19 @@ class RayPool:
             self._news.join(actor.worker)
         if actor.hello is None:
             actor.hello = reply
+            with suppress(*FORWARDED_ERRORS):  # The run hears of those.
+                actor.learner_memory = cast(Hello, decode(reply)).learner_memory
             return [Reply(actor.worker, reply)]
         if actor.news is not None:
             self._news.append(actor.news, actor.worker)
+        if actor.examples is not None:
+            self._learner.add(actor.examples)
         self._deaths = self._strikes[actor.node["NodeID"]] = 0
         return [Reply(actor.worker, data) for data in ([actor.hello, reply] if rejoined else [reply])]
 
     def _shake_hands(self, actor: _Actor, setup: Setup, build: str) -> None:
         if build == build_id():
-            self._expect(actor, actor.handle.serve_with.remote(encode(setup), [])[0])
+            self._call(actor, encode(setup), [], 0.0, teaches=False)
             actor.setup = None
             return
         refusal = self._last_failure = f"{actor} has {build}, but this build has {build_id()}"

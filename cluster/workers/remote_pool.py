@@ -14,10 +14,15 @@ from typing import NamedTuple
 from sprouts.cluster.common import processes
 from sprouts.cluster.common.errors import ClusterError, HeadLost
 from sprouts.cluster.common.protocol import Lease, Setup, encode
-from sprouts.cluster.coordinator.events import Lost, WorkerEvent
+from sprouts.cluster.coordinator.events import Lost, Reported, WorkerEvent
 from sprouts.cluster.workers import ray_settings
 from sprouts.cluster.workers.pool import event_of
 from sprouts.cluster.workers.ray_process import RayProcess
+from sprouts.cluster.workers.trainer import Trained
+from sprouts.solver_core import networks
+
+# A run that is shorter than this has too few examples, so it starts no learner.
+LEARNING_EXPANSIONS = 50_000
 
 log = logging.getLogger(__name__)
 
@@ -35,12 +40,17 @@ class Polled(NamedTuple):
     replies: list[Reply]
     warnings: list[str]
     is_connected: bool
+    # Only when it is new, for the run to save.
+    trained: Trained | None
+    learner_seconds: float
 
 
 class RemotePool:
     """`workers` actors spread over the nodes, or with None one on each node. With no `address`, Ray is private."""
 
-    def __init__(self, setup: Setup, workers: int | None, address: str | None) -> None:
+    def __init__(self, setup: Setup, workers: int | None, address: str | None, weights: bytes | None) -> None:
+        self.trained: Trained | None = None
+        self.learner_seconds, self._expansions = 0.0, 0
         self._ray = RayProcess("sprouts-")
         self._pipe, theirs = Pipe()
         self._output = self._ray.folder / "output"
@@ -49,10 +59,13 @@ class RemotePool:
             streams = {"stdout": output, "stderr": output, "pass_fds": [theirs.fileno()]}
             self._child = self._ray.start("serve", [str(theirs.fileno()), str(self._ray.folder)], settings, **streams)
         self._is_polling = self._was_connected = False
-        self._tell(setup, workers, address)
+        if weights is None:  # The workers' own shipped networks may differ from ours.
+            weights = networks.installed(setup.misere) if setup.game == "sprouts" else b""
+        self._tell(setup, workers, address, weights)
 
     def send(self, worker: int, lease: Lease) -> None:
-        self._tell("send", worker, encode(lease), lease.seconds, lease.news_bytes > 0)
+        is_long = self._expansions >= LEARNING_EXPANSIONS
+        self._tell("send", worker, encode(lease), lease.seconds, lease.news_bytes > 0, is_long)
 
     def cancel(self, worker: int, lease: int) -> None:
         self._tell("cancel", worker, lease)
@@ -72,7 +85,10 @@ class RemotePool:
         self._is_polling, self._was_connected = False, answer.is_connected
         for warning in answer.warnings:
             log.warning("%s", warning)
-        return [Lost(worker) if data is None else event_of(worker, data) for worker, data in answer.replies]
+        self.trained, self.learner_seconds = answer.trained or self.trained, answer.learner_seconds
+        events = [Lost(worker) if data is None else event_of(worker, data) for worker, data in answer.replies]
+        self._expansions += sum(event.report.expansions for event in events if isinstance(event, Reported))
+        return events
 
     def wind_down(self) -> None:
         self._tell("wind_down")

@@ -22,10 +22,10 @@ OWN_SHARE, GUIDE_SHARE = 0.3, 0.1
 class Solvers:
     """Those that answer the prover's questions: see `prover/oracle.hpp`."""
 
-    def __init__(self, plan: Plan, threads: int, memory: int) -> None:
+    def __init__(self, plan: Plan, threads: int, memory: int, weights: bytes | None) -> None:
         game, options = Game(plan.game, plan.misere), {"proof_work": math.inf}
         self.own, self.guide = (
-            Solver(game, max(MIN_MEMORY, int(memory * share)), threads, 0, options)
+            Solver(game, max(MIN_MEMORY, int(memory * share)), threads, 0, options, weights)
             for share in (OWN_SHARE, GUIDE_SHARE)
         )
         self.oracle = _prover.Oracle(game, self.own, self.guide, bool(plan.rewrites))
@@ -35,8 +35,8 @@ class Solvers:
 
 
 class Trimmer:
-    def __init__(self, plan: Plan, threads: int, memory: int) -> None:
-        self._solvers = solvers = Solvers(plan, threads, memory)
+    def __init__(self, plan: Plan, threads: int, memory: int, weights: bytes | None) -> None:
+        self._solvers = solvers = Solvers(plan, threads, memory, weights)
         self._trimmer = _prover.Trimmer(solvers.rules, solvers.rewrites, solvers.oracle, threads, solvers.room)
         self._news_heard = 0
 

@@ -1,6 +1,7 @@
 """A worker: one solver table that lives across leases, behind the wire protocol."""
 
 import logging
+import math
 import os
 import threading
 import time
@@ -23,11 +24,14 @@ from sprouts.cluster.common.protocol import (
     decode,
     encode,
 )
+from sprouts.cluster.workers.trainer import Lot, Trained, Trainer
 from sprouts.cluster.workers.trimmer import Trimmer
-from sprouts.solver_core import ConflictError, Flag, Game, Solver
+from sprouts.solver_core import ConflictError, Flag, Game, Learner, Solver
 
 # A saved table is copied several times on its way to the store, so it gets only this share of the memory.
 SAVED_TABLE_SHARE, LEAST_SAVED_TABLE_BYTES = 1 / 32, 1 << 20
+# A worker's own learner gets its examples after this many expansions, so a tiny run never makes one.
+LOT_EXPANSIONS = 2_000
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +44,10 @@ class Served(NamedTuple):
 
 
 class Worker:
-    """Serves a Setup and then Leases, one at a time. `cancel` may come from another thread."""
+    """Serves a Setup and then Leases, one at a time. `cancel` may come from another thread.
+
+    In the run's own process it has a learner too. On Ray that is a worker of its own, which sends the networks.
+    """
 
     def __init__(self, is_on_ray: bool = True) -> None:
         self._is_on_ray = is_on_ray
@@ -48,13 +55,23 @@ class Worker:
         self._cancelled = -1
         self._running = (-1, Flag())
         self._trimmer: Trimmer | None = None
+        self.trainer: Trainer | None = None
+        # A cancelled lease does not end a training, or the search would depend on when the cancellation came.
+        self.stop_training = Flag()
+        self._trains = False
+        self._in_use: Trained | None = None
+        self._undrained = 0
+        self._cpu_seconds = time.process_time()
 
-    def serve(self, data: bytes, news: Sequence[bytes] = ()) -> Served:
+    def serve(self, data: bytes, news: Sequence[bytes] = (), weights: bytes | None = None) -> Served:
+        """`weights` are a network to search with from now on. A worker that is never given any has the shipped one."""
         request = decode(data)
         try:
             if isinstance(request, Setup):
-                return Served(encode(self.set_up(request)))
+                return Served(encode(self.set_up(request, weights)))
             assert isinstance(request, Lease)
+            if weights is not None:
+                self._solver.use_network(weights)
             report = self.work(request, news)
             return Served(encode(report), b"" if request.task else self._solver.tell(request.news_bytes))
         except FORWARDED_ERRORS as error:
@@ -68,13 +85,21 @@ class Worker:
             if running <= lease:
                 stop.set()
 
-    def set_up(self, setup: Setup) -> Hello:
+    def drain_examples(self) -> Lot:
+        expansions, self._undrained = self._undrained, 0
+        return Lot(self._solver.drain_examples(), expansions)
+
+    def set_up(self, setup: Setup, weights: bytes | None = None) -> Hello:
         threads = setup.threads or max(1, resources.usable_cpus() // setup.neighbours)
         memory = setup.memory or resources.default_memory(setup.neighbours if self._is_on_ray else 0)
-        self._solver = Solver(Game(setup.game, setup.misere), memory, threads, setup.seed)
+        learning = Learner.memory_for(memory, setup.misere) if setup.learns else 0
+        self._setup, self._weights, self._trains = setup, weights, learning > 0 and not self._is_on_ray
+        memory -= learning * self._trains
+        self._solver = Solver(Game(setup.game, setup.misere), memory, threads, setup.seed, network=weights)
+        self._solver.gathers_examples = learning > 0
         if setup.threads and self._solver.threads < threads:
             log.warning("searching on %d threads, since %d need a higher --memory", self._solver.threads, threads)
-        self._hello = Hello(os.uname().nodename, self._solver.threads, memory)
+        self._hello = Hello(os.uname().nodename, self._solver.threads, memory, learning)
         return self._hello
 
     def work(self, lease: Lease, news: Sequence[bytes]) -> Report:
@@ -82,13 +107,27 @@ class Worker:
             if self._trimmer is None:
                 assert lease.task.plan is not None
                 del self._solver  # The trimmer has its own, and takes all the memory.
-                self._trimmer = Trimmer(lease.task.plan, self._hello.threads, self._hello.memory)
+                self._trimmer = Trimmer(lease.task.plan, self._hello.threads, self._hello.memory, self._weights)
             return self._trimmer.work(lease, lease.task, self._flag(lease.id))
-        began, deadline = time.process_time(), time.monotonic() + lease.seconds
+        if self._trains and lease.couples and self._undrained >= LOT_EXPANSIONS:
+            self._train()
+        # One thread in the run's process ends its leases by their budgets alone, so that its search can be repeated.
+        deadline = time.monotonic() + (lease.seconds if self._is_on_ray or self._hello.threads > 1 else math.inf)
         self._learn(lease, news)
         lease = replace(lease, seconds=max(0.0, deadline - time.monotonic()))
         expansions = self._search(lease) if lease.couples else 0
-        return replace(self._report(lease, expansions), cpu_seconds=time.process_time() - began)
+        self._undrained += expansions
+        report, before, self._cpu_seconds = self._report(lease, expansions), self._cpu_seconds, time.process_time()
+        return replace(report, cpu_seconds=self._cpu_seconds - before)
+
+    def _train(self) -> None:
+        if self.trainer is None:
+            start = None if self._weights is None else Trained(self._weights)
+            self.trainer = Trainer(self._setup, self._hello.learner_memory, start, self.stop_training)
+        self.trainer.train([self.drain_examples()], beside=self._hello.threads > 1)
+        if (trained := self.trainer.trained) and trained is not self._in_use:
+            self._solver.use_network(trained.weights)
+            self._in_use = trained
 
     def _learn(self, lease: Lease, news: Sequence[bytes]) -> None:
         try:

@@ -15,6 +15,7 @@ from sprouts.jobs.cli import (
     cluster_commands,
     game_commands,
     import_commands,
+    network_commands,
     proof_commands,
     solving_commands,
 )
@@ -38,6 +39,7 @@ from sprouts.jobs.cli.command_support import BAD_INPUT, FAILED, examples, exit_w
         import_commands.export,
         import_commands.import_,
         import_commands.sources,
+        network_commands.network,
         cluster_commands.db,
         cluster_commands.node,
         cluster_commands.template,

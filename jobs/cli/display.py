@@ -7,7 +7,7 @@ from sprouts.jobs.cli.progress import run_rows
 from sprouts.jobs.common.units import show_size, show_surface
 from sprouts.jobs.reporting.conjectures import is_start
 
-MOST_WORKERS_SHOWN = 16
+MOST_WORKERS_SHOWN, MOST_SITTINGS_SHOWN = 16, 3
 
 
 def result_text(result: jobs.Result, with_surface: bool = False) -> str:
@@ -47,6 +47,9 @@ def run_text(run: jobs.Progress) -> str:
     lines = [f"run {run.run}: {run.state}, {run.title} ({run.rules})"]
     lines += [f"  {'imported from':<19} {run.imported_from}"] if run.imported_from else []
     lines += [f"  {name:<19} {value}" for name, value in run_rows(run).items()]
+    if hidden := len(run.sittings[:-MOST_SITTINGS_SHOWN]):
+        lines.append(f"  {hidden:,} earlier sittings, which --json lists")
+    lines += [f"  {f'sitting {number}':<19} {each}" for number, each in enumerate(run.sittings[hidden:], hidden + 1)]
     lines += [
         f"  worker on {worker.host}: number {worker.number}, threads {worker.threads}, "
         f"expansions {worker.expansions:,}, memory {show_size(worker.memory)}"

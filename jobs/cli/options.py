@@ -45,6 +45,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "N",
         "help": "With one thread, the same seed and store give the same search.",
     },
+    "--no-learn": {"is_flag": True, "help": "Search with the network that the run starts with, and train none."},
+    "--network": {
+        "metavar": "FILE",
+        "help": "Start from this network, or from `none` or the `shipped` one. Default: the store's, else shipped.",
+    },
     "--threads": {"type": int, "metavar": "N", "help": "Search threads in each worker. Default: its share of CPUs."},
     "--workers": {"type": int, "metavar": "N", "help": "Use N Ray workers: on a private local Ray, or at --address."},
     "--address": {"metavar": "A", "help": "An existing Ray cluster. Default workers: one on each node."},

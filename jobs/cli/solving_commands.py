@@ -49,7 +49,7 @@ MOST_OPEN_LISTED = 100_000
 )
 @target_arguments
 @options("--positions", *RULES_ON_SURFACES, "--nimber", "--seed", *RESOURCES, "--target-limit", "--db", "--snapshot")
-@options(*OUTPUT)
+@options("--no-learn", "--network", *OUTPUT)
 def solve(
     targets: list[TargetSpec],
     rules: Rules,
@@ -57,6 +57,8 @@ def solve(
     resources: Resources,
     nimber: bool,
     seed: int,
+    no_learn: bool,
+    network: str | None,
     target_limit: float | None,
     db: str | None,
     snapshot: str | None,
@@ -76,6 +78,8 @@ def solve(
             surfaces=surfaces,
             nimber=nimber,
             seed=seed,
+            learn=not no_learn,
+            network=network,
             target_limit=target_limit,
             db=db,
             snapshot=snapshot,
@@ -89,10 +93,11 @@ def solve(
 
 @click.command(epilog=examples("resume", "resume 1 --memory 2G --time-limit 2h"))
 @click.argument("run", type=int, required=False)
-@options(*RESOURCES, "--target-limit", "--db", "--snapshot", *OUTPUT)
+@options(*RESOURCES, "--target-limit", "--no-learn", "--db", "--snapshot", *OUTPUT)
 def resume(
     run: int | None,
     resources: Resources,
+    no_learn: bool,
     target_limit: float | None,
     db: str | None,
     snapshot: str | None,
@@ -104,6 +109,7 @@ def resume(
         solution = jobs.resume(
             run,
             resources,
+            learn=not no_learn,
             target_limit=target_limit,
             db=db,
             snapshot=snapshot,

@@ -20,6 +20,7 @@ from sprouts.jobs.common.units import shorten
 from sprouts.jobs.common.watch import ProofProgress, Watch
 from sprouts.jobs.exchange import spot_check
 from sprouts.jobs.exchange.incoming_facts import IncomingFacts
+from sprouts.jobs.exchange.networks import merge_networks
 from sprouts.jobs.exchange.origins import Origin
 from sprouts.jobs.exchange.run_histories import merge_runs
 from sprouts.jobs.exchange.verifying import verifier_for
@@ -212,6 +213,8 @@ class _Import:
         for origin in self._origins:
             if origin.runs:
                 merge_runs(store, origin.runs, origin.name)
+            if origin.path.is_dir():
+                merge_networks(store, origin.path, origin.only)
         for source in table.all():
             if source.number in numbers:
                 table.save(replace(source, complete=True))

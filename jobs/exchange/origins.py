@@ -32,7 +32,7 @@ class Origin:
     def __init__(self, number: int, path: Path, format: str | None, only: Rules | None, watch: Watch) -> None:
         if not path.exists():
             raise InputError(f"cannot read {path}: there is no such file or store")
-        self.number, self.path, self._only, self._watch = number, path, only, watch
+        self.number, self.path, self.only, self._watch = number, path, only, watch
         self.rule_sets: list[Rules] = []
         self.runs: list[SavedRun] = []
         self._count = 0
@@ -68,8 +68,8 @@ class Origin:
         every = [Rules(game, misere) for game, misere in product(GAMES, (False, True))]
         with Store(self.path) as store:
             # Before the facts, so that a live run is not taken to be further on than they are.
-            self.runs = list(saved_runs(store, self._only).values())
-            for rules in [self._only] if self._only else every:
+            self.runs = list(saved_runs(store, self.only).values())
+            for rules in [self.only] if self.only else every:
                 table = FactTable(store, rules.game, rules.misere)
                 if not table.count():
                     continue
@@ -150,8 +150,8 @@ class Origin:
             proof.add(record)
 
     def _meet(self, rules: Rules) -> Rules:
-        if self._only not in (None, rules):
-            raise ValueError(f"the file's rules are ({rules}), and the options ask for ({self._only})")
+        if self.only not in (None, rules):
+            raise ValueError(f"the file's rules are ({rules}), and the options ask for ({self.only})")
         if rules not in self.rule_sets:
             self.rule_sets.append(rules)
         return rules

@@ -89,8 +89,9 @@ class Building:
         journal: Journal,
         watch: Watch,
         on_claim: Callable[[Supported], None] = lambda _: None,
+        weights: bytes | None = None,
     ) -> None:
-        self.plan, self.journal = plan, journal
+        self.plan, self.journal, self.weights = plan, journal, weights
         self._claims, self._watch, self._on_claim = claims, watch, on_claim
         self._leases = 0
         self._members: dict[int, _Member] = {}
@@ -108,7 +109,7 @@ class Building:
             return
         setup = Setup(self.plan.game, self.plan.misere, 0, resources.threads, resources.memory)
         self._members = {}
-        with closing(open_pool(setup, resources)) as pool:
+        with closing(open_pool(setup, resources, self.weights)) as pool:
             try:
                 while self._done < len(self._is_done):
                     self._watch.step("building", self._done, len(self._is_done))

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 def shrink(building: Building, claims: Sequence[Statement], facts: Statements, watch: Watch, deadline: float) -> bool:
     """Whether it has found a smaller proof by the deadline. If so, `building` has been restarted with its facts."""
     # Its searches are too short to share between threads.
-    solvers, first_size = Solvers(building.plan, 1, max(0, watch.memory - facts.bytes)), len(facts)
+    solvers, first_size = Solvers(building.plan, 1, max(0, watch.memory - facts.bytes), building.weights), len(facts)
     minimiser, size, may_gain = None, first_size, True
 
     def keep_going() -> bool:

@@ -15,7 +15,7 @@ import msgspec
 from sprouts import __version__
 from sprouts.cluster.common.errors import InputError
 from sprouts.cluster.common.protocol import Entry, EntryKind, Plan, Supported, build_id
-from sprouts.cluster.store import FactTable, Store
+from sprouts.cluster.store import FactTable, Store, networks
 from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.jobs.common.errors import ProofError, StoppedError
 from sprouts.jobs.common.input_file import extension_of
@@ -101,7 +101,8 @@ def export_proof(
             if Store.exists(source):
                 table = FactTable(stack.enter_context(Store(source)), rules.game, rules.misere)
             journal = later.enter_context(open_journal(work, _job(plan, asked), (ProofError, ConflictError)))
-            building = Building(plan, asked, journal, watch)
+            network = networks.usable(networks.path_of(source, rules.game, rules.misere))
+            building = Building(plan, asked, journal, watch, weights=network.weights if network else None)
             building.run(resources, table)
             statements, grounds = building.proof()
             began = time.monotonic()

@@ -10,6 +10,7 @@ from sprouts.cluster.coordinator.goal import Answer
 from sprouts.cluster.store.records import checked
 from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.jobs.common.settings import Rules
+from sprouts.jobs.common.units import printable, show_size, show_time
 from sprouts.jobs.diagrams.writing import move_to
 from sprouts.jobs.formats.text_facts import wins_shown
 from sprouts.jobs.solving.targets import Target
@@ -105,6 +106,41 @@ class WorkerProgress:
 
 
 @dataclass(frozen=True)
+class Sitting:
+    """How one sitting of a run was made. `workers`, `threads` and `memory` are the most that it had, in all.
+
+    `networks` says for each play where its network came from. `generations` are those that the sitting has added.
+    `cpu_seconds` is the time of the workers and the learner.
+    """
+
+    # Seconds since the epoch.
+    began: Amount
+    version: str
+    build: str
+    seed: Count
+    learn: bool
+    on_ray: bool
+    networks: dict[str, str] = field(default_factory=dict)
+    generations: Count = 0
+    workers: Count = 0
+    threads: Count = 0
+    memory: Count = 0
+    seconds: Amount = 0.0
+    cpu_seconds: Amount = 0.0
+    expansions: Count = 0
+
+    def __str__(self) -> str:
+        words = [f"version {self.version}", f"build {self.build}", f"seed {self.seed}"]
+        if self.workers:
+            words += [f"Ray workers {self.workers}"] if self.on_ray else []
+            words += [f"threads {self.threads}", f"memory {show_size(self.memory)}"]
+        words += [f"{play} network: {origin}" for play, origin in self.networks.items()]
+        words += [f"generations learned {self.generations}" if self.learn else "no learning"] if self.networks else []
+        words += [f"{self.expansions:,} expansions in {show_time(self.seconds)}"]
+        return printable("; ".join(words))
+
+
+@dataclass(frozen=True)
 class Progress:
     """A run. `seconds` and `expansions` are totals over all its sittings.
 
@@ -139,6 +175,8 @@ class Progress:
     # The store that it was run in, if it came with an import.
     imported_from: str | None = None
     least_work_left: Count | None = None
+    # Oldest first. Versions 0.1 and 0.2 recorded none.
+    sittings: list[Sitting] = field(default_factory=list)
 
     @staticmethod
     def from_saved(saved: dict[str, Any]) -> Progress:

@@ -8,13 +8,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, replace
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from sprouts import __version__
 from sprouts.cluster.attempt import Attempt
 from sprouts.cluster.common.errors import InputError, StoreError
 from sprouts.cluster.common.protocol import Setup
@@ -26,6 +26,7 @@ from sprouts.cluster.store import FactTable, RunTable, Store, steering
 from sprouts.cluster.store.records import FACTS
 from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.cluster.workers.pool import LocalPool, Pool
+from sprouts.jobs.common.run_network import Asked, RunNetwork
 from sprouts.jobs.common.settings import Resources, Rules, whole_number
 from sprouts.jobs.common.stopping import preparation_check
 from sprouts.jobs.common.units import shorten
@@ -33,14 +34,15 @@ from sprouts.jobs.common.watch import PROGRESS_SECONDS
 from sprouts.jobs.solving.choice import Retrograde
 from sprouts.jobs.solving.history import History
 from sprouts.jobs.solving.query import Knowledge, recall_each
-from sprouts.jobs.solving.results import LIVE_STATES, Progress, Result, WorkerProgress
+from sprouts.jobs.solving.results import LIVE_STATES, Progress, Result, Sitting, WorkerProgress
 from sprouts.jobs.solving.targets import Target
 from sprouts.jobs.solving.work_left import Evidence, WorkLeft, evidence_in, work_spent
-from sprouts.solver_core import ConflictError
+from sprouts.solver_core import ConflictError, version
 from sprouts.solver_core.games import shared_game
 
 MAX_SEED = 2**63 - 1
 SAVE_SECONDS = 2.0
+NETWORK_SAVE_SECONDS = 60.0
 # Waiting for the disk is most of a tiny run. So one that nobody watches is first saved at this age, or at its end.
 FIRST_SAVE_SECONDS = 0.05
 # The rate shown is over this many of the latest readings.
@@ -57,6 +59,8 @@ class Job(NamedTuple):
     command: str = "solve"
     surfaces: Sequence[int] = ()
     target_limit: float | None = None
+    learn: bool = True
+    network: Asked | None = None
 
     @property
     def title(self) -> str:
@@ -81,6 +85,8 @@ class Job(NamedTuple):
             "rules": asdict(self.rules),
             "nimber": bool(self.nimber),
             "seed": int(self.seed),
+            **({} if self.learn else {"learn": False}),
+            **({"network": self.network.name} if self.network else {}),
         }
         for number, progress in runs.unfinished().items():
             if not progress.get("imported_from") and progress["title"] == self.title and runs.job(number) == saved:
@@ -136,13 +142,18 @@ class Run:
         self._history = History(self._runs, number)
         # Each with the expansions that its history has been told of.
         self._open: dict[Attempt, tuple[Try, int]] = {}
-        self._earlier_expansions = 0
+        # `_sitting` has the totals of the engines before this one.
+        self._sitting = Sitting(time.time(), __version__, version(), int(job.seed), job.learn, resources.uses_ray)
+        earlier = self._runs.progress_of(number)
+        self._earlier_sittings = Progress.from_saved(earlier).sittings if earlier else []
+        self._networks: dict[Rules, RunNetwork] = {}
         # The oldest open target, or else the last to end, and what the store says of its cost.
         self._leader: Target | None = None
         self._evidence: Evidence | None = None
         self._take_up(job.rules)
         self._began = time.monotonic()
         self._next_save = self._next_report = self._began
+        self._next_network_save = self._began + NETWORK_SAVE_SECONDS
         self._first_save = self._began + (0 if on_progress else FIRST_SAVE_SECONDS)
         self._readings = deque([_Reading(self._began, 0)], RATE_READINGS)
         self._progress = Progress(
@@ -158,6 +169,8 @@ class Run:
 
     def __enter__(self) -> Run:
         self._mark_dead_runs()
+        if self._job.network:  # A file must be in the store before the run can be resumed.
+            self._network()
         self._follow_steering()
         if self._on_progress:
             self._save("starting")
@@ -167,6 +180,9 @@ class Run:
         with closing(self._engine):
             if error is None:
                 self._save("stopped" if self.stopped else "finished")
+                self._save_network()
+                for network in () if self.stopped else self._networks.values():
+                    network.finish()
                 self._report()
                 return
             # After a contradiction, any fact that waits to be committed may be the false one.
@@ -174,6 +190,7 @@ class Run:
                 self._table.discard()
             with suppress(StoreError, ConflictError):
                 self._save("stopped" if isinstance(error, KeyboardInterrupt | SystemExit) else "failed")
+                self._save_network()
 
     def solve(self, target: Target) -> Result:
         """If the run is stopped first, this gives what is known so far, and `stopped` is true from then on."""
@@ -219,6 +236,8 @@ class Run:
         if now >= self._first_save and (now >= self._next_save or state != self._progress.state):
             self._follow_steering()
             self._save(state)
+        if now >= self._next_network_save:
+            self._save_network()
         if time.monotonic() >= self._next_report:
             self._report()
         return not self._should_stop()
@@ -244,11 +263,14 @@ class Run:
         for attempt, (each, charged) in self._open.items():
             self._history.charge(attempt.position, self._rules.misere, attempt.expansions - charged)
             self._open[attempt] = each, attempt.expansions
+            if attempt.expansions > charged and self._rules in self._networks:
+                self._network().note_target(attempt.position.text)
 
     def _turn_to(self, rules: Rules) -> None:
         if rules != self._rules:
             self._table.commit()
-            self._earlier_expansions = self._expansions
+            self._save_network()
+            self._sitting = self._measure_sitting()
             self._engine.close()
             self._take_up(rules)
             self._follow_steering()
@@ -264,13 +286,29 @@ class Run:
         if rules.game == "choice":
             self._engine = Retrograde(self._game, self._table, resources.memory or default_memory())
         else:
-            setup = Setup(rules.game, rules.misere, int(self._job.seed), resources.threads, resources.memory)
-            pool = partial(open_pool, setup, resources)
-            self._engine = Driver(self._game, self._table, pool, check_stop=self._check_stop)
+            self._engine = Driver(self._game, self._table, self._open_pool, check_stop=self._check_stop)
+
+    def _open_pool(self) -> Pool:
+        rules, resources, job = self._rules, self._resources, self._job
+        setup = Setup(rules.game, rules.misere, int(job.seed), resources.threads, resources.memory, learns=job.learn)
+        return open_pool(setup, resources, self._network().begin())
+
+    def _network(self) -> RunNetwork:
+        """It is chosen only when a search needs it."""
+        rules = self._rules
+        if rules not in self._networks:
+            self._networks[rules] = RunNetwork(self._store.path, rules, self.number, self._job.network)
+            self._sitting.networks["misere" if rules.misere else "normal"] = self._networks[rules].origin
+        return self._networks[rules]
+
+    def _save_network(self) -> None:
+        if isinstance(self._engine, Driver) and self._engine.trained:
+            self._network().save(self._engine.trained)
+        self._next_network_save = time.monotonic() + NETWORK_SAVE_SECONDS
 
     @property
     def _expansions(self) -> int:
-        return self._earlier_expansions + self._engine.expansions
+        return self._sitting.expansions + self._engine.expansions
 
     def _keep_searching(self) -> bool:
         """The engine calls this only when the store is not enough, and before it starts its workers."""
@@ -328,6 +366,18 @@ class Run:
             moves_settled=moves_settled,
             moves=moves,
             workers=[WorkerProgress(m.hello.host, m.hello.threads, m.expansions, m.memory, n) for n, m in members],
+            sittings=[*self._earlier_sittings, self._measure_sitting()],
+        )
+
+    def _measure_sitting(self) -> Sitting:
+        sitting = replace(self._sitting, seconds=round(time.monotonic() - self._began, 3), expansions=self._expansions)
+        if not isinstance(engine := self._engine, Driver):
+            return sitting
+        workers, threads, memory = map(max, engine.most, (sitting.workers, sitting.threads, sitting.memory))
+        generations = sitting.generations + (engine.trained.generations if engine.trained else 0)
+        cpu = round(sitting.cpu_seconds + engine.cpu_seconds, 3)
+        return replace(
+            sitting, workers=workers, threads=threads, memory=memory, generations=generations, cpu_seconds=cpu
         )
 
     def _work_left(self) -> WorkLeft:
@@ -347,9 +397,10 @@ class Run:
                 self._runs.save_progress(number, {**progress, "state": "interrupted"})
 
 
-def open_pool(setup: Setup, resources: Resources) -> Pool:
+def open_pool(setup: Setup, resources: Resources, weights: bytes | None = None) -> Pool:
+    """Without `weights`, the workers search with the shipped network."""
     if not resources.uses_ray:
-        return LocalPool(setup)
+        return LocalPool(setup, weights)
     from sprouts.cluster.workers.remote_pool import RemotePool  # Most runs need none of what it loads.
 
-    return RemotePool(setup, resources.workers, resources.address)
+    return RemotePool(setup, resources.workers, resources.address, weights)

@@ -1,5 +1,6 @@
 """`solve` and `resume`. Resuming is the ordinary start: the store says what is left to do."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from sprouts.cluster.common.errors import InputError
 from sprouts.cluster.coordinator.goal import Answer
 from sprouts.cluster.store import RunTable, Store
 from sprouts.cluster.store.snapshots import open_with_snapshots
+from sprouts.jobs.common.run_network import Asked, asked_network
 from sprouts.jobs.common.settings import (
     Resources,
     Rules,
@@ -35,6 +37,8 @@ def solve(
     surfaces: Surfaces = None,
     nimber: bool = False,
     seed: int = 0,
+    learn: bool = True,
+    network: str | os.PathLike[str] | None = None,
     target_limit: float | str | None = None,
     db: StorePath = None,
     snapshot: StorePath = None,
@@ -47,6 +51,7 @@ def solve(
 
     With `surfaces`, each target is solved on each. `target_limit` is the time for each target in the first round.
     `snapshot` is a folder, which may be on shared storage, that keeps a copy of the store. A new store starts from it.
+    `network` is a file, "none" or "shipped", to start from in place of the store's. With `learn`, the run trains it.
     """
     should_stop = stop_condition(stop, resources.time_limit)
     limit, several = positive_time("--target-limit", target_limit), surface_list(surfaces, rules)
@@ -59,7 +64,8 @@ def solve(
         return Solution(run=0, finished=False, results=[])
     if all(result.misere for result in results):
         rules = replace(rules, misere=True)
-    job = Job(wanted, rules, nimber, seed, surfaces=several, target_limit=limit)
+    asked = asked_network(network, rules)
+    job = Job(wanted, rules, nimber, seed, surfaces=several, target_limit=limit, learn=bool(learn), network=asked)
     job.check(resources)
     copy = Path(snapshot) if snapshot else None
     with open_with_snapshots(store_path(db), copy) as store:
@@ -71,6 +77,7 @@ def resume(
     run: int | None = None,
     resources: Resources = Resources(),
     *,
+    learn: bool = True,
     target_limit: float | str | None = None,
     db: StorePath = None,
     snapshot: StorePath = None,
@@ -79,7 +86,10 @@ def resume(
     on_early: OnResult | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Solution:
-    """Continue a run with its saved targets and rules: by default the latest unfinished `solve`, else the latest."""
+    """Continue a run with its saved targets and rules: by default the latest unfinished `solve`, else the latest.
+
+    It learns unless it was asked not to, or `learn` is false for this sitting.
+    """
     should_stop = stop_condition(stop, resources.time_limit)
     limit = positive_time("--target-limit", target_limit)
     path, copy = store_path(db), Path(snapshot) if snapshot else None
@@ -95,6 +105,8 @@ def resume(
             return Solution(chosen.run, finished=False, results=[])
         limit = limit or chosen.target_limit
         job = Job(wanted, rules, saved["nimber"], saved["seed"], chosen.command, chosen.surfaces, limit)
+        asked = Asked(saved["network"]) if "network" in saved else None
+        job = job._replace(learn=bool(learn) and saved.get("learn", True), network=asked)
         sitting = Run(store, chosen.run, job, resources, should_stop, on_progress, copy)
         return Batch(sitting, wanted, results, on_result, on_early).solve()
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from sprouts import jobs
 from sprouts.cluster.store import FactTable, Store, snapshots
-from sprouts.cluster.store.throttle import Throttle, affordable_rate
+from sprouts.cluster.store.throttle import EXPANSIONS_PER_SECOND, Throttle, affordable_rate
 from sprouts.solver_core import Fact, Flag, pack_facts
 
 OFFERED, OFFERS = 100_000, 20
@@ -79,7 +79,7 @@ def store(db: Path, given: argparse.Namespace) -> None:
         opened.keeps_journal = True
 
         def take(packed: bytes) -> None:
-            throttle.store(packed, throttle.threads, table)
+            throttle.store(packed, throttle.threads * EXPANSIONS_PER_SECOND, table)
             table.commit()
 
         def index(count: int) -> None:

@@ -85,6 +85,8 @@ class VirtualPool:
     With `machine_cores`, all the threads share that many cores, as they do in a real run on a small machine.
     """
 
+    trained, learner_seconds = None, 0.0
+
     def __init__(self, setup: Setup, workers: int, costs: Costs, machine_cores: int | None = None) -> None:
         charges = [costs.expansion, costs.move, costs.misere_child, costs.surveyed_option]
         self.simulator = Simulator(charges, max(1, (machine_cores or 2**16 * workers) // workers), costs.time_slice)

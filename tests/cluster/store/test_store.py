@@ -11,7 +11,7 @@ import pytest
 from sprouts import jobs
 from sprouts.cluster.store import FactTable, Feed, RunTable, Store, environment, feed, folder, records
 from sprouts.cluster.store.access import opening
-from sprouts.cluster.store.throttle import Throttle
+from sprouts.cluster.store.throttle import EXPANSIONS_PER_SECOND, Throttle
 from sprouts.solver_core import Fact, Game, masks, pack_facts, unpack_facts
 
 
@@ -143,7 +143,7 @@ def test_many_threads_append_what_the_index_cannot_take_and_it_is_fed_after_the_
     with Store(db, write=True) as store:
         table, throttle = FactTable(store, "sprouts", False), Throttle()
         throttle.threads = 256
-        indexed = throttle.store(pack_facts(facts), 25, table)
+        indexed = throttle.store(pack_facts(facts), 25 * EXPANSIONS_PER_SECOND, table)
         table.commit()
         assert 100 < table.count() == len(indexed) < 1_000
         assert throttle.least_stored_work < throttle.min_work

@@ -64,9 +64,9 @@ def test_two_workers_solve_the_starts_and_stay_on_loopback(sprouts, db, tmp_path
     assert sum(result["expansions"] for result in sprouts.json("solve", "1-14", "--workers", 2)) == 0
 
 
-def actors(process):
+def actors(process, kind="RemoteWorker"):
     children = psutil.Process(process.pid).children(recursive=True)
-    return [child for child in children if is_running(child) and "RemoteWorker" in " ".join(child.cmdline()[:1])]
+    return [child for child in children if is_running(child) and kind in " ".join(child.cmdline()[:1])]
 
 
 def is_running(process):
@@ -149,3 +149,18 @@ def test_a_private_ray_is_closed_to_other_users_and_the_loss_of_its_head_saves(s
     assert [(run.state, run.targets_done) for run in jobs.status(tmp_path / "copy")] == [("stopped", 1)]
     assert not folder.exists()
     wait_for(lambda: not any(map(is_running, family)))
+
+
+@pytest.mark.slow
+def test_a_learner_of_its_own_trains_for_the_workers_and_its_loss_is_survived(sprouts, db):
+    def generations():
+        return sum(run.sittings[-1].generations for run in jobs.status(db))
+
+    process = sprouts.start("solve", 3, ENDLESS, "--workers", 2, "--memory", "1G", "--network", "none", "--json")
+    assert outcomes(process, 1) == ["win"]
+    before = wait_for(generations)
+    wait_for(lambda: actors(process, "RemoteLearner"))[0].kill()
+    assert "the search goes on" in next(line for line in process.stderr if "the learner" in line)
+    wait_for(lambda: generations() > before)
+    assert_ends_cleanly(sprouts, process, signal.SIGINT, 75)
+    assert [(each.generation, each.started_from) for each in jobs.networks(db)] == [(generations(), "none")]

@@ -157,7 +157,7 @@ class UnreliablePool:
 
 @pytest.mark.parametrize("seed", range(3))
 def test_workers_that_die_or_come_late_still_build_a_valid_proof(export, monkeypatch, seed):
-    monkeypatch.setattr(building, "open_pool", lambda setup, _: UnreliablePool(setup, Random(seed)))
+    monkeypatch.setattr(building, "open_pool", lambda setup, *_: UnreliablePool(setup, Random(seed)))
     monkeypatch.setattr(building, "ENTRIES_PER_THREAD", 2)
     proved, _ = export(["1-11"], resources=jobs.Resources(threads=2, memory=64 << 20))
     assert [claim.outcome for claim in proved.claims] == start_outcomes(11)
