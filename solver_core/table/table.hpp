@@ -56,6 +56,13 @@ public:
         for (const auto& shard : shards_) shard->for_each(visit);
     }
 
+    // Shard k of n has the entries whose hashes, by their top 24 bits, lie in the k-th n-th of the range.
+    [[nodiscard]] size_t shards() const { return shards_.size(); }
+    template <class Visit>
+    void for_each_in(size_t shard, Visit visit) const {
+        shards_[shard]->for_each(visit);
+    }
+
     void list_locks(Locks& locks) const;
     [[nodiscard]] size_t bytes_used() const;
     // How often a shard has dropped entries. Until one has, pointers to entries stay valid.
