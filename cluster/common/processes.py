@@ -4,6 +4,8 @@ import importlib.util
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 # Each of these asks a command to save and stop. A scheduler or a closing terminal sends one to every process of a job.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGHUP)
@@ -16,14 +18,21 @@ def python_command(module: str, function: str, *arguments: object) -> list[str]:
     return [sys.executable, "-c", code, *map(str, arguments)]
 
 
-def start_helper(module: str, function: str, *arguments: object) -> "subprocess.Popen[bytes]":
-    """Run a function that stop signals cannot reach. Its standard input reaches its end when we close it, or die."""
-    command = python_command(module, function, *arguments)
-    pipe, before = subprocess.PIPE, signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+@contextmanager
+def shielded(signals: Sequence[int] = STOP_SIGNALS) -> Iterator[None]:
+    """These signals cannot reach a process that is started meanwhile, or any that it starts, whatever its handlers."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, signals)
     try:
-        return subprocess.Popen(command, stdin=pipe, stdout=subprocess.DEVNULL, stderr=pipe, start_new_session=True)
+        yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def start_helper(module: str, function: str, *arguments: object) -> "subprocess.Popen[bytes]":
+    """Run a function that stop signals cannot reach. Its standard input reaches its end when we close it, or die."""
+    command, pipe = python_command(module, function, *arguments), subprocess.PIPE
+    with shielded():
+        return subprocess.Popen(command, stdin=pipe, stdout=subprocess.DEVNULL, stderr=pipe, start_new_session=True)
 
 
 def last_words(output: str, status: int | None) -> str:

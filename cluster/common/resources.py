@@ -1,6 +1,7 @@
-"""The CPUs and memory that this process may use: the machine's, less what affinity, cgroups and ulimit take away."""
+"""The CPUs and memory that this process may use: the machine's, less what affinity, cgroups, ulimit and SLURM take."""
 
 import math
+import os
 import resource
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,10 @@ MEMORY_SHARE = 0.5
 ADDRESS_SPACE_SHARE = 1 / 3
 # What Ray itself takes in each worker's process.
 RAY_WORKER_BYTES = 115 << 20
+# A node's workers have most of what SLURM gives it. The rest is for Ray, the coordinator and the store's page cache.
+RESERVED_BYTES, JOB_SHARE, LEAST_JOB_SHARE = 1536 << 20, 0.8, 0.25
+# The variable by which `sprouts node` tells its workers how much that is.
+NODE_MEMORY = "SPROUTS_NODE_MEMORY"
 
 
 def usable_cpus() -> int:
@@ -29,15 +34,30 @@ def usable_cpus() -> int:
 
 def default_memory(ray_workers: int = 0) -> int:
     """A safe bound for this process, or for each of this many Ray workers on this host."""
-    size = min([psutil.virtual_memory().available, *_free_in_cgroups()]) * MEMORY_SHARE
+    size = min([psutil.virtual_memory().available, _job_memory() or math.inf, *_free_in_cgroups()]) * MEMORY_SHARE
     if ray_workers:
         size = size / ray_workers - RAY_WORKER_BYTES
+    if is_allotted := ray_workers and NODE_MEMORY in os.environ:
+        size = (int(os.environ[NODE_MEMORY]) - (ray_workers - 1) * RAY_WORKER_BYTES) / ray_workers
     address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
     if address_space != resource.RLIM_INFINITY:
         size = min(size, (address_space - psutil.Process().memory_info().vms) * ADDRESS_SPACE_SHARE)
     # The memory has a part in the course of a search, so small changes in what is free should not change it.
     whole = max(MIN_MEMORY, int(size))
-    return whole - whole % (1 << whole.bit_length() - 3)
+    return whole if is_allotted else whole - whole % (1 << whole.bit_length() - 3)
+
+
+def node_settings() -> dict[str, str]:
+    """For the environment of a node's workers."""
+    size = _job_memory()
+    return {NODE_MEMORY: str(int(max(size * LEAST_JOB_SHARE, (size - RESERVED_BYTES) * JOB_SHARE)))} if size else {}
+
+
+def _job_memory() -> int:
+    """What a SLURM job has on this host, or 0 if that is not limited."""
+    names = "SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU", "SLURM_CPUS_ON_NODE"
+    whole, each, cpus = (int(os.environ.get(name) or 0) for name in names)
+    return (whole or each * cpus) << 20
 
 
 def _free_in_cgroups() -> Iterator[int]:

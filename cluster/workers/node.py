@@ -23,19 +23,23 @@ LEAVING_SECONDS = 1.0
 VITAL_PROCESSES = ("raylet", "gcs_server")
 
 
-def run(options: Sequence[str], stop: Flag) -> None:
-    """Returns when `stop` is set, and raises if the node ends by itself. `options` are those of `ray start`."""
+def run(options: Sequence[str], stop: Flag, ignored: Sequence[int]) -> None:
+    """Returns when `stop` is set, and raises if the node ends by itself.
+
+    `options` are those of `ray start`. The `ignored` signals do not reach Ray's processes.
+    """
     given = _parse(options)
     listen_address = _listen_address(given)
     ray_settings.allow_many_open_files()
-    with closing(RayProcess("sprouts-node-")) as ray:
+    with closing(RayProcess("sprouts-node-", ignored)) as ray:
         # Ray would count the machine's CPUs and take a third of its memory, whatever a scheduler has allotted.
         defaults = [f"--num-cpus={resources.usable_cpus()}", "--num-gpus=0", "--include-log-monitor=false"]
         defaults += [f"--object-store-memory={ray_settings.OBJECT_STORE_BYTES}", f"--temp-dir={ray.folder / 'ray'}"]
         defaults += ["--include-dashboard=false", "--no-monitor"] if given.head else []
         # Where an option is given twice, Ray takes the last.
         arguments = [*defaults, f"--node-ip-address={listen_address}", *options]
-        process = ray.start("start_node", arguments, ray_settings.for_node(listen_address, ray.folder))
+        settings = ray_settings.for_node(listen_address, ray.folder) | resources.node_settings()
+        process = ray.start("start_node", arguments, settings)
         _watch(process, stop)
         process.terminate()
         with suppress(subprocess.TimeoutExpired):
@@ -58,8 +62,12 @@ def _listen_address(given: argparse.Namespace) -> str:
             address = ray_settings.own_address(host)
         except OSError as error:
             raise InputError(f"--node-ip-address {host} is not an address of this host: {error.strerror}") from error
-        if ipaddress.ip_address(address.removeprefix("::ffff:")).is_unspecified:
+        kind = ipaddress.ip_address(address.removeprefix("::ffff:"))
+        if kind.is_unspecified:
             raise InputError(f"--node-ip-address {host} would listen on every interface: give {_choices()}")
+        # Debian gives a host's own name the address 127.0.1.1.
+        if kind.is_loopback and host not in (address, "localhost"):
+            raise InputError(f"--node-ip-address {host} is {address}, which no other host can reach: give {_choices()}")
         return address
     if given.head:
         raise InputError(f"a head needs --node-ip-address, the address at which it listens: give {_choices()}")

@@ -28,9 +28,14 @@ KILL_SECONDS = 0.5
 
 
 class RayProcess:
-    """Call `start` once, and `close` in the end."""
+    """Call `start` once, and `close` in the end.
 
-    def __init__(self, prefix: str) -> None:
+    A scheduler signals every process of a job at once, but a stopping run still needs its workers. So the signals in
+    `shield` cannot reach Ray.
+    """
+
+    def __init__(self, prefix: str, shield: Sequence[int] = processes.STOP_SIGNALS) -> None:
+        self._shield = shield
         start = os.fsencode(Path(tempfile.gettempdir(), prefix))
         # A library is preloaded from the folder, and the loader takes a space or a colon for a separator.
         is_usable = len(start) + RANDOM_LETTERS <= MOST_FOLDER_LENGTH and not set(start) & set(b" :")
@@ -42,13 +47,14 @@ class RayProcess:
         self, function: str, arguments: Sequence[str], settings: Mapping[str, str], **streams: Any
     ) -> "subprocess.Popen[bytes]":
         """Call a function of `ray_pool` with these arguments, and these settings in its environment."""
-        self._child = subprocess.Popen(
-            processes.python_command("sprouts.cluster.workers.ray_pool", function, *arguments),
-            env={**os.environ, **settings},
-            stdin=subprocess.DEVNULL,
-            start_new_session=True,
-            **streams,
-        )
+        with processes.shielded(self._shield):
+            self._child = subprocess.Popen(
+                processes.python_command("sprouts.cluster.workers.ray_pool", function, *arguments),
+                env={**os.environ, **settings},
+                stdin=subprocess.DEVNULL,
+                start_new_session=True,
+                **streams,
+            )
         assert self._reaper.stdin is not None
         with suppress(BrokenPipeError):
             os.write(self._reaper.stdin.fileno(), b"%d" % self._child.pid)

@@ -27,8 +27,12 @@ _ALWAYS = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     # Ray would answer a scheduler's SIGTERM with a stack trace.
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
+    # gRPC would note each connection that a stopping head closes.
+    "GRPC_VERBOSITY": "ERROR",
     # Ray would run workers at a priority so low that any other job on the host starves them.
     "RAY_worker_niceness": "0",
+    # Ray would kill workers when the whole host is short of memory, whoever uses it. Each keeps to its own bound.
+    "RAY_memory_monitor_refresh_ms": "0",
     # A stopped node would wait for its worker to finish, which it never does.
     "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S": "0",
 }

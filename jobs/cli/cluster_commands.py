@@ -1,6 +1,7 @@
 """The commands that look after a store and a cluster: `db`, `node` and `template`."""
 
 import json
+import signal
 
 import click
 
@@ -47,10 +48,14 @@ def node(arguments: tuple[str, ...]) -> None:
     use. It listens only at its --node-ip-address, which a head must give. Every node needs the same token in
     RAY_AUTH_TOKEN or ~/.ray/auth_token.
     """
+    # A node that is started with SIGTERM ignored goes on ignoring it, as it does SIGHUP under nohup.
+    ignored = [signal.SIGTERM] if signal.getsignal(signal.SIGTERM) == signal.SIG_IGN else []
     stop = flag_on_signals()
+    for number in ignored:
+        signal.signal(number, signal.SIG_IGN)
     from sprouts.cluster.workers.node import run
 
-    run(arguments, stop)
+    run(arguments, stop, ignored)
 
 
 @click.command(epilog=examples("template slurm >slurm.sbatch", "template kuberay >kuberay.yaml"))

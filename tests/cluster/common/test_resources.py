@@ -40,6 +40,29 @@ def test_the_default_allows_for_what_ray_takes_in_each_worker(cgroup):
     assert 1536 * MIB < 8 * (hello.memory + 115 * MIB) <= 2048 * MIB
 
 
+def node_memory(monkeypatch, workers=1, **job):
+    """For each worker of a node that is started in this SLURM job."""
+    with monkeypatch.context() as patches:
+        for name, value in job.items():
+            patches.setenv(f"SLURM_{name}", str(value))
+        for name, value in resources.node_settings().items():
+            patches.setenv(name, value)
+        return Worker().set_up(Setup("sprouts", False, 0, 1, None, neighbours=workers)).memory // MIB
+
+
+def test_a_slurm_nodes_workers_share_most_of_its_memory_and_more_is_never_less(cgroup, monkeypatch):
+    sizes = [node_memory(monkeypatch, MEM_PER_NODE=size) for size in (1024, 2234, 2235, 4096, 4097, 11_776)]
+    assert sizes == [256, 558, 559, 2048, 2048, 8192]
+    assert node_memory(monkeypatch, MEM_PER_CPU=1024, CPUS_ON_NODE=4) == 2048
+    assert node_memory(monkeypatch, workers=2, MEM_PER_NODE=4096) == (2048 - 115) // 2
+    assert node_memory(monkeypatch, MEM_PER_NODE=0) == node_memory(monkeypatch) == 1792
+
+
+def test_any_other_command_in_a_slurm_job_takes_half_of_its_memory(cgroup, monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "1024")
+    assert resources.default_memory() == 512 * MIB
+
+
 # A child's peak starts at that of its parent, so a small process of our own starts the command.
 PEAK = """
 import resource, subprocess, sys

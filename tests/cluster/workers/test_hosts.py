@@ -139,6 +139,12 @@ def test_no_node_listens_on_every_interface(sprouts, network, options, message):
     assert re.search(message, sprouts.finish(node, 2)[1])
 
 
+def test_a_head_refuses_a_name_that_only_its_own_host_can_reach(sprouts, network, tmp_path):
+    (tmp_path / "hosts").write_text("127.0.1.1 first\n")
+    network.head.shell(f"mount --bind {tmp_path}/hosts /etc/hosts")
+    assert re.search("127.0.1.1.*10.77.0.1", sprouts.refusal("node", "--head", "--node-ip-address", "first"))
+
+
 def test_a_node_needs_the_token(forked, tmp_path):
     forked.env = {"HOME": str(tmp_path)}
     assert "RAY_AUTH_TOKEN" in forked.refusal("node", "--head", "--node-ip-address", "127.0.0.1")

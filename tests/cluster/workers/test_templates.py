@@ -1,88 +1,96 @@
-"""The templates, and the SLURM script against stand-ins for SLURM's commands."""
+"""The templates, and the SLURM script's decisions, for which it needs no SLURM. test_slurm.py has the real one."""
 
 import os
-import shlex
 import signal
 import subprocess
 import sys
-from datetime import datetime, timedelta
+import time
 
 import pytest
 
-from hosts import HEAD_IP
 from sprouts import jobs
-from support import COMMAND, ENDLESS, PATIENCE, ROOT, wait_for
+from support import PATIENCE, ROOT, wait_for
 
 JOB = 1265
 SCONTROL = """#!/bin/sh
 case "$1 $2" in
-    "show node") echo "NodeName=$3 NodeAddr=$HEAD_IP NodeHostName=$3" ;;
+    "show node") echo "NodeName=$3 CPUTot=8 ThreadsPerCore=1" ;;
+    "show config") echo " KillWait   = 6 sec" ;;
     "show job") cat job ;;
-    *) echo "$*" >>requests ;;
+    *) echo "$*" sprouts-*-???? >>requests; sed -i "s/Restarts=[0-9]*/Restarts=99/" job ;;
 esac
 """
-# A node only listens. A run ends with the status in the file `status`, or at a signal unless `slow` exists.
-SPROUTS = f"""#!{sys.executable}
-import pathlib, signal, socket, sys, time
+# A node only listens. A run ends with $STATUS after $DELAY, or at a signal unless it is $SLOW.
+SPROUTS = f"""#!{sys.executable} -S
+import os, signal, socket, sys, time
+if sys.argv[1] == "status":
+    sys.exit(print('{{"expansions": %s}}' % os.environ["SAVED"]))
 if sys.argv[1] == "node":
     server = socket.create_server(("127.0.0.1", int(sys.argv[sys.argv.index("--port") + 1])))
     signal.pause()
-signal.signal(signal.SIGTERM, lambda *_: pathlib.Path("slow").exists() or sys.exit(75))
-pathlib.Path("arguments").write_text(" ".join(sys.argv))
-while not (pathlib.Path("status").exists() and pathlib.Path("status").read_text()):
-    time.sleep(0.05)
-sys.exit(int(pathlib.Path("status").read_text()))
+signal.signal(signal.SIGTERM, signal.SIG_IGN if "SLOW" in os.environ else lambda *_: sys.exit(75))
+os.mkdir(sys.argv[sys.argv.index("--db") + 1])
+print(*sys.argv, file=open("arguments", "w"), flush=True)
+time.sleep(float(os.environ.get("DELAY", 0)) if "STATUS" in os.environ else 300)
+sys.exit(int(os.environ["STATUS"]))
 """
 
 
-class Slurm:
-    """Runs the script in a folder, through whose files the stand-ins are told what to do."""
+class Script:
+    """Runs sittings of a one-node job in a folder."""
 
-    def __init__(self, folder):
-        self.folder, self.process = folder, None
+    def __init__(self, folder, prefix):
+        self.folder, self.prefix, self.process, self.sittings = folder, prefix, None, 0
         (folder / "bin").mkdir()
-        self.install("scontrol", SCONTROL)
-        self.install("sprouts", SPROUTS)
-        self.set_job("RUNNING")
-        self.env = {"PATH": f"{folder}/bin:{os.environ['PATH']}", "HEAD_IP": "127.0.0.1", "SPROUTS_SCRATCH": folder}
+        # Its waits are cut short.
+        programs = {"scontrol": SCONTROL, "sprouts": SPROUTS, "srun": "", "sleep": "#!/bin/sh\nexec /bin/sleep 0.02"}
+        for name, text in programs.items():
+            (folder / "bin" / name).write_text(text)
+            (folder / "bin" / name).chmod(0o755)
+        self.env = {"PATH": f"{folder}/bin:{os.environ['PATH']}", "SPROUTS_SCRATCH": folder, "SAVED": "0"}
         self.env |= {"SLURM_JOB_ID": str(JOB), "SLURM_SUBMIT_DIR": folder, "SLURMD_NODENAME": "first"}
-        self.env |= {"SLURM_JOB_NUM_NODES": "1", "SLURM_CPUS_ON_NODE": "1", "SLURM_MEM_PER_NODE": "1024"}
+        self.env |= {"SLURM_JOB_NUM_NODES": "1", "SLURM_CPUS_ON_NODE": "1", "SLURM_CPUS_PER_TASK": "1"}
 
-    def install(self, name, text):
-        (self.folder / "bin" / name).write_text(text)
-        (self.folder / "bin" / name).chmod(0o755)
+    def set_job(self, used=0, limit=3600, **fields):
+        start = int(time.time()) - used
+        usual = {"JobState": "RUNNING", "Reason": "None", "Requeue": 1, "Restarts": self.sittings - 1}
+        usual |= {"StartTime": start, "EndTime": start + limit, "PreemptTime": "None"}
+        (self.folder / "next").write_text("".join(f" {name}={value}" for name, value in (usual | fields).items()))
+        (self.folder / "next").replace(self.folder / "job")
 
-    def set_job(self, state, seconds_left=300, reason="None", preempted="None"):
-        end = (datetime.now() + timedelta(seconds=seconds_left)).isoformat(timespec="seconds")
-        fields = f"JobState={state} Reason={reason}\n EndTime={end}\n PreemptEligibleTime={end} PreemptTime={preempted}"
-        (self.folder / "job").write_text(f"JobId={JOB}\n {fields}\n")
+    def start(self, *arguments, job=None, **env):
+        env = self.env | env | {"SLURM_RESTART_COUNT": str(self.sittings)}
+        self.sittings += 1
+        self.set_job(**job or {})
+        for name in ("requests", "arguments"):
+            (self.folder / name).write_text("")
+        command = [*self.prefix, "env", "-C", self.folder, ROOT / "scripts/slurm.sbatch", "53", *arguments]
+        self.process = subprocess.Popen(command, env=env, start_new_session=True)
+        return self
 
-    def start(self, *arguments, prefix=()):
-        command = [*prefix, "env", "-C", self.folder, ROOT / "scripts/slurm.sbatch", *map(str, arguments)]
-        self.process = subprocess.Popen(command, env=self.env, start_new_session=True)
-
-    def read(self, name):
-        return (self.folder / name).read_text() if (self.folder / name).exists() else ""
+    def arguments(self):
+        return wait_for(lambda: (self.folder / "arguments").read_text().split())
 
     def finish(self):
-        """The script's status, and how often it has requeued the job."""
-        return self.process.wait(PATIENCE), self.read("requests").count(f"requeue {JOB}\n")
+        """The script's status, and whether it has requeued the job."""
+        return self.process.wait(PATIENCE), bool(self.requests())
+
+    def requests(self):
+        """Each is followed by the live stores that there were at the time."""
+        return (self.folder / "requests").read_text().replace(" sprouts-*-????", "").splitlines()
+
+    def has_live_store(self):
+        return bool(list(self.folder.glob(f"sprouts-{JOB}-*")))
 
 
 @pytest.fixture
-def slurm(tmp_path):
-    slurm = Slurm(tmp_path)
-    yield slurm
-    if slurm.process.poll() is None:
-        os.killpg(slurm.process.pid, signal.SIGKILL)
-        slurm.process.wait()
-
-
-@pytest.fixture
-def running(slurm):
-    slurm.start(53)
-    wait_for(lambda: slurm.read("arguments"))
-    return slurm
+def script(tmp_path, network):
+    """On a host of its own, since the script looks for a free port."""
+    script = Script(tmp_path, network.head.prefix)
+    yield script
+    if script.process.poll() is None:
+        os.killpg(script.process.pid, signal.SIGKILL)
+        script.process.wait()
 
 
 @pytest.mark.parametrize(("name", "file"), [("slurm", "slurm.sbatch"), ("kuberay", "kuberay.yaml")])
@@ -101,66 +109,71 @@ def test_each_kuberay_container_raises_its_limit_of_open_files():
 
 
 @pytest.mark.parametrize(
-    ("options", "status", "requeues"), [([], 0, 0), ([], 1, 0), ([], 75, 1), (["--time-limit", "1h"], 75, 0)]
+    ("options", "status", "requeued"),
+    [([], 0, False), ([], 1, False), ([], 75, True), ([], 137, True), (["--time-limit", "1h"], 75, False)],
 )
-def test_a_run_that_ends_by_itself_is_requeued_only_if_it_lost_its_head(slurm, options, status, requeues):
-    (slurm.folder / "status").write_text(str(status))
-    slurm.start(53, *options)
-    assert slurm.finish() == (status, requeues)
-    assert bool(list(slurm.folder.glob(f"sprouts-{JOB}-*"))) == (status == 1)
+def test_a_run_that_ends_by_itself_is_requeued_if_it_lost_its_head_or_was_killed(script, options, status, requeued):
+    assert script.start(*options, STATUS=str(status)).finish() == (status, requeued)
+    assert script.has_live_store() == (status == 1)
 
 
-def test_a_job_has_its_own_snapshot_and_a_port_that_ray_does_not_reserve(running):
-    words = running.read("arguments").split()
-    assert words[words.index("--snapshot") + 1] == f"{running.folder}/sprouts-{JOB}.db"
-    assert 20_000 <= int(words[words.index("--address") + 1].partition(":")[2]) < 32_768
+@pytest.mark.parametrize("given", [[], ["--snapshot", "my copy"], ["--snapshot=my copy"]], ids=str)
+def test_the_script_gives_no_option_that_clashes_with_the_users(script, given):
+    words = " ".join(script.start("--memory", "1G", *given, SLURM_MEM_PER_NODE="4096").arguments())
+    assert words.count("--memory") == 1
+    assert f"--snapshot {'my copy' if given else f'{script.folder}/sprouts-{JOB}.db'} 53" in words
 
 
-@pytest.mark.slow
+@pytest.mark.parametrize("option", ["--db=mine", "--address"])
+def test_an_option_that_cannot_hold_is_refused_at_once(script, option):
+    assert script.start(option).finish() == (2, False)
+
+
 @pytest.mark.parametrize(
-    ("number", "job"),
+    ("job", "stops"),
     [
-        (signal.SIGUSR1, {"state": "RUNNING", "seconds_left": 31}),
-        (signal.SIGTERM, {"state": "COMPLETING", "reason": "TimeLimit"}),
-        (signal.SIGTERM, {"state": "RUNNING", "preempted": "2030-01-01T00:00:00"}),
-        (signal.SIGTERM, {"state": "COMPLETING", "preempted": "2030-01-01T00:00:00"}),
+        ({"limit": 240, "used": 100}, False),
+        ({"limit": 240, "used": 181}, True),
+        ({"limit": 86_400, "used": 86_000}, False),
+        ({"limit": 86_400, "used": 86_101}, True),
+        ({"EndTime": "Unknown"}, False),
+        ({"EndTime": "Unknown", "PreemptTime": 1}, True),
     ],
-    ids=["near the limit", "at the limit", "pre-empted with grace", "pre-empted"],
+    ids=str,
 )
-def test_the_job_is_requeued_while_a_slow_last_snapshot_goes_on(running, number, job):
-    (running.folder / "slow").touch()
-    running.set_job(**job)
-    running.process.send_signal(number)
-    wait_for(lambda: running.read("requests"))
-    assert running.process.poll() is None
-    (running.folder / "status").write_text("75")
-    assert running.finish() == (75, 1)
+def test_the_run_stops_only_near_the_limit_and_is_cleared_away_before_the_requeue(script, job, stops):
+    assert script.start(job=job, STATUS="0", DELAY="300" if stops else "0.3").finish()[1] == stops
+    assert script.requests() == [f"requeue {JOB}"] * stops
 
 
-@pytest.mark.parametrize("state", ["CANCELLED", "COMPLETING"])
-def test_a_cancelled_job_is_not_requeued(running, state):
-    running.set_job(state)
-    running.process.terminate()
-    assert running.finish() == (75, 0)
+@pytest.mark.parametrize(
+    ("job", "requeued", "goes_on"),
+    [
+        ({"Reason": "TimeLimit"}, True, True),
+        ({"PreemptTime": 1}, True, True),
+        ({"Restarts": 1}, False, True),
+        ({}, False, False),
+    ],
+    ids=["the limit", "a pre-emption that cancels", "one that requeues", "scancel"],
+)
+def test_a_last_snapshot_that_outlasts_the_job_is_cut_short(script, job, requeued, goes_on):
+    script.start(SLOW="1").arguments()
+    script.set_job(JobState="COMPLETING", **job)
+    script.process.terminate()
+    assert script.finish() == (137, requeued)
+    assert len(script.requests()) == requeued
+    assert script.has_live_store() != goes_on
 
 
-@pytest.mark.slow
-def test_a_job_on_two_hosts_saves_at_the_warning_and_is_requeued(slurm, network):
-    other, snapshot = network.add_host(), slurm.folder / f"sprouts-{JOB}.db"
-    slurm.install("sprouts", f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n')
-    enter = f"nsenter --target={other.holder.pid} --net --mount"
-    slurm.install("srun", f'#!/bin/bash\nwhile [[ $1 == --* ]]; do shift; done\nexec {enter} "$@"\n')
-    slurm.env = network.env | slurm.env | {"HEAD_IP": HEAD_IP, "SLURM_JOB_NUM_NODES": "2"}
-    slurm.start(9, ENDLESS, prefix=network.head.prefix)
+def test_the_job_is_given_up_after_three_sittings_that_save_nothing_and_were_not_preempted(script):
+    (script.folder / f"sprouts-{JOB}.db").mkdir()
+    for saved, job in [("0", {}), ("0", {}), ("7", {}), ("7", {"PreemptTime": 1}), ("7", {}), ("7", {})]:
+        assert script.start(job=job, SAVED=saved, STATUS="75").finish() == (75, True)
+    assert script.start(SAVED="7", STATUS="75").finish() == (1, False)
 
-    def has_two_workers():
-        assert slurm.process.poll() is None
-        stores = slurm.folder.glob(f"sprouts-{JOB}-*/db")
-        return any(len(run.workers) == 2 and run.targets_done for db in stores for run in jobs.status(db))
 
-    wait_for(has_two_workers)
-    slurm.process.send_signal(signal.SIGUSR1)
-    assert slurm.finish() == (75, 1)
-    assert [(run.state, run.targets_done) for run in jobs.status(snapshot)] == [("stopped", 1)]
-    wait_for(lambda: not other.listening() and not list(network.folder.iterdir()))
-    other.shell(f'test -z "$(ls {network.folder})"')
+def test_a_job_that_asked_for_no_cpus_asks_once_for_whole_nodes(script):
+    del script.env["SLURM_CPUS_PER_TASK"]
+    script.start(STATUS="0").finish()
+    assert script.requests() == [f"requeue {JOB}", f"update job {JOB} MinCPUsNode=8"]
+    assert script.start(STATUS="0").finish() == (0, False)
