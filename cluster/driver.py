@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from sprouts.cluster.attempt import Attempt
 from sprouts.cluster.common.errors import ClusterError, HeadLost
-from sprouts.cluster.common.protocol import Hello, Lease, Report, build_id
+from sprouts.cluster.common.protocol import Lease
 from sprouts.cluster.coordinator import events
 from sprouts.cluster.coordinator.coordinator import Coordinator
 from sprouts.cluster.coordinator.outline import Branch
@@ -20,18 +20,16 @@ from sprouts.cluster.coordinator.policy import Policy
 from sprouts.cluster.coordinator.pursuit import Pursuit
 from sprouts.cluster.coordinator.steering import Wish
 from sprouts.cluster.store import FactTable, Feed
-from sprouts.cluster.store.outlines import BRANCHES, TABLES, SavedOutline
+from sprouts.cluster.store.files.checkpoint import Checkpoint
+from sprouts.cluster.store.outlines import SavedOutline
 from sprouts.cluster.store.throttle import Throttle
+from sprouts.cluster.workers.checkpointing import Checkpointing, Member
 from sprouts.cluster.workers.pool import Pool
 from sprouts.cluster.workers.relay import Relay
+from sprouts.cluster.workers.scheduler import Scheduler
 from sprouts.cluster.workers.trainer import Trained
-from sprouts.solver_core import Game, masks, pack_facts
+from sprouts.solver_core import Game, masks, pack_facts, sort_out
 
-POLL_SECONDS = 0.1
-# How long a halted run waits for its workers' last facts.
-GRACE_SECONDS = 1.5
-# And then for a table.
-TABLE_SECONDS = 1.0
 # Leases are kept to this many expansions a thread until the worker has the stored facts, or it would prove them again.
 FEEDING_BUDGET = 2_000
 # With several workers, leases are short. So we commit once this many facts wait, or workers would idle meanwhile.
@@ -39,24 +37,8 @@ SHORT_COMMIT_FACTS = 512
 OUTLINE_SECONDS = 2.0
 # Of the coordinator's own facts, for each worker. A target makes a few batches.
 RELAYED_BATCHES = 256
-# A stopped run saves this much of a lone worker's table, if that is small enough to sift at once. A larger one has
-# filled during a long sitting, beside which little is lost.
-SAVED_TABLE_BYTES, MOST_SIFTED_BYTES = 24 << 20, 2 << 30
-# A saved table is copied several times on its way. So a worker gets it only if it is no larger than these bytes and
-# this share of the worker's memory.
-SMALL_TABLE_BYTES, TABLE_SHARE = 8 << 20, 1 / 16
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class Member:
-    """A live worker."""
-
-    hello: Hello
-    feed: Feed
-    expansions: int = 0
-    memory: int = 0
 
 
 @dataclass
@@ -67,8 +49,6 @@ class _Open:
     pursuit: Pursuit
     began: float
     outline: SavedOutline[Branch]
-    # By the build that saved it, since no other can read it.
-    table: SavedOutline[tuple[str, bytes]]
 
 
 class Driver:
@@ -82,6 +62,7 @@ class Driver:
         policy: Policy | None = None,
         check_stop: Callable[[], None] = lambda: None,
         clock: Callable[[], float] = time.monotonic,
+        run: int = 1,
     ) -> None:
         self.members: dict[int, Member] = {}
         self.expansions = self.reports = 0
@@ -89,11 +70,15 @@ class Driver:
         self.most: Sequence[int] = (0, 0, 0)
         # That of the leading target, as it was last saved.
         self.outline: Sequence[Branch] = ()
+        # The latest values for the kept proofs, and the host that they came from.
+        self.last_kept = ("", b"")
         # The workers have been let go, so nothing more can be solved.
         self.halted = False
-        self._game, self._table, self._open_pool, self._check_stop = game, table, open_pool, check_stop
+        self._game, self._table, self._check_stop = game, table, check_stop
         self._wall_clock, self._coordinator = clock, Coordinator(policy or Policy())
-        self._pool: Pool | None = None
+        self._scheduler = Scheduler(open_pool)
+        self.checkpoint = Checkpoint(table, run)
+        self._checkpointing = Checkpointing(self.checkpoint, self.members, clock)
         self._open: dict[int, _Open] = {}
         self._numbers = count()
         # The oldest open target, or else the last to end.
@@ -101,17 +86,17 @@ class Driver:
         self._wishes: Sequence[Wish] = ()
         self._own_facts = Relay[bytes](RELAYED_BATCHES)
         self._throttle = Throttle()
-        self._unsent_table = b""
         self._startup_seconds = self._next_save = self._worker_seconds = 0.0
         self._saved_reports = 0
+        self._has_own = self.checkpoint.exists
 
     @property
     def trained(self) -> Trained | None:
-        return self._pool.trained if self._pool else None
+        return self._scheduler.pool.trained if self._scheduler.pool else None
 
     @property
     def cpu_seconds(self) -> float:
-        return self._worker_seconds + (self._pool.learner_seconds if self._pool else 0)
+        return self._worker_seconds + (self._scheduler.pool.learner_seconds if self._scheduler.pool else 0)
 
     def solve(self, attempts: Iterator[Attempt], keep_going: Callable[[], bool]) -> Iterator[Attempt]:
         """Takes each attempt when there is room for it, and gives it back when it ends.
@@ -142,8 +127,7 @@ class Driver:
         used = sum(member.expansions > 0 for member in self.members.values())
         if 0 < used < len(self.members) and not self.halted:
             log.warning("the job was too small for %d workers, and used %d", len(self.members), used)
-        if self._pool is not None:
-            self._pool.close()
+        self._scheduler.close()
 
     def _clock(self) -> float:
         return self._wall_clock() - self._startup_seconds
@@ -151,27 +135,19 @@ class Driver:
     def _begin(self, attempt: Attempt) -> None:
         began, text = self._clock(), attempt.position.text
         outline = saved_outline(self._table, text)
-        table = SavedOutline(self._table.store, self._table.rules, text, tuple[str, bytes], TABLES)
         pursuit = Pursuit(self._game, attempt.position, attempt.want_nimber, outline.rows, self._check_stop)
         pursuit.steer(self._wishes)
         number = next(self._numbers)
-        self._open[number] = _Open(attempt, pursuit, began, outline, table)
-        self._unsent_table = dict(table.rows).get(build_id(), self._unsent_table)
+        self._open[number] = _Open(attempt, pursuit, began, outline)
         self._follow_leader()
         for member in self.members.values():
-            self._aim(member.feed)
+            self._aim(member)
         self._tell(events.Begin(number, pursuit))
 
     def _end(self, number: int) -> Attempt:
         self._save_outline(number)
         ending = self._open.pop(number)
         attempt, goal = ending.attempt, ending.pursuit.goal
-        if goal.complete:
-            ending.table.save([])
-        elif self.halted and not self._open and self._coordinator.has_ended(number) and (table := self._fetch_table()):
-            # It has marks for the kept proofs, so those must be stored first.
-            self._table.commit()
-            ending.table.save([(build_id(), table)])
         self._tell(events.Forget(number))
         self._follow_leader()
         attempt.answer, attempt.seconds = goal.answer(), self._clock() - ending.began
@@ -182,8 +158,11 @@ class Driver:
             self._leading, self.outline = oldest, [branch._replace(workers=()) for branch in oldest.outline.rows]
             self._next_save = self._clock() + OUTLINE_SECONDS
 
-    def _aim(self, feed: Feed) -> None:
-        feed.aim(max(each.attempt.position.lives for each in self._open.values()))
+    def _aim(self, member: Member, is_late: bool = False) -> None:
+        member.feed.aim(max(each.attempt.position.lives for each in self._open.values()))
+        is_resumed = any(each.pursuit.is_resumed for each in self._open.values())
+        if is_late or is_resumed or self._has_own:
+            member.feed.restore(self.checkpoint.slices())
 
     def _search(self) -> bool:
         """Deals with what the workers have sent, and with the clock. False if Ray's head is lost."""
@@ -211,58 +190,39 @@ class Driver:
     def _halt(self) -> None:
         """Collect what the workers can still send."""
         self.halted = True
-        if self._pool is not None:
-            self._pool.wind_down()
         for number in self._open:
             self._tell(events.Halt(number))
-        deadline = time.monotonic() + GRACE_SECONDS
+        self._scheduler.call_back(self._take)
         with suppress(ClusterError):
-            while not all(map(self._coordinator.has_ended, self._open)) and time.monotonic() < deadline:
-                self._poll()
-
-    def _fetch_table(self) -> bytes:
-        """That of a lone worker which has searched. Empty if it does not come in time."""
-        if self._pool is None or len(self.members) != 1 or self._unsent_table:
-            return b""
-        [(worker, member)] = self.members.items()
-        if not member.expansions or member.memory > MOST_SIFTED_BYTES:
-            return b""
-        deadline = time.monotonic() + TABLE_SECONDS
-        self._pool.send(worker, Lease(self._coordinator.next_lease, table_bytes=SAVED_TABLE_BYTES))
-        with suppress(ClusterError):
-            while time.monotonic() < deadline:
-                for event in self._pool.poll(POLL_SECONDS):
-                    return event.report.table if isinstance(event, events.Reported) else b""
-        return b""
+            self._checkpointing.renew_all(self._scheduler, self._take)
 
     def _poll(self) -> None:
         began = self._wall_clock()
-        self._pool = self._pool or self._open_pool()
-        happened = self._pool.poll(POLL_SECONDS)
+        happened = self._scheduler.poll()
         if not self.members:
             self._startup_seconds += self._wall_clock() - began
-        for event in happened:
-            self._note(event)
+        self._take(*happened)
+
+    def _take(self, *happened: events.WorkerEvent) -> None:
+        unstored = [found for event in happened if (found := self._note(event))]
         self._tell(*happened)
         # Storing comes last, when the workers already have their next leases.
-        for event in happened:
-            if isinstance(event, events.Reported):
-                self._store(event.report)
+        for event, facts, entries in unstored:
+            if indexed := self._throttle.store(facts, event.report.expansions, self._table):
+                self._tell(events.Stored(indexed))
+            if len(self.members) > 1 and self._table.waiting >= SHORT_COMMIT_FACTS:
+                self._table.commit()
+            if event.lease and event.lease.slice:
+                self._checkpointing.save(event.lease.slice.number, entries)
         for each in self._open.values():
             each.attempt.expansions = each.pursuit.expansions
 
-    def _store(self, report: Report) -> None:
-        if facts := self._throttle.store(report.facts, report.expansions, self._table):
-            self._tell(events.Stored(facts))
-        if len(self.members) > 1 and self._table.waiting >= SHORT_COMMIT_FACTS:
-            self._table.commit()
-
-    def _note(self, event: events.WorkerEvent) -> None:
+    def _note(self, event: events.WorkerEvent) -> tuple[events.Reported, bytes, bytes] | None:
+        """Gives a report, with the facts and the slice that are still to be stored."""
         match event:
             case events.Joined(worker, hello):
-                feed = Feed(self._table, hello.memory, skip_new=not self.expansions)
-                self._aim(feed)
-                self.members[worker] = Member(hello, feed)
+                self.members[worker] = Member(hello, Feed(self._table, hello.memory, skip_new=not self.expansions))
+                self._aim(self.members[worker], is_late=self.expansions > 0)
                 self._throttle.threads += hello.threads
                 self._own_facts.join(worker)
                 memory = sum(each.hello.memory for each in self.members.values())
@@ -271,12 +231,16 @@ class Driver:
                 self._throttle.threads -= self.members.pop(worker).hello.threads
                 self._own_facts.leave(worker)
             case events.Reported(worker, report):
-                self.reports += 1
+                member, (kept, facts, entries) = self.members[worker], sort_out(report.batch)
+                member.expansions, member.memory = member.expansions + report.expansions, report.memory
+                self.reports, self.expansions = self.reports + 1, self.expansions + report.expansions
+                self._checkpointing.expansions = self.expansions
                 self._worker_seconds += report.cpu_seconds
-                self.expansions += report.expansions
-                self.members[worker].expansions += report.expansions
-                self.members[worker].memory = report.memory
-                self._table.proofs.add(report.proof)
+                # The coordinator is about to store the results that rest on these.
+                self._table.proofs.add(kept)
+                self.last_kept = (member.hello.host, kept) if kept else self.last_kept
+                return event, facts, entries
+        return None
 
     def _tell(self, *happened: events.Event) -> None:
         queue = deque(self._coordinator.handle(*happened))
@@ -290,27 +254,24 @@ class Driver:
                     self._table.add(kept)
                     self._own_facts.append(pack_facts(list(kept)))
                     self._table.proofs.add(pack_facts([fact for fact in kept if masks.value_of(fact.wins) is not None]))
-                case events.Grant(worker, lease) if self._pool and worker in self.members:
-                    self._pool.send(worker, self._with_facts(worker, lease))
-                case events.Cancel(worker, lease_id) if self._pool and worker in self.members:
-                    self._pool.cancel(worker, lease_id)
+                case events.Grant(worker, lease) if worker in self.members:
+                    self._scheduler.send(worker, self._with_facts(worker, lease))
+                case events.Cancel(worker, lease_id) if self._scheduler.pool and worker in self.members:
+                    self._scheduler.pool.cancel(worker, lease_id)
 
     def _with_facts(self, worker: int, lease: Lease) -> Lease:
-        member = self.members[worker]
-        if not lease.couples:
-            return replace(lease, facts=b"".join(self._own_facts.read(worker)))
-        if not member.feed.done and self._table.waiting:
+        member, batch = self.members[worker], b"".join(self._own_facts.read(worker))
+        if lease.couples and not member.feed.done:
             self._table.commit()  # Or what it reads would depend on when the run last saved.
-        proof, stored = member.feed.next_proofs(), member.feed.next_facts()
-        if not member.feed.done:
+            batch += member.feed.next_batch()
+        if member.feed.is_restoring:
+            lease = replace(lease, couples=())
+        elif not member.feed.done:
             budget = min(lease.budget, FEEDING_BUDGET * member.hello.threads)
             lease = replace(lease, budget=budget, walk_moves=min(lease.walk_moves, FEEDING_BUDGET))
-        if len(self._unsent_table) <= SMALL_TABLE_BYTES + member.hello.memory * TABLE_SHARE:
-            lease = replace(lease, table=self._unsent_table)
-        self._unsent_table = b""
-        facts = b"".join(self._own_facts.read(worker))
-        return replace(lease, facts=facts, stored=stored, proof=proof, min_work=self._throttle.least_stored_work)
+        lease = replace(lease, min_work=self._throttle.least_stored_work, kept_work=self._throttle.least_kept_work)
+        return replace(lease, batch=batch, slice=self._checkpointing.slice_if_due(member))
 
 
 def saved_outline(table: FactTable, position: str) -> SavedOutline[Branch]:
-    return SavedOutline(table.store, table.rules, position, Branch, BRANCHES)
+    return SavedOutline(table.store, table.rules, position, Branch)

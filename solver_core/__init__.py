@@ -11,6 +11,8 @@ from sprouts.solver_core.records import MIN_MEMORY, ConflictError, Fact, Flag, L
 
 if TYPE_CHECKING:
     from sprouts.solver_core._core import (
+        BORROWED,
+        KEPT,
         KEY_VERSION,
         MAX_HEAP,
         Curve,
@@ -21,10 +23,14 @@ if TYPE_CHECKING:
         batches_by_work,
         census,
         cheaper_facts,
+        check_batch,
         check_network,
+        costliest_of,
         default_options,
+        marked,
         pack_facts,
         retrograde,
+        sort_out,
         tree_digests,
         unpack_facts,
         version,
@@ -39,6 +45,8 @@ else:
 
 
 __all__ = [
+    "BORROWED",
+    "KEPT",
     "KEY_VERSION",
     "MAX_HEAP",
     "MIN_MEMORY",
@@ -57,10 +65,14 @@ __all__ = [
     "batches_by_work",
     "census",
     "cheaper_facts",
+    "check_batch",
     "check_network",
+    "costliest_of",
     "default_options",
+    "marked",
     "pack_facts",
     "retrograde",
+    "sort_out",
     "tree_digests",
     "unpack_facts",
     "version",

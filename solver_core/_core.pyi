@@ -6,6 +6,10 @@ import sprouts.solver_core.records
 def version() -> str:
     """A digest of the core's sources and rules, for the workers' handshake."""
 
+KEPT: int = 32768
+
+BORROWED: int = 16384
+
 def pack_facts(facts: Sequence[sprouts.solver_core.records.Fact]) -> bytes:
     """Packed batches may be concatenated."""
 
@@ -19,6 +23,23 @@ def batches_by_work(packed: bytes, bits: int, most_facts: int) -> list[tuple[int
     """
     Sorts facts into batches, each with its tier: the bit length of its facts' work, over `bits`.
     """
+
+def check_batch(batch: bytes) -> None:
+    """Raises ValueError if it is damaged."""
+
+def marked(batch: bytes, marks: int, min_work: int = 0) -> bytes:
+    """
+    The facts with that much work, with these marks. A fact is KEPT if it is in the kept proofs. No proof
+    is kept below one that is BORROWED.
+    """
+
+def sort_out(batch: bytes) -> tuple[bytes, bytes, bytes]:
+    """
+    The facts that are KEPT and the other facts, both without their marks; and the entries of tables.
+    """
+
+def costliest_of(batch: bytes, most_bytes: int) -> bytes:
+    """Of the entries of tables."""
 
 MAX_HEAP: int = 30
 
@@ -215,12 +236,7 @@ class Solver:
 
     def tell(self, most_bytes: int) -> bytes:
         """
-        The costliest of the table's changes since the last call, for `hear` in the same build.
-        """
-
-    def hear(self, news: Sequence[bytes]) -> None:
-        """
-        Merges what other solvers have told. Raises ValueError if that is damaged.
+        The costliest of the table's changes since the last call, for `learn` in the same build.
         """
 
     def state(self, node: sprouts.solver_core.records.Node, heap: int) -> tuple[int, float, float, float]:
@@ -231,25 +247,15 @@ class Solver:
     def children(self, node: sprouts.solver_core.records.Node) -> list[sprouts.solver_core.records.Sum]:
         """The distinct sums one move away."""
 
-    def outline(self, node: sprouts.solver_core.records.Node, heap: int, moves: int) -> list[tuple[sprouts.solver_core.records.Node, int, int, int, tuple[bytes, int, float, float, float, int]]]:
+    def outline(self, node: sprouts.solver_core.records.Node, heap: int, moves: int) -> list[tuple[sprouts.solver_core.records.Node, int, int, int, tuple[bytes, int, int]]]:
         """
         The costliest open couples from this one down, found by generating at most `moves` moves. A row has the
-        node, its parent's row, its options and how many are settled, and the arguments for `restore`.
+        node, its parent's row, its options and how many are settled, and its table key, heap and work.
         """
 
-    def restore(self, table_key: bytes, heap: int, win: float, loss: float, odds: float, work: int) -> None:
+    def checkpoint(self, slice: int, slices: int, most_bytes: int) -> bytes:
         """
-        Takes another table's numbers for a couple, unless this one has its own.
-        """
-
-    def save(self, most_bytes: int) -> bytes:
-        """
-        The costliest of the table, in about this much, for `load` in the same build.
-        """
-
-    def load(self, image: bytes) -> None:
-        """
-        Goes on from what another solver saved. Raises ValueError if that is damaged.
+        The costliest entries in one slice of the table, for `learn` in the same build.
         """
 
     def steer(self, factors: Sequence[tuple[bytes, int | None, float]]) -> None:
@@ -261,10 +267,10 @@ class Solver:
     def drain(self) -> bytes:
         """The facts proved since the last call, packed."""
 
-    def learn(self, facts: bytes, *, stored: bool = False, in_proof: bool = False) -> None:
+    def learn(self, *batches: bytes) -> None:
         """
-        Takes packed facts as proved. They do not come back from `drain`. No proof is kept below those that are
-        `stored`, and those `in_proof` have been kept already.
+        Takes facts, news or slices of a checkpoint as proved. They do not come back from `drain`. Raises
+        ValueError if a batch is damaged.
         """
 
     def keep_proof(self, node: sprouts.solver_core.records.Node, stop: sprouts.solver_core.records.Flag) -> None:
@@ -412,8 +418,13 @@ def cost_slot(slot: bytes, work: int) -> bytes:
 
 def encode_fact(slot: bytes, record: sprouts.solver_core.records.Record) -> bytes: ...
 
-def decode_facts(rows: Iterable[tuple[bytes, bytes]], skip: int) -> list[sprouts.solver_core.records.Record]:
-    """Each slot follows `skip` other bytes. Raises ValueError at any damage."""
+def decode_facts(rows: Iterable[tuple[bytes, bytes]]) -> list[sprouts.solver_core.records.Record]:
+    """Raises ValueError at any damage."""
+
+def pack_by_cost(rows: Iterable[tuple[bytes, bytes]], skipped_epoch: int) -> bytes:
+    """
+    A batch of the facts in rows of the index by cost, less those last changed in an epoch.
+    """
 
 def cost_slots(rows: Iterable[tuple[bytes, bytes]]) -> list[bytes]:
     """The `cost_slot` of each row, checked as by `decode_facts`."""

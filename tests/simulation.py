@@ -26,7 +26,7 @@ from sprouts.cluster.coordinator.pursuit import Pursuit
 from sprouts.cluster.coordinator.steering import Wish
 from sprouts.cluster.workers.pool import event_of
 from sprouts.cluster.workers.worker import Worker
-from sprouts.solver_core import MIN_MEMORY, Flag, Game, Solver, masks, pack_facts, unpack_facts
+from sprouts.solver_core import MIN_MEMORY, Flag, Game, Solver, masks, pack_facts, sort_out, unpack_facts
 
 # Leases so short that even small positions are shared.
 TINY = Policy(
@@ -71,9 +71,6 @@ class ModelSolver:
     def tell(self, most_bytes):
         return pack_facts([(key, b"", wins, 1) for key, wins in self.wins.items()]) if most_bytes else b""
 
-    def hear(self, news):
-        self.learn(b"".join(news))
-
     def state(self, node, heap):
         return self.wins.get(node[0], 0), *self.rng.choices([0.0, 1.0, 7.0, 1e6, float("inf")], k=2), self.rng.random()
 
@@ -93,8 +90,8 @@ class ModelSolver:
     def drain_proof(self):
         return b""
 
-    def learn(self, packed, **_):
-        for key, _, wins, _ in unpack_facts(packed):
+    def learn(self, *batches):
+        for key, _, wins, _ in unpack_facts(b"".join(batches)):
             self.wins[key] = self.wins.get(key, 0) | wins
 
 
@@ -191,11 +188,11 @@ class Simulation:
         shared = [fact for fact in self.store.values() if self.rng.random() < 0.5]
         # News may be missed, come late or come twice.
         heard = [news for news in self.news[-8:] if self.rng.random() < 0.7]
-        reply, news = worker.serve(encode(replace(lease, facts=pack_facts(shared))), heard)
+        reply, news = worker.serve(encode(replace(lease, batch=pack_facts(shared))), heard)
         self.news.append(news)
         event = event_of(number, reply)
         assert isinstance(event, Reported)
-        facts = unpack_facts(event.report.facts)
+        facts = unpack_facts(sort_out(event.report.batch)[1])
         self.keep(facts)
         self.reports.append(event)
         self.later(event)

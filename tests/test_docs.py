@@ -58,7 +58,7 @@ def check_usage(arguments):
     if not command.context_settings.get("ignore_unknown_options"):
         assert {word.partition("=")[0] for word in rest if word.startswith("--")} <= options, arguments
     if not {"--help", "--version"} & set(rest):
-        assert not isinstance(command, click.Group), arguments
+        assert not isinstance(command, click.Group) or command.invoke_without_command, arguments
         if not any("$" in word or word.isupper() for word in rest):
             command.make_context("sprouts", rest)
     return path

@@ -1,4 +1,4 @@
-"""The messages between the coordinator and its workers. Facts ride in them as the core's packed batches.
+"""The messages between the coordinator and its workers. Each has at most one of the core's batches.
 
 Every number has its range in its type, and `decode` refuses a message that breaks one.
 """
@@ -17,13 +17,14 @@ from sprouts.solver_core import (
     ConflictError,
     LimitError,
     Node,
+    check_batch,
     masks,
-    unpack_facts,
     version,
 )
 
 PROTOCOL_VERSION = 10
 MOST_COUNT = 2**63 - 1
+SLICES = 16
 
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=MOST_COUNT)]
 Positive: TypeAlias = Annotated[int, Meta(ge=1, le=MOST_COUNT)]
@@ -69,14 +70,18 @@ class State(NamedTuple):
 
 
 class Effort(NamedTuple):
-    """What a worker's table holds on an open couple, as another table can take it back."""
+    """The work that a worker's table has counted at an open couple, under its own key."""
 
-    table_key: Annotated[bytes, Meta(max_length=2**16 - 1)]
+    table_key: bytes
     heap: Heap
-    win: Amount
-    loss: Amount
-    odds: Odds
     work: Count
+
+
+class Slice(NamedTuple):
+    """One of the SLICES of a checkpoint, and the most bytes that it may take."""
+
+    number: Annotated[int, Meta(ge=0, lt=SLICES)]
+    size: Word
 
 
 class WalkRow(NamedTuple):
@@ -116,11 +121,10 @@ class Plan(NamedTuple):
 
 
 class News(NamedTuple):
-    """What every worker on a proof must hear: new entries, and the facts that its two solvers have found."""
+    """What every worker on a proof must hear: new entries, and what its solvers have found. See `Trimmer`."""
 
     entries: Sequence[Entry] = []
-    facts: bytes = b""
-    guide_facts: bytes = b""
+    batch: bytes = b""
 
 
 class Task(NamedTuple):
@@ -160,6 +164,27 @@ class Support(NamedTuple):
     false_answer: str = ""
 
 
+# The fields of a statement, the bounds of a range of facts, and a fault's statement, cause and whether it is malformed.
+Fields: TypeAlias = tuple[str, list[str], int, bool, list[int], str]
+Share: TypeAlias = tuple[Count, Count, Positive]
+Fault: TypeAlias = tuple[Count, str, bool]
+
+
+class Check(NamedTuple):
+    """Take these statements of a proof, from number `first` on. Claims follow its `facts`. Then check any `share`."""
+
+    plan: Plan
+    facts: Count
+    first: Count
+    statements: Sequence[Fields]
+    share: Share | None
+
+
+class Verdict(NamedTuple):
+    share: Share
+    fault: Fault | None
+
+
 class _Message(msgspec.Struct, frozen=True, tag=True, forbid_unknown_fields=True):
     """Change a field with `msgspec.structs.replace`."""
 
@@ -186,7 +211,7 @@ class Hello(_Message, frozen=True):
 
 
 class Lease(_Message, frozen=True):
-    """Learn `facts`, search `couples` until any is solved or a bound is met, then report on them and on `watch`."""
+    """Learn `batch`, search `couples` until any is solved or a bound is met, then report on them and on `watch`."""
 
     id: Count
     couples: Sequence[CoupleId] = ()
@@ -195,21 +220,19 @@ class Lease(_Message, frozen=True):
     seat: Seat = Seat()
     watch: Sequence[CoupleId] = ()
     min_work: Word = 0
-    facts: bytes = b""
-    # Before the search: the factors for `Solver.steer`, and efforts to restore.
+    batch: bytes = b""
+    # Before the search: the factors for `Solver.steer`.
     steering: Sequence[tuple[bytes, Heap | None, Factor]] = ()
-    efforts: Sequence[Effort] = ()
     # After it: how many moves the walk under each couple may generate, and how much news it may tell other workers.
     walk_moves: Count = 0
     news_bytes: Count = 0
-    # More facts to learn: from the store, and those whose proofs are kept already.
-    stored: bytes = b""
-    proof: bytes = b""
+    # What the report should have of the checkpoint.
+    slice: Slice | None = None
     # In place of couples: work on a proof.
     task: Task | None = None
-    # A table that `Solver.save` gave in an earlier sitting, and how many bytes of its own the report should have.
-    table: bytes = b""
-    table_bytes: Count = 0
+    check: Check | None = None
+    # The least work of the values that the report should have for the kept proofs.
+    kept_work: Word = 0
 
 
 class Report(_Message, frozen=True):
@@ -218,14 +241,13 @@ class Report(_Message, frozen=True):
     lease: Count
     expansions: Count
     states: Sequence[State]
-    facts: bytes = b""
+    # New facts, the values that have joined the kept proofs, and any slice. `sort_out` parts them.
+    batch: bytes = b""
     memory: Count = 0
     cpu_seconds: Amount = 0.0
     walks: Sequence[Sequence[WalkRow]] = ()
-    # The values under the costly facts and the states, less those sent before.
-    proof: bytes = b""
     support: Support | None = None
-    table: bytes = b""
+    verdict: Verdict | None = None
 
 
 class Failure(_Message, frozen=True):
@@ -261,21 +283,12 @@ def decode_news(data: bytes) -> News:
     return msgspec.msgpack.decode(data, type=News)
 
 
-def check_facts(packed: bytes) -> None:
-    """Raises ValueError for a damaged batch."""
-    # No fact has this much work, so no list is built.
-    unpack_facts(packed, min_work=MOST_COUNT)
-
-
 def _check_game_values(message: Message) -> None:
     """The checks that the types above cannot state. Raises ValueError."""
     if isinstance(message, Lease | Report):
-        check_facts(message.facts)
-        check_facts(message.proof)
-    if isinstance(message, Lease):
-        check_facts(message.stored)
-        if message.seat.place >= message.seat.seats:
-            raise ValueError("a lease has no seat")
+        check_batch(message.batch)
+    if isinstance(message, Lease) and message.seat.place >= message.seat.seats:
+        raise ValueError("a lease has no seat")
     if isinstance(message, Report):
         if not all(masks.is_valid(state.wins) for state in message.states):
             raise ValueError("a state has an impossible set of ruled-out values")

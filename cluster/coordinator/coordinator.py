@@ -197,7 +197,6 @@ class Coordinator:
             budget = policy.shared_budget(first.work, threads * seat.seats, searching)
         # Every table on a couple has the top of its search, so the first seat looks out for all.
         lookouts = () if seat.place else pursuits.values()
-        fresh = [(pursuits[target], couple) for target, couple in couples.items() if worker not in couple.workers]
         lease = Lease(
             self.next_lease,
             [couple.id for couple in couples.values()],
@@ -206,12 +205,9 @@ class Coordinator:
             seat,
             watch=[couple.id for pursuit in lookouts for couple in pursuit.watched(policy.most_watched)],
             steering=[factor for pursuit in pursuits.values() for factor in pursuit.steering_for_tables()],
-            efforts=[effort for pursuit, couple in fresh for effort in pursuit.outline.efforts(couple)],
             walk_moves=0 if seat.place else self._walk_moves(pursuits[target], budget) // len(couples),
             news_bytes=0 if is_lone else policy.news_bytes(budget, threads, searching),
         )
-        for couple in couples.values():
-            couple.workers.add(worker)
         return self._grant(worker, dict(couples), lease)
 
     def _walk_moves(self, pursuit: Pursuit, budget: int) -> int:

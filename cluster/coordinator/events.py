@@ -21,6 +21,7 @@ class Lost(NamedTuple):
 class Reported(NamedTuple):
     worker: int
     report: Report
+    lease: Lease | None = None
 
 
 class Recalled(NamedTuple):

@@ -37,8 +37,7 @@ class Couple:
     bid: float = 0.0
     # The expansions spent on it.
     work: int = 0
-    # The workers that have had a lease on it.
-    workers: set[int] = field(default_factory=set)
+    was_leased: bool = False
 
     @property
     def id(self) -> CoupleId:

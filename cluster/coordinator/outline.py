@@ -1,15 +1,14 @@
 """The outline of a search: its costliest open couples, as the workers' walks of their tables show them.
 
-It is what `status --tree` shows, and what the estimate rests on. It also holds the numbers by which a worker chose its
-replies, so that a fresh worker, as after a resume, goes back to the same ones. It holds no result.
+It is what `status --tree` shows, and what the estimate rests on. It holds no result.
 """
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sprouts.cluster.common.protocol import Count, Effort, Heap, WalkRow
+from sprouts.cluster.common.protocol import Count, Heap, WalkRow
 from sprouts.cluster.coordinator.graph import Couple
 from sprouts.solver_core import Game, Node
 
@@ -37,7 +36,8 @@ class Branch(NamedTuple):
     # The couples under its options that have had much work.
     below: Sequence[Name] = ()
     workers: Sequence[Count] = ()
-    effort: Effort | None = None
+    # The node's key in the workers' tables. Version 0.2 saved a list of proof numbers here.
+    table_key: bytes | Sequence[Any] | None = None
     is_top: bool = False
 
 
@@ -61,7 +61,9 @@ class Outline:
             branch = self._branches.get(name) or Branch(name)
             if row.options:
                 branch = branch._replace(options=row.options, settled=row.settled, below=its_below)
-            self._branches[name] = branch._replace(work=max(branch.work, row.effort.work), effort=row.effort)
+            self._branches[name] = branch._replace(
+                work=max(branch.work, row.effort.work), table_key=row.effort.table_key
+            )
 
     def prune(self, tops: Sequence[Couple]) -> None:
         """Forgets the branches that are not under these couples."""
@@ -71,10 +73,6 @@ class Outline:
     def is_overgrown(self) -> bool:
         return len(self._branches) > 2 * MOST_BRANCHES
 
-    def efforts(self, top: Couple) -> list[Effort]:
-        """Those at and under a couple."""
-        return [branch.effort for branch, _ in self._costliest_first([self._name_of(top)]) if branch.effort]
-
     def work_at(self, couple: Couple) -> int:
         branch = self._branches.get(self._name_of(couple))
         return branch.work if branch else 0
@@ -82,7 +80,7 @@ class Outline:
     def table_keys(self, key: bytes) -> set[bytes]:
         """A node's keys in the workers' tables. Once in a while the search spells a land in a second way."""
         branches = (self._branches.get(Name(key, heap)) for heap in range(COMMON_HEAPS))
-        return {key[2:], *(branch.effort.table_key for branch in branches if branch and branch.effort)}
+        return {key[2:], *(each.table_key for each in branches if each and isinstance(each.table_key, bytes))}
 
     def draw_up(self, tops: Sequence[Couple], workers_at: Mapping[Couple, list[int]]) -> list[Branch]:
         """The branches under these couples, costliest first. It runs by the clock, so it forgets none."""

@@ -61,8 +61,8 @@ class Pursuit:
 
     def next_couple(self) -> Couple:
         couple = self.goal.next_couple(self.factors)
-        if not couple.workers:
-            couple.work = max(couple.work, self.outline.work_at(couple))
+        if not couple.was_leased:
+            couple.work, couple.was_leased = max(couple.work, self.outline.work_at(couple)), True
         return couple
 
     def watch_moves(self, most: int) -> None:

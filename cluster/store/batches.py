@@ -7,6 +7,7 @@ filed by cost, so that a reader with too little room for all gets those that wou
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from sprouts.cluster.store.environment import Store
@@ -16,7 +17,7 @@ from sprouts.solver_core import batches_by_work
 if TYPE_CHECKING:
     from sprouts.cluster.store.environment import Transaction
 
-FACTS_PER_BATCH = 1_024
+FACTS_PER_BATCH, BATCHES_PER_COPY = 1_024, 128
 # A commit of this much takes a few hundredths of a second.
 MOST_PENDING_BYTES = 4 << 20
 # The work of the facts in one batch differs by less than this many bits.
@@ -60,9 +61,16 @@ class Batches:
 
     def commit(self, later: bool = False) -> None:
         """If `later`, they go at the start of the store's next commit."""
-        if not self._pending:
-            return
-        batches = batches_by_work(bytes(self._pending), BITS_PER_TIER, FACTS_PER_BATCH)
+        if self._pending:
+            self._write(batches_by_work(bytes(self._pending), BITS_PER_TIER, FACTS_PER_BATCH), later)
+            self._pending.clear()
+
+    def copy_in(self, batches: Iterator[bytes]) -> None:
+        """Commits another store's batches as they are, so that a second copy of one can be told."""
+        while some := list(islice(batches, BATCHES_PER_COPY)):
+            self._write([each for batch in some for each in batches_by_work(batch, BITS_PER_TIER, FACTS_PER_BATCH)])
+
+    def _write(self, batches: list[tuple[int, bytes]], later: bool = False) -> None:
         database, epoch = self._store.database(self._name), self._store.epoch.to_bytes(4, "big")
 
         def append(transaction: Transaction) -> None:
@@ -74,7 +82,6 @@ class Batches:
             self._store.note_in_journal(transaction, self._name, [(slot, b"") for slot in slots])
 
         (self._store.write_later if later else self._store.write)(append)
-        self._pending.clear()
 
     def remove_since(self, epoch: int) -> None:
         """Takes out the batches of this epoch and of later ones."""

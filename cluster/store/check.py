@@ -11,9 +11,9 @@ from itertools import repeat
 from operator import itemgetter, lt
 from typing import TYPE_CHECKING
 
-from sprouts.cluster.store import networks
 from sprouts.cluster.store.copies import Tally
 from sprouts.cluster.store.environment import Store
+from sprouts.cluster.store.files import networks
 from sprouts.cluster.store.records import BATCHES, COSTS, FACTS, cost_slots, decode_batch, decode_object
 
 if TYPE_CHECKING:

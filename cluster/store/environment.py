@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice, takewhile
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec, TypeVar
 
@@ -15,7 +16,7 @@ import lmdb
 from sprouts.cluster.common import crash_guard
 from sprouts.cluster.common.errors import DamagedStore, InputError, StoreError
 from sprouts.cluster.common.protocol import Count, Word
-from sprouts.cluster.store import copies, folder, networks
+from sprouts.cluster.store import copies, files, folder
 from sprouts.cluster.store.access import opening
 from sprouts.cluster.store.folder import DATA, FIRST_MAP_BYTES, RECENT
 from sprouts.cluster.store.records import (
@@ -43,6 +44,8 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 3
 # Later formats only add to them, so these are read as they are, and their first writer raises their version.
 OLDER_FORMATS = (1, 2)
+# The sub-database in which stopped runs used to save their tables.
+OLD_TABLES = "tables"
 # While any transaction is open, the writer cannot use old pages again, and the file swells. So none reads more rows.
 MOST_ROWS = 2_048
 # How often a scan checks the pages that it has touched.
@@ -309,7 +312,7 @@ class Store:
             if not (self.path / DATA).exists():
                 self._create(origin)
                 if origin is not None:
-                    networks.copy(origin, self.path)
+                    files.copy(origin, self.path)
             elif (self.path / RECENT).exists():
                 self._copy_from(self.path)
 
@@ -370,7 +373,8 @@ class Store:
         self.put_later("meta", b"versions", [FORMAT_VERSION, KEY_VERSION])
         self.put_later("meta", b"epoch", self.epoch)
         self.put_later("meta", mark_slot(self.epoch), os.urandom(8))
-        if (journal := self._existing(JOURNAL)) is not None:
-            self.write_later(lambda transaction: transaction.drop(journal, delete=False))
+        for name in (JOURNAL, OLD_TABLES):
+            if (stale := self._existing(name)) is not None:
+                self.write_later(methodcaller("drop", stale, delete=False))
         if not lazy:
             self.write(lambda _: None)

@@ -14,6 +14,7 @@ from sprouts.cluster.store.records import (
     APPENDED,
     COSTS,
     FACTS,
+    GIVEN,
     OUR_SEARCH,
     PROOFS,
     Record,
@@ -47,6 +48,8 @@ class FactTable:
         self.rules = rules = f"{game}/{'misere' if misere else 'normal'}"
         self._by_key, self._by_cost = store.database(FACTS + rules), store.database(COSTS + rules)
         self.proofs, self.appended = Batches(store, PROOFS + rules), Batches(store, APPENDED + rules)
+        # The kept proofs of imported stores.
+        self.given = Batches(store, GIVEN + rules)
         self._recent = FactTable(store.recent, game, misere) if store.recent else None
         self._pending: dict[bytes, Record] = {}
         # Before this table added any.
@@ -173,12 +176,10 @@ class FactTable:
         """The same, a few thousand at a time."""
         return map(decode_facts, self.store.slices(FACTS + self.rules))
 
-    def by_cost(self, level: int, after: bytes, most_lives: int, count: int) -> list[Record]:
-        """Up to `count` facts of a cost level, in key order after the key `after`. Fewer does not mean the end."""
+    def by_cost(self, level: int, after: bytes | None, most_lives: int, count: int) -> list[Row]:
+        """Up to `count` rows of a cost level in the index by cost, after a slot. Fewer does not mean the end."""
         prefix = bytes([level])
-        end = prefix + (most_lives + 1).to_bytes(2, "big")
-        rows = self.store.rows(COSTS + self.rules, prefix + slot_of(after), end, count)
-        return decode_facts(rows, skip=1)
+        return self.store.rows(COSTS + self.rules, after or prefix, prefix + (most_lives + 1).to_bytes(2, "big"), count)
 
     def cost_levels(self) -> list[int]:
         """The cost levels in use, costliest first."""

@@ -1,96 +1,99 @@
-"""Hands a worker what the store knows, a chunk with each lease.
+"""Hands a worker what the store knows, a batch with each lease.
 
-Loading a whole store first would make a small job wait on a large store, and the store may not fit. So the costliest
-facts go first, in chunks that double, and only those with no more lives than the target. The kept proofs
-go beside them, and the appended facts after them, whatever their lives.
+Loading a whole store first would make a small job wait on a large store, and the store may not fit. So after any
+checkpoint the costliest facts go first, in batches that double, and only those with no more lives than the target. The
+kept proofs go beside them, and the appended facts after them, whatever their lives.
 """
 
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from sprouts.cluster.common.protocol import SLICES
 from sprouts.cluster.store.batches import Batches
 from sprouts.cluster.store.facts import FactTable
-from sprouts.solver_core import Fact, pack_facts
+from sprouts.cluster.store.records import reading_facts
+from sprouts.solver_core import BORROWED, KEPT, costliest_of, marked
+from sprouts.solver_core._core import pack_by_cost
 
-FIRST_CHUNK = 2_048
-# A target with few lives is solved sooner than that chunk is read. Its own first chunk is 2^(lives / 2), or this many.
-LEAST_CHUNK = 32
-MOST_CHUNK = 32_768
-MOST_CHUNK_BYTES = 4 << 20
+# In facts. A target with few lives is solved sooner than the first is read, so its own is 2^(lives / 2), or the least.
+LEAST_CHUNK, FIRST_CHUNK, MOST_CHUNK = 32, 2_048, 131_072
 ROWS_PER_READ = 1_024
 # Bounds the time spent passing over this run's own facts.
 MOST_READS = 256
 # A read, however small, takes as long as feeding this many facts.
 FACTS_PER_READ = 8
-# The rest of the worker's table is for the search itself.
-MEMORY_SHARE = 0.5
-# About what a fact takes in that table, beside its key and witness.
-ENTRY_BYTES = 64
-# About what a whole fact takes in a packed batch.
-PACKED_BYTES = 64
+# About what a fact takes in a batch. In a table it takes twice as much, and the facts may fill half of the memory.
+FACT_BYTES, MEMORY_SHARE = 64, 1 / 4
+# A batch is copied several times on its way.
+BATCH_SHARE = 1 / 128
 
 
 class Feed:
     """With `skip_new`, leaves out what this run has stored: a worker that was there from the start has seen it."""
 
-    def __init__(self, table: FactTable, memory: int, skip_new: bool) -> None:
+    def __init__(self, table: FactTable, memory: int, skip_new: bool, proofs: bool = True, facts: bool = True) -> None:
         self._table, self._memory = table, memory
-        self._skipped_epoch = table.store.epoch if skip_new else None
-        self._last_keys: dict[int, bytes] = {}
-        self._levels: list[int] | None = None
-        self._lives = self._room = 0
-        self._chunk = FIRST_CHUNK
-        self._has_indexed = not skip_new or table.had_facts
-        self._unread = {batches: iter(batches) for batches in (table.proofs, table.appended) if batches}
+        self._skipped_epoch = table.store.epoch if skip_new else -1
+        self._has_facts = facts and (table.had_facts or not skip_new)
+        self._last_slots: dict[int, bytes] = {}
+        self._lives = self._room = self._chunk = 0
+        self._slices: Iterator[bytes] | None = None
+        self._has_restored = False
+        self._appended = self._batches(table.appended, BORROWED)
+        # They take turns.
+        self._sources: dict[str, Iterator[bytes]] = {}
+        # Nothing has checked the proofs that came with imports, so a search does not get them.
+        for name, batches in {"proofs": table.proofs, **({} if facts else {"given": table.given})}.items():
+            if proofs and batches:
+                self._sources[name] = self._batches(batches, KEPT)
+
+    @property
+    def is_restoring(self) -> bool:
+        """Whether some of a checkpoint may be still to come. A search before that would stray from the old one."""
+        return self._slices is not None
 
     @property
     def done(self) -> bool:
-        return (self._levels == [] and not self._unread) or self._room <= 0
+        return not self.is_restoring and (not self._sources or self._room <= 0)
 
     def aim(self, lives: int) -> None:
         """Turn to a new target. What was fed for earlier ones is not fed again."""
-        if lives > self._lives or self._room <= 0:
-            self._levels = None if self._has_indexed else []
+        if self._has_facts and (lives > self._lives or self._room <= 0):
+            self._sources["facts"] = chain(self._indexed(), self._appended)
         self._lives, self._room = lives, int(self._memory * MEMORY_SHARE)
         self._chunk = min(max(LEAST_CHUNK, 1 << lives // 2), FIRST_CHUNK)
 
-    def next_facts(self) -> bytes:
-        """Packed."""
-        indexed = pack_facts(self._next_indexed())
-        return indexed if self._levels else indexed + self._next_from(self._table.appended)
+    def restore(self, slices: Iterable[bytes]) -> None:
+        """A checkpoint comes before all else, with as much of each slice as fits in half of the room. Only once."""
+        if not self._has_restored:
+            self._slices = (costliest_of(each, int(self._memory * MEMORY_SHARE / 2 / SLICES)) for each in slices)
+        self._has_restored = True
 
-    def next_proofs(self) -> bytes:
-        """Packed values from the kept proofs."""
-        return self._next_from(self._table.proofs)
-
-    def _next_indexed(self) -> list[Fact]:
-        if self._levels is None:
-            self._levels = self._table.cost_levels()
-        facts: list[Fact] = []
-        floor = max(0, self._room - MOST_CHUNK_BYTES)
-        for _ in range(min(MOST_READS, self._chunk // FACTS_PER_READ)):
-            if not self._levels or self._room <= floor or len(facts) == self._chunk:
+    def next_batch(self) -> bytes:
+        most, batch = min(MOST_CHUNK, int(self._memory * BATCH_SHARE / FACT_BYTES)), bytearray()
+        while self._slices is not None and len(batch) < most * FACT_BYTES:
+            if (piece := next(self._slices, None)) is None:
+                self._slices, self._chunk = None, most if batch else self._chunk
+            batch += piece or b""
+        for _ in range(0 if batch else min(MOST_READS, self._chunk // FACTS_PER_READ)):
+            if not self._sources or len(batch) >= min(self._room, self._chunk * FACT_BYTES):
                 break
-            level, wanted = self._levels[0], min(self._chunk, ROWS_PER_READ)
-            records = self._table.by_cost(level, self._last_keys.get(level, b""), self._lives, wanted)
-            if not records:
-                del self._levels[0]
-            for record in records:
-                self._last_keys[level] = record.key
-                if record.epoch != self._skipped_epoch:
-                    facts.append(record.fact)
-                    self._room -= len(record.key) + len(record.witness) + ENTRY_BYTES
-                    if self._room <= floor or len(facts) == self._chunk:
-                        break
-        self._chunk = min(2 * self._chunk, MOST_CHUNK)
-        return facts
+            source = self._sources.pop(name := next(iter(self._sources)))
+            if (piece := next(source, None)) is not None:
+                self._sources[name] = source
+                batch += piece
+        self._room, self._chunk = self._room - len(batch), max(self._chunk, min(2 * self._chunk, most))
+        return bytes(batch)
 
-    def _next_from(self, batches: Batches) -> bytes:
-        """About as many facts as the next chunk has."""
-        packed = bytearray()
-        for _ in range(min(MOST_READS, self._chunk // FACTS_PER_READ)):
-            if batches not in self._unread or self._room <= 0 or len(packed) >= self._chunk * PACKED_BYTES:
-                break
-            if (batch := next(self._unread[batches], None)) is None:
-                del self._unread[batches]
-            elif batch.epoch != self._skipped_epoch:
-                packed += batch.facts
-                self._room -= len(batch.facts) * (PACKED_BYTES + ENTRY_BYTES) // PACKED_BYTES
-        return bytes(packed)
+    def _indexed(self) -> Iterator[bytes]:
+        table, lasts = self._table, self._last_slots
+        for level in table.cost_levels():
+            while rows := table.by_cost(level, lasts.get(level), self._lives, self._rows_wanted()):
+                lasts[level] = rows[-1][0]
+                yield marked(reading_facts(pack_by_cost, rows, self._skipped_epoch), BORROWED)
+
+    def _rows_wanted(self) -> int:
+        return min(self._chunk, ROWS_PER_READ, 1 + self._room // FACT_BYTES)
+
+    def _batches(self, batches: Batches, marks: int) -> Iterator[bytes]:
+        return (b"" if batch.epoch == self._skipped_epoch else marked(batch.facts, marks) for batch in batches)

@@ -15,8 +15,6 @@ from sprouts.cluster.common.errors import InputError, StoreError
 DATA, READERS, WRITER_LOCK, WRITER_LEASE = "data.mdb", "lock.mdb", "writer.lock", "writer.lease"
 # The folder of what is new in a snapshot since its data file was written.
 RECENT = "recent"
-# The folder of the networks that runs have trained.
-NETWORKS = "networks"
 FIRST_MAP_BYTES = 1 << 20
 MOST_DATABASES = 64
 # Data files that are still being written.

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import msgspec
 
 from sprouts.cluster.common.errors import StoreError
-from sprouts.cluster.common.protocol import Count, check_facts
+from sprouts.cluster.common.protocol import Count
 from sprouts.solver_core import _core
 from sprouts.solver_core._core import OUR_SEARCH as OUR_SEARCH
 from sprouts.solver_core._core import cost_slot as cost_slot
@@ -20,8 +20,8 @@ from sprouts.solver_core._core import slot_of as slot_of
 from sprouts.solver_core.records import Record as Record
 
 # The names of a rule set's sub-databases start with these.
-FACTS, COSTS, PROOFS, APPENDED = "facts/", "costs/", "proofs/", "appended/"
-BATCHES = (PROOFS, APPENDED)
+FACTS, COSTS, PROOFS, APPENDED, GIVEN = "facts/", "costs/", "proofs/", "appended/", "given/"
+BATCHES = (PROOFS, APPENDED, GIVEN)
 JOURNAL = "journal"
 # Those that are too large to read in one transaction.
 LARGE = (FACTS, COSTS, *BATCHES, JOURNAL)
@@ -64,9 +64,8 @@ def decode_fact(slot: bytes, value: bytes) -> Record:
     return decode_facts([(slot, value)])[0]
 
 
-def decode_facts(rows: Iterable[Row], skip: int = 0) -> list[Record]:
-    """`skip` is 1 for rows of the index by cost."""
-    return reading_facts(_core.decode_facts, rows, skip)
+def decode_facts(rows: Iterable[Row]) -> list[Record]:
+    return reading_facts(_core.decode_facts, rows)
 
 
 def cost_slots(rows: Iterable[Row]) -> list[bytes]:
@@ -96,7 +95,7 @@ def decode_batch(slot: bytes, value: bytes) -> bytes:
     """Packed facts."""
     packed: bytes = decode_object(slot, value, bytes)
     try:
-        check_facts(packed)
+        _core.check_batch(packed)
     except ValueError as error:
         raise DamagedRecord(str(error)) from error
     return packed

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from sprouts.cluster.common import crash_guard, processes
 from sprouts.cluster.common.errors import InputError, StoreError
-from sprouts.cluster.store import comparison, copies, folder, increments, networks
+from sprouts.cluster.store import comparison, copies, files, folder, increments
 from sprouts.cluster.store.environment import Store
 
 LEAST_PAUSE_SECONDS = 15.0
@@ -153,6 +153,6 @@ def copy_for_run(path: str, target: str, kind: str) -> None:
     try:
         with Store(Path(path), read_ahead=True) as store:
             take(store, Path(target), is_last=kind == "last")
-        networks.copy(Path(path), Path(target))
+        files.copy(Path(path), Path(target))
     except (InputError, StoreError, OSError) as error:
         sys.exit(str(error))

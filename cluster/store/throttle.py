@@ -25,6 +25,9 @@ MOST_THREADS_COUNTED = 4
 MOST_THREADS_APPENDING = 256
 # More threads than this would all wait while the free facts are indexed.
 MOST_THREADS_FREE = 64
+# Up to this many threads keep every value of their proofs. Of those values, about 10 in w have work above w. So a least
+# work in step with the threads holds the rate of a larger run.
+MOST_THREADS_KEEPING, THREADS_PER_KEPT_WORK = 32, 4
 # Storing less than the rate earns credit. Once there is this many seconds' worth, the threshold is lowered.
 SAVED_SECONDS = 2
 
@@ -46,6 +49,10 @@ class Throttle:
         """The facts above some work are about as many as one over that work."""
         appending = min(max(self.threads, MOST_THREADS_COUNTED), MOST_THREADS_APPENDING)
         return max(LEAST_WORK, self.threads // MOST_THREADS_FREE, self.min_work * MOST_THREADS_COUNTED // appending)
+
+    @property
+    def least_kept_work(self) -> int:
+        return self.threads // THREADS_PER_KEPT_WORK if self.threads > MOST_THREADS_KEEPING else 0
 
     def store(self, packed: bytes, expansions: int, table: FactTable) -> list[Fact]:
         """Queues what is worth it of a worker's batch, and gives the facts that go into the index."""

@@ -3,6 +3,7 @@
 import math
 
 from sprouts.cluster.common.protocol import (
+    Fields,
     Lease,
     News,
     Plan,
@@ -12,7 +13,7 @@ from sprouts.cluster.common.protocol import (
     Task,
     decode_news,
 )
-from sprouts.solver_core import MIN_MEMORY, Flag, Game, LimitError, Solver, _checker, _prover
+from sprouts.solver_core import KEPT, MIN_MEMORY, Flag, Game, LimitError, Solver, _checker, _prover, marked, sort_out
 
 # Of a worker's memory: for the kept proofs and its own searches, and for the store's indexed facts. The rest holds the
 # proof as it grows.
@@ -35,6 +36,8 @@ class Solvers:
 
 
 class Trimmer:
+    """In its batches, the facts that are marked as kept are for its own solver, and the others for the guide."""
+
     def __init__(self, plan: Plan, threads: int, memory: int, weights: bytes | None) -> None:
         self._solvers = solvers = Solvers(plan, threads, memory, weights)
         self._trimmer = _prover.Trimmer(solvers.rules, solvers.rewrites, solvers.oracle, threads, solvers.room)
@@ -42,13 +45,11 @@ class Trimmer:
 
     def work(self, lease: Lease, task: Task, stop: Flag) -> Report:
         own, guide, oracle = self._solvers.own, self._solvers.guide, self._solvers.oracle
-        own.learn(lease.proof)
-        guide.learn(lease.stored)
+        self._learn(lease.batch)
         # A worker that was late and has joined again is told everything a second time.
         for news in map(decode_news, task.news[self._news_heard - task.first_news :]):
             self._trimmer.share(news.entries)
-            own.learn(news.facts)
-            guide.learn(news.guide_facts)
+            self._learn(news.batch)
             self._news_heard += 1
         try:
             finished, found, rewrites = self._trimmer.support(
@@ -59,14 +60,19 @@ class Trimmer:
         except _checker.Refusal as error:
             raise LimitError(str(error)) from error
         support = Support(
-            News(found, own.drain(), guide.drain()),
-            [Supported(number, *_fields(statement)) for number, statement in finished if statement],
+            News(found, marked(own.drain(), KEPT) + guide.drain()),
+            [Supported(number, *fields_of(statement)) for number, statement in finished if statement],
             [number for number, statement in finished if not statement],
             [(rewrite.left, rewrite.right, rewrite.heap) for rewrite in rewrites],
             oracle.wants_guide,
         )
         return Report(lease.id, oracle.expansions, (), support=support)
 
+    def _learn(self, batch: bytes) -> None:
+        kept, others, _ = sort_out(batch)
+        self._solvers.own.learn(kept)
+        self._solvers.guide.learn(others)
 
-def _fields(statement: _checker.Statement) -> tuple[str, list[str], int, bool, list[int], str]:
+
+def fields_of(statement: _checker.Statement) -> Fields:
     return statement.position, statement.trees, statement.value, statement.denied, statement.hints, statement.move

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from sprouts.cluster.common import resources
 from sprouts.cluster.common.protocol import (
     FORWARDED_ERRORS,
+    SLICES,
     Effort,
     Failure,
     Hello,
@@ -24,12 +25,11 @@ from sprouts.cluster.common.protocol import (
     decode,
     encode,
 )
+from sprouts.cluster.workers.share_checker import ShareChecker
 from sprouts.cluster.workers.trainer import Lot, Trained, Trainer
 from sprouts.cluster.workers.trimmer import Trimmer
-from sprouts.solver_core import ConflictError, Flag, Game, Learner, Solver
+from sprouts.solver_core import KEPT, ConflictError, Flag, Game, Learner, Solver, marked
 
-# A saved table is copied several times on its way to the store, so it gets only this share of the memory.
-SAVED_TABLE_SHARE, LEAST_SAVED_TABLE_BYTES = 1 / 32, 1 << 20
 # A worker's own learner gets its examples after this many expansions, so a tiny run never makes one.
 LOT_EXPANSIONS = 2_000
 
@@ -55,6 +55,7 @@ class Worker:
         self._cancelled = -1
         self._running = (-1, Flag())
         self._trimmer: Trimmer | None = None
+        self._checker: ShareChecker | None = None
         self.trainer: Trainer | None = None
         # A cancelled lease does not end a training, or the search would depend on when the cancellation came.
         self.stop_training = Flag()
@@ -73,7 +74,7 @@ class Worker:
             if weights is not None:
                 self._solver.use_network(weights)
             report = self.work(request, news)
-            return Served(encode(report), b"" if request.task else self._solver.tell(request.news_bytes))
+            return Served(encode(report), self._solver.tell(request.news_bytes) if request.news_bytes else b"")
         except FORWARDED_ERRORS as error:
             return Served(encode(Failure(type(error).__name__, str(error))))
 
@@ -103,6 +104,9 @@ class Worker:
         return self._hello
 
     def work(self, lease: Lease, news: Sequence[bytes]) -> Report:
+        if lease.check is not None:
+            self._checker = self._checker or ShareChecker(self._hello.threads, self._hello.memory)
+            return Report(lease.id, 0, (), verdict=self._checker.work(lease.check, self._flag(lease.id)))
         if lease.task is not None:
             if self._trimmer is None:
                 assert lease.task.plan is not None
@@ -131,17 +135,10 @@ class Worker:
 
     def _learn(self, lease: Lease, news: Sequence[bytes]) -> None:
         try:
-            if lease.table:
-                self._solver.load(lease.table)
-            self._solver.hear(news)
+            self._solver.learn(lease.batch, *news)
         except ValueError as error:
             raise ConflictError(f"the facts from the store or from another worker are not sound: {error}") from error
         self._solver.steer(lease.steering)
-        for effort in lease.efforts:
-            self._solver.restore(*effort)
-        self._solver.learn(lease.proof, in_proof=True)
-        self._solver.learn(lease.stored, stored=True)
-        self._solver.learn(lease.facts)
 
     def _search(self, lease: Lease) -> int:
         limits = lease.budget, lease.seconds, lease.min_work, self._flag(lease.id)
@@ -159,12 +156,10 @@ class Worker:
             [WalkRow(*row[:4], Effort(*row[4])) for row in solver.outline(*couple, lease.walk_moves)]
             for couple in (lease.couples if lease.walk_moves else ())
         ]
-        table = b""
-        if lease.table_bytes:
-            room = max(LEAST_SAVED_TABLE_BYTES, int(self._hello.memory * SAVED_TABLE_SHARE))
-            table = solver.save(min(lease.table_bytes, room))
-        report = Report(lease.id, expansions, states, solver.drain(), solver.memory_used)
-        return replace(report, walks=walks, proof=solver.drain_proof(), table=table)
+        batch = solver.drain() + marked(solver.drain_proof(), KEPT, lease.kept_work)
+        if lease.slice:
+            batch += solver.checkpoint(lease.slice.number, SLICES, lease.slice.size)
+        return Report(lease.id, expansions, states, batch, solver.memory_used, walks=walks)
 
     def _flag(self, lease: int) -> Flag:
         stop = Flag()

@@ -21,7 +21,7 @@ from sprouts.jobs.cli.command_support import (
     print_text,
 )
 from sprouts.jobs.cli.display import unchecked_text
-from sprouts.jobs.cli.options import given, options
+from sprouts.jobs.cli.options import RESOURCES, given, options
 from sprouts.jobs.cli.progress import ProgressDisplay
 from sprouts.jobs.cli.proof_commands import export_proof
 from sprouts.jobs.common.output_file import is_standard_output
@@ -107,7 +107,7 @@ def export(
 
 @click.command("import", epilog=examples("import facts.msgpack.gz other.db", "import glop.spr --verify"))
 @click.argument("sources", nargs=-1, required=True)
-@options("--verify", "--misere", "--game", "--format", "--threads", "--memory", "--time-limit", "--db", "--json")
+@options("--verify", "--misere", "--game", "--format", *RESOURCES, "--db", "--json")
 def import_(
     sources: tuple[str, ...],
     rules: Rules,

@@ -9,7 +9,7 @@ import click
 
 from sprouts import jobs
 from sprouts.jobs.cli.command_support import STOPPED, examples, exit_with, flag_on_signals, print_item
-from sprouts.jobs.cli.options import RULES, given, options
+from sprouts.jobs.cli.options import RESOURCES, RULES, given, options
 from sprouts.jobs.cli.progress import ProgressDisplay
 from sprouts.jobs.common.output_file import is_standard_output
 from sprouts.jobs.common.settings import Resources, Rules
@@ -17,7 +17,7 @@ from sprouts.jobs.common.settings import Resources, Rules
 
 @click.command(epilog=examples("verify proof.jsonl", "verify glop.spr --expect 11=win --threads 8"))
 @click.argument("file")
-@options("--expect", "--part", *RULES, "--format", "--threads", "--memory", "--time-limit", "--db", "--json")
+@options("--expect", "--part", *RULES, "--format", *RESOURCES, "--db", "--json")
 def verify(
     file: str,
     expect: tuple[str, ...],

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sprouts.cluster.common.errors import InputError
-from sprouts.cluster.store import networks as stored
+from sprouts.cluster.store.files import networks as stored
 from sprouts.cluster.workers.trainer import Trained
 from sprouts.jobs.common.settings import Rules
 from sprouts.jobs.common.units import shorten

@@ -32,9 +32,11 @@ class Watch:
         resources: Resources,
         stop: Flag | None = None,
         on_progress: Callable[[ProofProgress], None] | None = None,
+        may_use_ray: bool = False,
     ) -> None:
-        if resources.uses_ray:
-            raise InputError("files and proofs are handled in one process, without workers")
+        if resources.uses_ray and not may_use_ray:
+            raise InputError("this is done in one process, so it takes no --workers or --address")
+        self.resources = resources
         self.threads = resources.threads or usable_cpus()
         self.memory = resources.memory or default_memory()
         self._should_stop, self._on_progress = stop_condition(stop, resources.time_limit), on_progress

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from sprouts.cluster.common.errors import DamagedStore, InputError
-from sprouts.cluster.store import RunTable, Store, check, comparison, copies, folder, networks, steering
+from sprouts.cluster.store import RunTable, Store, check, comparison, copies, files, folder, steering
 from sprouts.jobs.common.settings import StorePath, store_path
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def backup(target: str | os.PathLike[str], *, db: StorePath = None, overwrite: b
         note = _what_is_replaced(store, path) if Store.exists(path) else None
         with steering.carrying(source, path):
             copies.copy(store, path)
-        networks.copy(source, path, only=True)
+        files.copy(source, path)
     if note:
         log.warning("%s", note)
 

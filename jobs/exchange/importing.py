@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sprouts.cluster.common.errors import InputError, StoreError
 from sprouts.cluster.store import FactTable, Store
+from sprouts.cluster.store.batches import Batch
 from sprouts.cluster.store.records import Commits, Record, commits_slot
 from sprouts.cluster.store.sources import Source as Source
 from sprouts.cluster.store.sources import SourceTable
@@ -79,7 +80,10 @@ def import_facts(
     facts afresh; with `verify`, all are proved. Bad input, a conflict or a false fact raises, and changes nothing.
     """
     paths = [Path(sources)] if isinstance(sources, str | os.PathLike) else [Path(source) for source in sources]
-    only, folder, watch = rules and Rules(rules.game, rules.misere), store_path(db), Watch(resources, stop, on_progress)
+    if resources.uses_ray and not verify:
+        raise InputError("--workers and --address are for --verify: a plain import is done in one process")
+    only, folder = rules and Rules(rules.game, rules.misere), store_path(db)
+    watch = Watch(resources, stop, on_progress, may_use_ray=True)
     origins = [Origin(number, path, format, only, watch) for number, path in enumerate(paths)]
     if not origins:
         raise InputError("no sources: give files or stores to import")
@@ -215,12 +219,26 @@ class _Import:
                 merge_runs(store, origin.runs, origin.name)
             if origin.path.is_dir():
                 merge_networks(store, origin.path, origin.only)
+                self._merge_kept_proofs(store, origin)
         for source in table.all():
             if source.number in numbers:
                 table.save(replace(source, complete=True))
         return [
             replace(each, source=number, verified=self._verify) for each, number in zip(counts, numbers, strict=True)
         ]
+
+    def _merge_kept_proofs(self, store: Store, origin: Origin) -> None:
+        with Store(origin.path, read_ahead=True) as other:
+            for rules in origin.rule_sets:
+                ours, theirs = _table(store, rules), _table(other, rules)
+                known = {hash(batch.facts) for batch in self._stepping(chain(ours.proofs, ours.given))}
+                offered = self._stepping(chain(theirs.proofs, theirs.given))
+                ours.given.copy_in(batch.facts for batch in offered if hash(batch.facts) not in known)
+
+    def _stepping(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        for batch in batches:
+            self._watch.step("writing")
+            yield batch
 
     def _begin_source(self, store: Store, origin: Origin, comparisons: dict[Rules, Comparison]) -> int:
         table, counts = SourceTable(store), self._counts(origin, comparisons)

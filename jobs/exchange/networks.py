@@ -10,7 +10,7 @@ import msgspec
 
 from sprouts.cluster.common.errors import InputError, StoreError
 from sprouts.cluster.store import Store
-from sprouts.cluster.store import networks as stored
+from sprouts.cluster.store.files import networks as stored
 from sprouts.jobs.common.output_file import binary_output, require_outside
 from sprouts.jobs.common.settings import GAMES, Rules, StorePath, store_path
 from sprouts.solver_core import networks as files

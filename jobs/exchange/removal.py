@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from sprouts.cluster.store import FactTable, Store
-from sprouts.cluster.store.outlines import forget_tables
+from sprouts.cluster.store.files.checkpoint import Checkpoint
 from sprouts.cluster.store.records import FACTS, OUR_SEARCH
 from sprouts.cluster.store.sources import Source, SourceTable, least_lives, suspicion_of
 from sprouts.jobs.common.errors import InputError
@@ -60,7 +60,6 @@ def remove_source(
         table, source = SourceTable(store), _source(store, number)
         # It goes last, so that no fact is ever left without the source that it rests on.
         table.save(replace(source, complete=False))
-        forget_tables(store)
         removal, left = _sweep(store, source, watch)
         for other in table.all():
             if other.complete and other.facts != left[other.number]:
@@ -84,6 +83,9 @@ def _sweep(store: Store, source: Source, watch: Watch) -> tuple[Removal, Counter
     total, left = sum(table.count() for table in tables), Counter[int]()
     own = later = work = seen = kept = 0
     for table in tables:
+        if store.writable:
+            Checkpoint(table, run=0).remove()
+            table.given.remove_since(source.epoch)
         if store.writable and least_lives(source.facts_from, table.rules) is not None:
             table.proofs.remove_since(source.epoch)
             table.appended.remove_since(source.epoch)

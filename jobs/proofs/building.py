@@ -6,9 +6,8 @@ open entries in their turn. Every worker hears of every entry, so that it can us
 
 import heapq
 import logging
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -31,11 +30,10 @@ from sprouts.cluster.common.protocol import (
 )
 from sprouts.cluster.coordinator.events import Joined, Lost, Reported, WorkerEvent
 from sprouts.cluster.store import FactTable, Feed
-from sprouts.cluster.workers.pool import Pool
+from sprouts.cluster.workers.scheduler import Scheduler, Tasks
 from sprouts.cluster.workers.trimmer import GUIDE_SHARE, OWN_SHARE
 from sprouts.jobs.common.errors import ProofError, StoppedError
 from sprouts.jobs.common.settings import Resources
-from sprouts.jobs.common.stopping import POLL_SECONDS
 from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.formats.proof_file import TOO_LARGE, Grounds
 from sprouts.jobs.proofs.journal import Frame, Journal, Kind
@@ -53,8 +51,6 @@ ENTRIES_PER_THREAD, MOST_WORKERS_ON_SHORT_LEASES = 64, 8
 # A lease that is held up by searches ends after this long, which saves what they have found.
 LEASE_SECONDS = 2.0
 MOST_NEWS_BYTES = 4 << 20
-# How long a stopped job waits for its workers' last reports.
-GRACE_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +69,6 @@ class _Member:
     kept: Feed | None
     guide: Feed | None
     news_told: int = 0
-    lease: int | None = None
     # Its entries, each as its place in the heap of open ones. Those that it leaves unfinished stay with it, since its
     # table has their searches.
     held: list[tuple[int, int]] = field(default_factory=list)
@@ -93,7 +88,7 @@ class Building:
     ) -> None:
         self.plan, self.journal, self.weights = plan, journal, weights
         self._claims, self._watch, self._on_claim = claims, watch, on_claim
-        self._leases = 0
+        self._table: FactTable | None = None
         self._members: dict[int, _Member] = {}
         if not journal.frames:
             self.restart([])
@@ -107,23 +102,8 @@ class Building:
         self._replay()
         if self._done == len(self._is_done):
             return
-        setup = Setup(self.plan.game, self.plan.misere, 0, resources.threads, resources.memory)
-        self._members = {}
-        with closing(open_pool(setup, resources, self.weights)) as pool:
-            try:
-                while self._done < len(self._is_done):
-                    self._watch.step("building", self._done, len(self._is_done))
-                    self._employ(pool, table)
-                    for event in pool.poll(POLL_SECONDS):
-                        self._handle(event, table)
-            except HeadLost as error:
-                log.warning("%s", error)
-                raise StoppedError from error
-            except MemoryError as error:
-                raise LimitError(TOO_LARGE) from error
-            except StoppedError:
-                self._call_back(pool)
-                raise
+        self._members, self._table = {}, table
+        run_tasks(Tasks(self._is_built, self._lease, self._handle), self.plan, resources, self.weights)
 
     def proof(self) -> tuple[list[Statement], Grounds]:
         """After `run`: the claims, and what they rest on."""
@@ -175,23 +155,26 @@ class Building:
             if each.number < len(self._claims):
                 self._on_claim(each)
 
-    def _handle(self, event: WorkerEvent, table: FactTable | None) -> None:
+    def _is_built(self) -> bool:
+        self._watch.step("building", self._done, len(self._is_done))
+        return self._done == len(self._is_done)
+
+    def _handle(self, event: WorkerEvent) -> None:
         match event:
             case Joined(worker, hello):
-                kept, guide = (self._feed(table, hello.memory * share) for share in (OWN_SHARE, GUIDE_SHARE))
+                kept = self._feed(hello.memory * OWN_SHARE, proofs=True)
+                guide = self._feed(hello.memory * GUIDE_SHARE, proofs=False)
                 self._members[worker] = _Member(hello, kept, guide)
             case Lost(worker):
                 for place in self._members.pop(worker).held:
                     heapq.heappush(self._open, place)
-            case Reported(worker, report):
-                if self._members[worker].lease == report.lease:
-                    self._members[worker].lease = None
+            case Reported(_, report):
                 self._take(report)
 
-    def _feed(self, table: FactTable | None, memory: float) -> Feed | None:
-        if table is None:
+    def _feed(self, memory: float, proofs: bool) -> Feed | None:
+        if self._table is None:
             return None
-        feed = Feed(table, int(memory), skip_new=False)
+        feed = Feed(self._table, int(memory), skip_new=False, proofs=proofs, facts=not proofs)
         feed.aim(self.plan.lives)
         return feed
 
@@ -218,22 +201,15 @@ class Building:
             self._need = need
             self.journal.note_number(Kind.NEED, need)
 
-    def _employ(self, pool: Pool, table: FactTable | None) -> None:
-        idle = {worker: member for worker, member in self._members.items() if member.lease is None}
-        for place, (worker, member) in enumerate(idle.items()):
-            lease = self._lease(member, table, len(idle) - place)
-            if lease is not None:
-                member.lease, self._leases = lease.id, self._leases + 1
-                pool.send(worker, lease)
-
-    def _lease(self, member: _Member, table: FactTable | None, idle: int) -> Lease | None:
+    def _lease(self, worker: int, idle: int) -> Lease | None:
         """A worker gets entries only once it knows all that it should. None if there is nothing for it yet."""
+        member, table = self._members[worker], self._table
         first, news, size = member.news_told, [], 0
         while member.news_told < len(self._news) and size < MOST_NEWS_BYTES:
             news.append(self.journal.read(self._news[member.news_told]))
             member.news_told, size = member.news_told + 1, size + len(news[-1])
-        proof = member.kept.next_proofs() if member.kept and self._need >= Need.KEPT_PROOFS else b""
-        stored = member.guide.next_facts() if member.guide and self._need == Need.ALL else b""
+        proof = member.kept.next_batch() if member.kept and self._need >= Need.KEPT_PROOFS else b""
+        stored = member.guide.next_batch() if member.guide and self._need == Need.ALL else b""
         is_ready = member.news_told == len(self._news) and not proof and not stored
         numbers = self._hand_out(member, idle) if is_ready else []
         if is_ready and not numbers and not news:
@@ -241,7 +217,7 @@ class Building:
         patience = UNAIDED_BUDGET if table and table.count() else None
         task = Task(None if first else self.plan, first, news, numbers, patience, self._need == Need.ALL)
         budget = MOST_COUNT if self._need else FRESH_BUDGET - self.expansions
-        return Lease(self._leases, (), budget, LEASE_SECONDS, stored=stored, proof=proof, task=task)
+        return Lease(0, (), budget, LEASE_SECONDS, batch=proof + stored, task=task)
 
     def _hand_out(self, member: _Member, idle: int) -> list[int]:
         held = member.held = [place for place in member.held if not self._is_done[place[1]]]
@@ -255,14 +231,18 @@ class Building:
                 held.append(place)
         return [number for _, number in held]
 
-    def _call_back(self, pool: Pool) -> None:
-        """Collects what the workers can still send."""
-        pool.wind_down()
-        for worker, member in self._members.items():
-            if member.lease is not None:
-                pool.cancel(worker, member.lease)
-        deadline = time.monotonic() + GRACE_SECONDS
-        with suppress(ClusterError):
-            while time.monotonic() < deadline and any(each.lease is not None for each in self._members.values()):
-                for event in pool.poll(POLL_SECONDS):
-                    self._handle(event, None)
+
+def run_tasks(tasks: Tasks, plan: Plan, resources: Resources, weights: bytes | None) -> None:
+    """Raises StoppedError if the tasks do, once they have the workers' last reports; or if Ray's head is lost."""
+    setup = Setup(plan.game, plan.misere, 0, resources.threads, resources.memory)
+    with closing(Scheduler(lambda: open_pool(setup, resources, weights))) as scheduler:
+        try:
+            scheduler.run(tasks)
+        except HeadLost as error:
+            log.warning("%s", error)
+            raise StoppedError from error
+        except MemoryError as error:
+            raise LimitError(TOO_LARGE) from error
+        except StoppedError:
+            scheduler.call_back(tasks.take)
+            raise

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import NamedTuple
 
 from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.errors import ProofError
@@ -12,10 +13,18 @@ from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.formats.proof_file import PLACE_BYTES, TOO_LARGE, Claim, Grounds, ProofFile, Setting
 from sprouts.jobs.proofs.journal import Journal, Kind
 from sprouts.solver_core import LimitError, _checker
-from sprouts.solver_core._checker import Fault, Rewrite, Statement, Statements
+from sprouts.solver_core._checker import Rewrite, Statement, Statements
 from sprouts.solver_core.spelling import printed
 
 CHECKPOINT_SECONDS = 0.5
+
+
+class Fault(NamedTuple):
+    """`statement` is its place among the rewrites, the facts and the claims. One that is `malformed` cannot be read."""
+
+    statement: int
+    cause: str
+    malformed: bool
 
 
 @dataclass(frozen=True)
@@ -99,12 +108,19 @@ def first_fault(
             next_note = time.monotonic() + CHECKPOINT_SECONDS
         watch.step("checking", min(done, len(facts)), len(facts))
 
+    rules = _checker.Rules(*setting)
+    if watch.resources.uses_ray:
+        from sprouts.jobs.proofs.shared_check import first_fault_on_workers  # This loads the solver.
+
+        found = first_fault_on_workers(setting, grounds, claims, watch, numbers)
+        return Fault(*found) if found else None
     room = max(0, watch.memory - PLACE_BYTES * len(facts))
     try:
-        rules, bounds = _checker.Rules(*setting), (numbers.start, numbers.stop, numbers.step)
-        return _checker.check(rules, rewrites, facts, Statements(claims), watch.threads, room, on_step, *bounds)
+        bounds = numbers.start, numbers.stop, numbers.step
+        fault = _checker.check(rules, rewrites, facts, Statements(claims), watch.threads, room, on_step, *bounds)
     except MemoryError as error:
         raise LimitError(TOO_LARGE) from error
+    return Fault(fault.statement, fault.cause, fault.malformed) if fault else None
 
 
 def digest_of(statements: Iterable[Statement]) -> bytes:

@@ -15,7 +15,8 @@ import msgspec
 from sprouts import __version__
 from sprouts.cluster.common.errors import InputError
 from sprouts.cluster.common.protocol import Entry, EntryKind, Plan, Supported, build_id
-from sprouts.cluster.store import FactTable, Store, networks
+from sprouts.cluster.store import FactTable, Store
+from sprouts.cluster.store.files import networks
 from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.jobs.common.errors import ProofError, StoppedError
 from sprouts.jobs.common.input_file import extension_of
@@ -45,10 +46,11 @@ GRAPH = "dot"
 
 
 class Doubt(NamedTuple):
-    """A statement that is false: its place in the list, and why."""
+    """A statement that is false, or that the checker cannot read: its place in the list, and why."""
 
     place: int
     cause: str
+    is_false: bool = True
 
 
 class _Doubted(Exception):
@@ -150,7 +152,7 @@ def check_values(
     if fault is None:
         return None
     if fault.malformed:
-        return Doubt(places[fault.statement], fault.cause)
+        return Doubt(places[fault.statement], fault.cause, is_false=False)
 
     def compare(found: Supported) -> None:
         if found.denied != statements[found.number].denied:
@@ -161,7 +163,8 @@ def check_values(
     try:
         with open_journal(work, _job(plan, asked), (ProofError, _Doubted)) as journal:
             building = Building(plan, asked, journal, watch, compare)
-            building.run(Resources(watch.threads, memory=watch.memory), None)
+            here = Resources(watch.threads, memory=watch.memory)
+            building.run(watch.resources if watch.resources.uses_ray else here, None)
             _require_true(setting, building.proof()[1], statements, watch, journal)
     except _Doubted as doubted:
         [place] = doubted.args

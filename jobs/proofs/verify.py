@@ -1,4 +1,4 @@
-"""`verify`: a proof file, checked with no store and no solver. Nothing imported here may load the solver's core."""
+"""`verify`: a proof file, checked with no store and no solver. Without workers, it must not load the solver's core."""
 
 import os
 import re
@@ -37,7 +37,7 @@ def verify(
     `expect` gives targets and the outcomes that the file must prove for them, like `{21: "win"}`, under `rules` or the
     default ones. Every line of a `.spr` file is checked, and those about starts are given as its claims.
     """
-    watch = Watch(resources, stop, on_progress)
+    watch = Watch(resources, stop, on_progress, may_use_ray=True)
     source, expected = _read(Path(file), format, expect, rules, watch)
     return check_file(source, watch, expected)
 
@@ -57,7 +57,7 @@ def verify_part(
     """As `verify`, for share `part` of `parts` of the facts. Shares 1 to `parts` of one file together prove it."""
     if not 1 <= part <= parts <= MOST_PARTS:
         raise InputError(f"there is no share {part}/{parts}: shares count from 1 to N, and N is at most {MOST_PARTS:,}")
-    watch = Watch(resources, stop, on_progress)
+    watch = Watch(resources, stop, on_progress, may_use_ray=True)
     source, expected = _read(Path(file), format, expect, rules, watch)
     return check_share(source, watch, expected, part, parts)
 

@@ -17,7 +17,7 @@ from sprouts.solver_core import Game, Position, retrograde, unpack_facts
 
 if TYPE_CHECKING:
     from sprouts.cluster.coordinator.outline import Branch
-    from sprouts.cluster.driver import Member
+    from sprouts.cluster.workers.checkpointing import Member
 
 # Facts stored between chances to stop.
 SLICE = 10_000

@@ -23,9 +23,11 @@ from sprouts.cluster.coordinator.goal import Answer
 from sprouts.cluster.coordinator.steering import Wish
 from sprouts.cluster.driver import Driver
 from sprouts.cluster.store import FactTable, RunTable, Store, steering
+from sprouts.cluster.store.files.checkpoint import Checkpoint
 from sprouts.cluster.store.records import FACTS
 from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.cluster.workers.pool import LocalPool, Pool
+from sprouts.jobs.common.audit import Audit
 from sprouts.jobs.common.run_network import Asked, RunNetwork
 from sprouts.jobs.common.settings import Resources, Rules, whole_number
 from sprouts.jobs.common.stopping import preparation_check
@@ -146,6 +148,8 @@ class Run:
         self._sitting = Sitting(time.time(), __version__, version(), int(job.seed), job.learn, resources.uses_ray)
         earlier = self._runs.progress_of(number)
         self._earlier_sittings = Progress.from_saved(earlier).sittings if earlier else []
+        self._checkpoints: dict[Rules, Checkpoint] = {}
+        self._audit = Audit()
         self._networks: dict[Rules, RunNetwork] = {}
         # The oldest open target, or else the last to end, and what the store says of its cost.
         self._leader: Target | None = None
@@ -177,17 +181,19 @@ class Run:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        with closing(self._engine):
+        with closing(self._engine), closing(self._audit):
             if error is None:
                 self._save("stopped" if self.stopped else "finished")
                 self._save_network()
-                for network in () if self.stopped else self._networks.values():
-                    network.finish()
+                if not self.stopped:
+                    self._tidy_up()
                 self._report()
                 return
             # After a contradiction, any fact that waits to be committed may be the false one.
             if isinstance(error, ConflictError):
                 self._table.discard()
+                for checkpoint in self._checkpoints.values():
+                    checkpoint.remove()
             with suppress(StoreError, ConflictError):
                 self._save("stopped" if isinstance(error, KeyboardInterrupt | SystemExit) else "failed")
                 self._save_network()
@@ -236,6 +242,9 @@ class Run:
         if now >= self._first_save and (now >= self._next_save or state != self._progress.state):
             self._follow_steering()
             self._save(state)
+        if self._audit.is_due() and isinstance(self._engine, Driver) and self._engine.last_kept[1]:
+            host, kept = self._engine.last_kept
+            self._audit.begin(self._rules, kept, host)
         if now >= self._next_network_save:
             self._save_network()
         if time.monotonic() >= self._next_report:
@@ -286,7 +295,8 @@ class Run:
         if rules.game == "choice":
             self._engine = Retrograde(self._game, self._table, resources.memory or default_memory())
         else:
-            self._engine = Driver(self._game, self._table, self._open_pool, check_stop=self._check_stop)
+            self._engine = Driver(self._game, self._table, self._open_pool, None, self._check_stop, run=self.number)
+            self._checkpoints[rules] = self._engine.checkpoint
 
     def _open_pool(self) -> Pool:
         rules, resources, job = self._rules, self._resources, self._job
@@ -300,6 +310,12 @@ class Run:
             self._networks[rules] = RunNetwork(self._store.path, rules, self.number, self._job.network)
             self._sitting.networks["misere" if rules.misere else "normal"] = self._networks[rules].origin
         return self._networks[rules]
+
+    def _tidy_up(self) -> None:
+        for network in self._networks.values():
+            network.finish()
+        for checkpoint in self._checkpoints.values():
+            checkpoint.remove(self.number)
 
     def _save_network(self) -> None:
         if isinstance(self._engine, Driver) and self._engine.trained:

@@ -3,6 +3,7 @@
 .venv/bin/python scripts/bench/kill_trials.py safety 27 --kills 25   # checks each store, then verifies a proof
 .venv/bin/python scripts/bench/kill_trials.py cost 33 --kills 5      # expansions, against those of an unbroken run
 .venv/bin/python scripts/bench/kill_trials.py stops 27 --kills 5     # the same for stops, spread evenly over that run
+.venv/bin/python scripts/bench/kill_trials.py stops 39 --kills 10 --seeds 5 --after --workers 2 1 3   # on Ray
 """
 
 import argparse
@@ -21,8 +22,10 @@ from sprouts.cluster.store import Store
 FORK = multiprocessing.get_context("fork")
 
 
-def solve(given: argparse.Namespace, targets: str, db: Path, **options: Any) -> jobs.Solution:
-    resources = jobs.Resources(threads=1, memory=given.memory << 20)
+def solve(
+    given: argparse.Namespace, targets: str, db: Path, workers: int | None = None, **options: Any
+) -> jobs.Solution:
+    resources = jobs.Resources(threads=1, workers=workers, memory=given.memory << 20)
     return jobs.solve([targets], jobs.Rules(misere=given.misere), resources, db=db, **options)
 
 
@@ -82,24 +85,28 @@ def cost(given: argparse.Namespace, folder: Path) -> None:
 
 
 def stops(given: argparse.Namespace, folder: Path) -> None:
-    def spend(db: Path, seed: int, most: float) -> tuple[int, bool]:
-        stop = jobs.Flag()
+    def spend(db: Path, seed: int, most: float, sitting: int = 0) -> tuple[int, bool]:
+        stop, workers = jobs.Flag(), given.workers[sitting % len(given.workers)]
+        if given.after and not db.exists():
+            jobs.backup(db, db=folder / "smaller")
 
         def count(progress: jobs.Progress) -> None:
             if progress.sitting_expansions >= most:
                 stop.set()
 
-        solution = solve(given, str(given.spots), db, seed=seed, stop=stop, on_progress=count)
+        solution = solve(given, str(given.spots), db, workers, seed=seed, stop=stop, on_progress=count)
         return solution.results[0].expansions, solution.finished
 
     ratios = []
+    if given.after:
+        solve(given, f"1-{given.spots - 1}", folder / "smaller")
     for seed in range(given.seeds):
         unbroken, _ = spend(folder / f"{seed}-unbroken", seed, float("inf"))
         sittings, finished = [], False
         while not finished:
             # A count comes only at the end of a lease, so each sitting runs over its share.
             share = unbroken / (given.kills + 3) if len(sittings) < given.kills else float("inf")
-            expansions, finished = spend(folder / f"{seed}-stopped", seed, share)
+            expansions, finished = spend(folder / f"{seed}-stopped", seed, share, len(sittings))
             sittings.append(expansions)
         ratios.append(sum(sittings) / unbroken)
         print(f"seed {seed}: {unbroken:,} unbroken, {sittings} stopped: {ratios[-1]:.2f} times", flush=True)
@@ -114,6 +121,8 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=20, help="between kills; for `safety`, at most")
     parser.add_argument("--seeds", type=int, default=3, help="for `cost` and `stops`")
+    parser.add_argument("--after", action="store_true", help="for `stops`: from a store with the smaller starts")
+    parser.add_argument("--workers", type=int, nargs="+", default=[None], help="for `stops`: on Ray, these in turn")
     parser.add_argument("--memory", type=int, default=1024, help="MiB")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

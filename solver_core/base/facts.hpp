@@ -42,10 +42,44 @@ struct Fact {
     uint32_t work = 0;  // what the proof cost, in expansions
 };
 
-// A packed fact is four little-endian words (the sizes of the key and the witness, wins, work), then those two.
-void pack(const Fact& fact, std::string& packed);
+// All that workers know travels in *batches*: to and from the store, as news, and in checkpoints. A batch is a row of
+// items, so two batches end to end are a batch. An item is its head, little-endian, then its key and its tail.
+struct Item {
+    enum class Kind : uint8_t {
+        fact,    // a node's key and witness, which any build can read
+        change,  // what a lease did to an entry of a table: see table/news.hpp
+        entry,   // a whole entry, for a checkpoint
+    };
+    struct Head {
+        uint16_t key_size = 0;
+        uint16_t marks = 0;  // as in an Entry; the store keeps none
+        uint16_t tail_size = 0;
+        Kind kind = Kind::fact;
+        uint8_t rank = 0;  // of a change or an entry: the lowest are left out first
+        uint32_t wins = 0;
+        uint32_t work = 0;  // of a change or an entry, the bits of a float
+    };
+    static constexpr size_t kRanks = 64;
 
-// Takes the first fact off `packed`. Throws std::invalid_argument if it is cut short or out of range.
+    Head head;
+    std::string_view key;
+    std::string_view tail;
+
+    [[nodiscard]] size_t bytes() const { return sizeof head + key.size() + tail.size(); }
+    // This fills in the sizes.
+    void append_to(std::string& batch) const;
+    // Takes the first item off a batch. Throws std::invalid_argument if it is cut short or out of range.
+    static Item take_from(std::string_view& batch);
+};
+static_assert(sizeof(Item::Head) == 16);
+
+template <class Visit>
+void for_each_item(std::string_view batch, Visit visit) {
+    while (!batch.empty()) visit(Item::take_from(batch));
+}
+
+// The same for a batch of facts alone.
+void pack(const Fact& fact, std::string& packed);
 void unpack(std::string_view& packed, Fact& fact);
 
 }  // namespace sprouts

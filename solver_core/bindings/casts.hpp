@@ -91,6 +91,7 @@ inline bool load_node(nb::handle source, Node& node) {
     return key.size() >= 2 && key.size() <= 0xffff;
 }
 
+void bind_batches(nb::module_& module);
 void bind_stored(nb::module_& module);
 void bind_exchange(nb::module_& module);
 void bind_game(nb::module_& module);

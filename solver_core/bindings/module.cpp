@@ -1,4 +1,4 @@
-// The Python module `_core`: its errors, masks and facts. scripts/stubs writes _core.pyi from these bindings.
+// The Python module `_core`: its errors and masks. scripts/stubs writes _core.pyi from these bindings.
 #include <system_error>
 
 #include "bindings/casts.hpp"
@@ -52,52 +52,6 @@ void bind_masks(nb::module_& module) {
         "place and the heap beside which to search it next.");
 }
 
-Bytes pack_facts(const std::vector<Fact>& facts) {
-    Bytes packed;
-    for (const Fact& fact : facts) pack(fact, packed.content);
-    return packed;
-}
-
-std::vector<Fact> unpack_facts(const nb::bytes& packed, uint64_t min_work) {
-    std::vector<Fact> facts;
-    Fact fact;
-    for (std::string_view rest = view(packed); !rest.empty();) {
-        unpack(rest, fact);
-        if (fact.work >= min_work) facts.push_back(fact);
-    }
-    return facts;
-}
-
-Bytes cheaper_facts(const nb::bytes& packed, uint64_t work) {
-    Bytes cheaper;
-    Fact fact;
-    for (std::string_view rest = view(packed); !rest.empty();) {
-        unpack(rest, fact);
-        if (fact.work < work) pack(fact, cheaper.content);
-    }
-    return cheaper;
-}
-
-std::vector<std::pair<unsigned, Bytes>> batches_by_work(const nb::bytes& packed, unsigned bits, size_t most_facts) {
-    struct Filling {
-        size_t place;  // of the tier's last batch
-        size_t facts;
-    };
-    std::array<Filling, 33> tiers{};
-    std::vector<std::pair<unsigned, Bytes>> batches;
-    Fact fact;
-    for (std::string_view rest = view(packed); !rest.empty();) {
-        unpack(rest, fact);
-        const unsigned tier = static_cast<unsigned>(std::bit_width(fact.work)) / bits;
-        if (tiers[tier].facts++ % most_facts == 0) {
-            tiers[tier].place = batches.size();
-            batches.emplace_back(tier, Bytes{});
-        }
-        pack(fact, batches[tiers[tier].place].second.content);
-    }
-    return batches;
-}
-
 std::string version() { return kSourceDigest; }
 
 void bind(nb::module_& module) {
@@ -108,11 +62,7 @@ void bind(nb::module_& module) {
     nb::register_exception_translator(&translate);
 
     module.def("version", &version, "A digest of the core's sources and rules, for the workers' handshake.");
-    module.def("pack_facts", &pack_facts, "facts"_a, "Packed batches may be concatenated.");
-    module.def("unpack_facts", &unpack_facts, "packed"_a, "min_work"_a = 0, "Raises ValueError for a damaged batch.");
-    module.def("cheaper_facts", &cheaper_facts, "packed"_a, "work"_a, "Those that took less work, packed.");
-    module.def("batches_by_work", &batches_by_work, "packed"_a, "bits"_a, "most_facts"_a,
-               "Sorts facts into batches, each with its tier: the bit length of its facts' work, over `bits`.");
+    bind_batches(module);
     bind_masks(module);
     bind_game(module);
     bind_search(module);

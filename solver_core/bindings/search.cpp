@@ -18,6 +18,21 @@ OptionValues default_options(bool misere) {
     return values;
 }
 
+// Python passes the very same bytes for as long as a store's network stays the same, and reading them takes longer than
+// a small search. Python's lock guards these, and the reference lasts as long as the interpreter.
+std::shared_ptr<const Network> last_network_for(const Game& game, const std::optional<nb::bytes>& weights) {
+    static nb::handle last_weights;
+    static std::shared_ptr<const Network> last;
+    static bool last_misere = false;
+    if (!weights) return network_for(game, weights);
+    if (!weights->is(last_weights) || last_misere != game.misere()) {
+        last = network_for(game, weights);
+        last_misere = game.misere();
+        std::exchange(last_weights, weights->inc_ref()).dec_ref();
+    }
+    return last;
+}
+
 void make_solver(Solver* self, Game& game, size_t memory, int threads, uint64_t seed, const OptionValues& changes,
                  const std::optional<nb::bytes>& network) {
     Options options = Options::defaults(game.misere());
@@ -26,7 +41,7 @@ void make_solver(Solver* self, Game& game, size_t memory, int threads, uint64_t 
         if (option == kOptionNames.end()) throw std::invalid_argument("the search has no option called " + name);
         options.*option->second = value;
     }
-    new (self) Solver(game, memory, threads, seed, network_for(game, network), options);
+    new (self) Solver(game, memory, threads, seed, last_network_for(game, network), options);
 }
 
 uint64_t search(Solver& solver, const Node& node, unsigned heap, uint64_t budget, double seconds, uint32_t min_work,
@@ -42,26 +57,21 @@ uint64_t search_with(Solver& solver, const std::vector<Solver::Couple>& couples,
     return solver.search(couples, {budget, seconds, min_work}, {{place, seats}, tells}, *stop.flag);
 }
 
-void hear(Solver& solver, const std::vector<nb::bytes>& news) {
-    std::vector<std::string_view> views(news.size());
-    std::ranges::transform(news, views.begin(), view);
-    const nb::gil_scoped_release unlocked;
-    solver.hear(views);
-}
-
-void load_table(Solver& solver, const nb::bytes& image) {
-    const std::string_view bytes = view(image);
-    const nb::gil_scoped_release unlocked;
-    solver.load(bytes);
-}
-
 auto turnover(const Solver& solver) {
     const auto [table, forest, sifted] = solver.turnover();
     return std::map<std::string, size_t>{{"table_evictions", table}, {"forest_evictions", forest}, {"sifted", sifted}};
 }
 
-void learn(Solver& solver, const Bytes& facts, bool stored, bool in_proof) {
-    solver.learn(facts.content, (stored ? Entry::kBorrowed : 0) | (in_proof ? Entry::kValueKept : 0));
+void learn(Solver& solver, const nb::args& batches) {
+    std::vector<std::string_view> views;
+    for (const nb::handle batch : batches) views.push_back(view(nb::cast<nb::bytes>(batch)));
+    const nb::gil_scoped_release unlocked;
+    solver.learn(views);
+}
+
+Bytes checkpoint(const Solver& solver, size_t slice, size_t slices, uint32_t most_bytes) {
+    if (slice >= slices || slices > UINT16_MAX) throw std::invalid_argument("a table has no such slice");
+    return {solver.checkpoint(slice, slices, most_bytes)};
 }
 
 auto state(Solver& solver, const Node& node, unsigned heap) {
@@ -70,20 +80,12 @@ auto state(Solver& solver, const Node& node, unsigned heap) {
 }
 
 auto outline(Solver& solver, const Node& node, unsigned heap, size_t moves) {
-    std::vector<
-        std::tuple<Node, size_t, uint32_t, uint32_t, std::tuple<Bytes, unsigned, float, float, float, uint64_t>>>
-        rows;
+    std::vector<std::tuple<Node, size_t, uint32_t, uint32_t, std::tuple<Bytes, unsigned, uint64_t>>> rows;
     for (const OutlineRow& row : solver.outline(node, check_heap(heap), moves)) {
-        const auto& [key, its_heap, numbers, odds, work] = row.effort;
-        rows.emplace_back(row.node, row.parent, row.options, row.settled,
-                          std::tuple{Bytes{key}, its_heap, numbers.win, numbers.loss, odds, work});
+        const auto& [key, its_heap, work] = row.effort;
+        rows.emplace_back(row.node, row.parent, row.options, row.settled, std::tuple{Bytes{key}, its_heap, work});
     }
     return rows;
-}
-
-void restore(Solver& solver, const Bytes& key, unsigned heap, float win, float loss, float odds, uint64_t work) {
-    if (key.content.size() > UINT16_MAX) throw std::invalid_argument("damaged position key");
-    solver.restore({key.content, check_heap(heap), {win, loss}, odds, work});
 }
 
 void steer(Solver& solver, const std::vector<std::tuple<Bytes, std::optional<unsigned>, float>>& given) {
@@ -129,30 +131,24 @@ void bind_search(nb::module_& module) {
              "this worker's place among those on the same couples, and their number. If it `tells`, it keeps its news.")
         .def(
             "tell", [](Solver& solver, size_t most_bytes) { return Bytes{solver.tell(most_bytes)}; }, "most_bytes"_a,
-            Unlocked(), "The costliest of the table's changes since the last call, for `hear` in the same build.")
-        .def("hear", &hear, "news"_a, "Merges what other solvers have told. Raises ValueError if that is damaged.")
+            Unlocked(), "The costliest of the table's changes since the last call, for `learn` in the same build.")
         .def("state", &state, "node"_a, "heap"_a,
              "The node's `wins`, the estimated cost of proving the couple a win and a loss, and the odds of a loss.")
         .def("children", &Solver::children, "node"_a, Unlocked(), "The distinct sums one move away.")
         .def("outline", &outline, "node"_a, "heap"_a, "moves"_a, Unlocked(),
              "The costliest open couples from this one down, found by generating at most `moves` moves. A row has the\n"
-             "node, its parent's row, its options and how many are settled, and the arguments for `restore`.")
-        .def("restore", &restore, "table_key"_a, "heap"_a, "win"_a, "loss"_a, "odds"_a, "work"_a,
-             "Takes another table's numbers for a couple, unless this one has its own.")
-        .def(
-            "save", [](const Solver& solver, size_t most_bytes) { return Bytes{solver.save(most_bytes)}; },
-            "most_bytes"_a, Unlocked(), "The costliest of the table, in about this much, for `load` in the same build.")
-        .def("load", &load_table, "image"_a,
-             "Goes on from what another solver saved. Raises ValueError if that is damaged.")
+             "node, its parent's row, its options and how many are settled, and its table key, heap and work.")
+        .def("checkpoint", &checkpoint, "slice"_a, "slices"_a, "most_bytes"_a, Unlocked(),
+             "The costliest entries in one slice of the table, for `learn` in the same build.")
         .def("steer", &steer, "factors"_a,
              "Replaces the factors on the bids of options. Each follows the table's key for an option's largest part,\n"
              "which is nearly always the node's key without its lives, and the heap beside that, or None for any.")
         .def(
             "drain", [](Solver& solver) { return Bytes{solver.drain()}; },
             "The facts proved since the last call, packed.")
-        .def("learn", &learn, "facts"_a, nb::kw_only(), "stored"_a = false, "in_proof"_a = false, Unlocked(),
-             "Takes packed facts as proved. They do not come back from `drain`. No proof is kept below those that are\n"
-             "`stored`, and those `in_proof` have been kept already.")
+        .def("learn", &learn, "batches"_a, nb::sig("def learn(self, *batches: bytes) -> None"),
+             "Takes facts, news or slices of a checkpoint as proved. They do not come back from `drain`. Raises\n"
+             "ValueError if a batch is damaged.")
         .def(
             "keep_proof", [](Solver& solver, const Node& node, Stop stop) { solver.keep_proof(node, *stop.flag); },
             "node"_a, "stop"_a, Unlocked(),

@@ -37,14 +37,26 @@ std::string_view decode_row(nb::handle row, size_t skip, Stored& fact) {
     return slot;
 }
 
-List<Stored> decode_facts(const Many<Row>& rows, size_t skip) {
+List<Stored> decode_facts(const Many<Row>& rows) {
     nb::list facts;
     Stored fact;
     for (const nb::handle row : rows) {
-        decode_row(row, skip, fact);
+        decode_row(row, 0, fact);
         facts.append(fact);
     }
     return facts;
+}
+
+Bytes pack_by_cost(const Many<Row>& rows, int64_t skipped_epoch) {
+    Bytes batch;
+    Stored fact;
+    for (const nb::handle row : rows) {
+        decode_row(row, 1, fact);
+        const Item::Head head{.wins = fact.wins,
+                              .work = static_cast<uint32_t>(std::min<uint64_t>(fact.work, UINT32_MAX))};
+        if (fact.epoch != skipped_epoch) Item{head, fact.node.key, fact.node.witness}.append_to(batch.content);
+    }
+    return batch;
 }
 
 List<Bytes> cost_slots(const Many<Row>& rows) {
@@ -134,8 +146,9 @@ void bind_stored(nb::module_& module) {
         "encode_fact",
         [](const nb::bytes& slot, const Stored& fact) { return to_bytes(encode_stored(view(slot), fact)); }, "slot"_a,
         "record"_a);
-    module.def("decode_facts", &decode_facts, "rows"_a, "skip"_a,
-               "Each slot follows `skip` other bytes. Raises ValueError at any damage.");
+    module.def("decode_facts", &decode_facts, "rows"_a, "Raises ValueError at any damage.");
+    module.def("pack_by_cost", &pack_by_cost, "rows"_a, "skipped_epoch"_a,
+               "A batch of the facts in rows of the index by cost, less those last changed in an epoch.");
     module.def("cost_slots", &cost_slots, "rows"_a, "The `cost_slot` of each row, checked as by `decode_facts`.");
     module.def("changed_rows", &changed_rows, "game"_a, "records"_a, "rows"_a,
                "What it takes to add records about distinct nodes to the rows that the store has of them, in the same\n"

@@ -77,11 +77,6 @@ private:
     std::unordered_set<uint64_t> seen_;
 };
 
-Effort effort_of(OpenCouple couple) {
-    const auto [numbers, score] = Standing::unpacked(couple.entry->standings[couple.heap % 4]);
-    return {std::string(couple.entry->key()), couple.heap, numbers, kOdds[score], couple.entry->work.get()};
-}
-
 }  // namespace
 
 std::vector<OutlineRow> walk_outline(Play& play, const Table& table, const Node& root, unsigned heap, size_t moves) {
@@ -92,7 +87,8 @@ std::vector<OutlineRow> walk_outline(Play& play, const Table& table, const Node&
     const auto meet = [&](OpenCouple couple, size_t parent, uint64_t least_work) {
         if (!couple.is_searched() || couple.entry->work.get() < least_work || !met.insert(couple).second) return;
         costliest.emplace(couple.entry->work.get(), rows.size());
-        rows.push_back({play.name(couple.entry->key()), effort_of(couple), parent});
+        const Entry& entry = *couple.entry;
+        rows.push_back({play.name(entry.key()), {std::string(entry.key()), couple.heap, entry.work.get()}, parent});
         couples.push_back(couple);
     };
     play.adopt(root);
@@ -111,15 +107,6 @@ std::vector<OutlineRow> walk_outline(Play& play, const Table& table, const Node&
         for (const OpenCouple option : tally.entered) meet(option, row, std::max(kLeastWork, work / kParentShares));
     }
     return rows;
-}
-
-void restore_effort(Table& table, const Effort& effort) {
-    Entry& entry = table.insert_making_room(effort.table_key, hash_bytes(effort.table_key));
-    if (entry.standings[effort.heap % 4] != 0) return;
-    const auto likelier = std::ranges::count_if(kOdds, [&](float odds) { return odds > effort.odds; });
-    const Score score = clamped_score(static_cast<int>(likelier));
-    entry.standings[effort.heap % 4] = Standing{effort.numbers, score}.packed();
-    entry.work.raise_to(effort.work);
 }
 
 }  // namespace sprouts

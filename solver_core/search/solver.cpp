@@ -3,7 +3,6 @@
 #include <malloc.h>
 
 #include <algorithm>
-#include <cstring>
 #include <set>
 #include <utility>
 
@@ -143,11 +142,6 @@ std::string Solver::tell(size_t most_bytes) {
     return costliest_of(std::exchange(news_, {}), most_bytes);
 }
 
-void Solver::hear(std::span<const std::string_view> news) {
-    merge(news, table_, *crew_,
-          [&](const Entry& entry) { proof_steps_.add({std::string(entry.key()), std::nullopt}); });
-}
-
 Solver::State Solver::state(const Node& asked, unsigned heap) {
     const auto [node, offset] = inside(asked);
     State state = inner_state(node, check_heap(heap ^ offset));
@@ -228,25 +222,6 @@ std::vector<OutlineRow> Solver::outline(const Node& node, unsigned heap, size_t 
         [&] { return walk_outline(play(), table_, root.first, heap, std::exchange(moves, moves / 2)); });
 }
 
-// The history's numbers end with a zero.
-std::string Solver::save(size_t most_bytes) const {
-    std::string image;
-    const auto append = [&](uint64_t number) { image.append(reinterpret_cast<const char*>(&number), sizeof number); };
-    history_.for_each(append);
-    append(0);
-    append_costliest(table_, most_bytes, image);
-    return image;
-}
-
-void Solver::load(std::string_view image) {
-    for (uint64_t number = 1; number != 0; image.remove_prefix(sizeof number)) {
-        if (image.size() < sizeof number) throw std::invalid_argument("a saved table is damaged");
-        std::memcpy(&number, image.data(), sizeof number);
-        if (number != 0) history_.restore(number);
-    }
-    hear({&image, 1});
-}
-
 std::string Solver::drain() {
     for (auto& searcher : searchers_) facts_ += std::exchange(searcher->facts, {});
     return std::exchange(facts_, {});
@@ -276,20 +251,57 @@ std::string Solver::drain_proof() {
     return std::exchange(proof_, {});
 }
 
-void Solver::learn(std::string_view packed, uint16_t marks) {
-    Fact fact;
-    while (!packed.empty()) {
-        unpack(packed, fact);
-        auto [node, offset] = inside(fact.node);
-        fact = {std::move(node), shifted(fact.wins, offset), fact.work};
-        const std::string_view key = fact.node.body();
-        Entry& entry = table_.insert_making_room(key, hash_bytes(key));
-        if ((entry.wins | fact.wins) == kContradiction) contradict(fact.node);
-        // If this table proved the value itself, it has the rest of the proof too.
-        if (has_value(fact.wins)) entry.marks |= has_value(entry.wins) ? marks & Entry::kValueKept : marks;
-        table_.add_wins(entry, fact.wins);
-        entry.work.raise_to(uint64_t{fact.work} * (has_value(fact.wins) ? 1 : kWinDiscount));
+// A thread leaves a piece at an item for which there is no room. What is left goes round again once there is.
+void Solver::learn(std::span<const std::string_view> batches) {
+    std::vector<std::string_view> pieces = pieces_of(batches);
+    for (int in_vain = 0; !pieces.empty();) {
+        std::atomic<size_t> next = 0;
+        std::atomic<bool> has_progressed = false;
+        const auto take_pieces = [&](size_t thread) {
+            Play& own = searchers_[thread]->play();
+            own.stop = nullptr;
+            for (size_t place = next++; place < pieces.size(); place = next++) {
+                for (auto rest = pieces[place]; !rest.empty() && learn_item(Item::take_from(rest), own);) {
+                    pieces[place] = rest;
+                    if (!has_progressed) has_progressed = true;
+                }
+            }
+        };
+        try {
+            crew_->for_each(std::min(searchers_.size(), pieces.size()), take_pieces);
+        } catch (const Contradiction& found) {
+            contradict(found.node);
+        } catch (const TooManyMoves& excess) {
+            refuse(excess);
+        } catch (const ForestFull&) {
+            if (has_progressed) in_vain = 0;
+            evict_trees(in_vain);
+        }
+        std::erase(pieces, std::string_view());
+        if (!pieces.empty()) table_.make_room(*crew_, [] { return true; });
     }
+}
+
+// False if the table has no room for it.
+bool Solver::learn_item(Item item, Play& own) {
+    std::optional<Node> node;
+    std::string table_key;
+    if (item.head.kind == Item::Kind::fact) {
+        Node named;
+        named.key = item.key;
+        named.witness = item.tail;
+        auto [inner, offset] = own.inner_node(named);
+        item.key = table_key = own.table_key(inner.body());
+        item.head.wins = shifted(item.head.wins, offset);
+        node = std::move(inner);
+    }
+    Entry* entry = table_.insert(item.key, hash_bytes(item.key));
+    if (entry == nullptr) return false;
+    const Merged merged = merge(item, *entry, table_);
+    if (merged == Merged::needed) proof_steps_.add({std::string(item.key), std::nullopt});
+    if (merged == Merged::contradicts && node) throw Contradiction{*node};
+    if (merged == Merged::contradicts) throw ConflictError("the facts of two tables contradict each other");
+    return true;
 }
 
 size_t Solver::memory_used() const {

@@ -54,9 +54,8 @@ public:
     // The threads take the couples in turn, and stop when any is settled. Returns the expansions that they made.
     uint64_t search(std::span<const Couple> couples, Limits limits, Company company, const Flag& stop);
     uint64_t search(const Node& node, unsigned heap, Limits limits, const Flag& stop);
-    // The costliest of the news since the last call, and merging other workers'. See news.hpp.
+    // The costliest of the news since the last call. See news.hpp.
     std::string tell(size_t most_bytes);
-    void hear(std::span<const std::string_view> news);
     State state(const Node& node, unsigned heap);
     // What the table has on a node: its mask, and the expansions spent on it.
     struct Known {
@@ -69,13 +68,10 @@ public:
     Sum sum_of(std::span<const std::string> rows);
     std::vector<Sum> children(const Node& node);
     std::vector<OutlineRow> outline(const Node& node, unsigned heap, size_t moves);
-    void restore(Effort effort) {
-        effort.table_key = play().table_key(effort.table_key);
-        restore_effort(table_, effort);
+    // One slice of a checkpoint: see `costliest_in`.
+    [[nodiscard]] std::string checkpoint(size_t slice, size_t slices, size_t most_bytes) const {
+        return costliest_in(table_, *crew_, slice, slices, most_bytes);
     }
-    // The history of replies and the costliest of the table, from which a solver of the same build can go on.
-    [[nodiscard]] std::string save(size_t most_bytes) const;
-    void load(std::string_view image);
     void steer(const Steering::Factors& factors) { steering_.replace(factors); }
     std::string drain();
     // Between searches.
@@ -85,8 +81,9 @@ public:
     [[nodiscard]] bool misere() const { return game_.misere(); }
     // Those since the last call, for a Learner of the same build.
     std::string drain_examples();
-    // `marks` are those of an Entry, for each fact that gives a value.
-    void learn(std::string_view packed, uint16_t marks = 0);
+    // Merges batches of any kind, on all threads. Throws std::invalid_argument, and merges none, if one is damaged.
+    void learn(std::span<const std::string_view> batches);
+    void learn(std::string_view batch) { learn({&batch, 1}); }
     // Keeps the proof of what is known of a node, as the search does for each costly couple.
     void keep_proof(const Node& node, const Flag& stop);
     // The values that have joined the kept proofs since the last call.
@@ -109,6 +106,7 @@ public:
 
 private:
     void make_searchers();
+    bool learn_item(Item item, Play& own);
     void evict_trees(int& in_vain);
     [[noreturn]] void refuse(const TooManyMoves& excess);
     void run_threads(SharedSearch& shared, std::span<const Couple> couples);

@@ -9,178 +9,144 @@ namespace sprouts {
 namespace {
 
 constexpr auto kUnordered = std::memory_order_relaxed;
-constexpr size_t kItemsPerJob = 256;
-
-// Then come a word for each bit of `heaps`, with that standing, and the key.
-struct Item {
-    float more_work;
-    uint32_t wins;
-    uint16_t reply;
-    uint16_t marks;
-    uint16_t key_size;
-    uint8_t rank;  // the lowest are left out first
-    uint8_t heaps;
-
-    [[nodiscard]] size_t bytes() const {
-        return sizeof(Item) + 4 * static_cast<size_t>(std::popcount(heaps)) + key_size;
-    }
-};
-static_assert(sizeof(Item) == 16);
-constexpr size_t kRanks = 64;
+constexpr size_t kPieceBytes = size_t{16} << 10;
 constexpr float kMostWork = 0x1p48F;
 // Others may meet a value anywhere, so it ranks with an entry of this many more bits of work.
 constexpr int kValueRanks = 6;
+// Shards and slices both divide the range of this many top bits of a hash.
+constexpr int kRangeBits = 24;
+
+// The tail of an entry's item: its reply and its standings, less the zero bytes at the end.
+struct [[gnu::packed]] Tail {
+    uint16_t reply = 0;
+    uint32_t standings[4] = {};  // NOLINT(modernize-avoid-c-arrays): a packed field must be plain data
+};
 
 // A win that is in a proof is of little more use, since the loss that needed it is known.
 uint8_t rank_of(const Entry& entry) {
     const auto rank = static_cast<uint8_t>(1 + std::bit_width(entry.work.get()));
-    if (has_value(entry.wins.load(kUnordered))) return rank + kValueRanks;
+    if (has_value(wins_of(&entry))) return rank + kValueRanks;
     return entry.marks.load(kUnordered) != 0 ? 0 : rank;
 }
 
-Item item_of(const Entry& entry, Changes::Change change) {
-    Item item{static_cast<float>(change.more_work),
-              entry.wins.load(kUnordered),
-              entry.reply.load(kUnordered),
-              entry.marks.load(kUnordered),
-              entry.key_size,
-              rank_of(entry),
-              0};
+// The item points into `tail`.
+Item item_of(const Entry& entry, Item::Kind kind, Changes::Change change, Tail& tail) {
+    const uint32_t wins = wins_of(&entry);
+    tail = {entry.reply.load(kUnordered)};
+    size_t size = tail.reply != 0 ? sizeof tail.reply : 0;
     for (unsigned heap = 0; heap < entry.standings.size(); ++heap) {
-        const bool is_news = (change.heaps >> heap & 1) != 0 && entry.standings[heap].load(kUnordered) != 0;
-        if (is_news && (item.wins & win_at(heap)) == 0 && !has_value(item.wins))
-            item.heaps |= static_cast<uint8_t>(1U << heap);
+        if ((change.heaps >> heap & 1) == 0 || (wins & win_at(heap)) != 0 || has_value(wins)) continue;
+        tail.standings[heap] = entry.standings[heap].load(kUnordered);
+        if (tail.standings[heap] != 0) size = sizeof tail.reply + (heap + 1) * sizeof(uint32_t);
     }
-    return item;
+    const Item::Head head{.marks = entry.marks.load(kUnordered),
+                          .kind = kind,
+                          .rank = rank_of(entry),
+                          .wins = wins,
+                          .work = std::bit_cast<uint32_t>(static_cast<float>(change.more_work))};
+    return {head, entry.key(), {reinterpret_cast<const char*>(&tail), size}};
 }
 
-void append(const Item& item, const Entry& entry, std::string& news) {
-    news.append(reinterpret_cast<const char*>(&item), sizeof item);
-    for (size_t heap = 0; heap < entry.standings.size(); ++heap) {
-        const uint32_t standing = entry.standings[heap].load(kUnordered);
-        if ((item.heaps >> heap & 1) != 0) news.append(reinterpret_cast<const char*>(&standing), sizeof standing);
-    }
-    news += entry.key();
-}
-
-Item first_item(std::string_view news) {
-    Item item{};
-    news.copy(reinterpret_cast<char*>(&item), sizeof item);
-    return item;
-}
-
-// Calls `visit` with each item, and with all its bytes.
-template <class Visit>
-void for_each_item(std::string_view news, Visit visit) {
-    while (!news.empty()) {
-        const auto item = first_item(news);
-        const bool in_range =
-            item.rank < kRanks && item.heaps < 16 && item.more_work >= 0 && item.more_work <= kMostWork;
-        if (item.bytes() > news.size() || !is_valid(item.wins) || !in_range) {
-            throw std::invalid_argument("the entries of another table are damaged");
-        }
-        visit(item, news.substr(0, item.bytes()));
-        news.remove_prefix(item.bytes());
-    }
-}
-
-// Shares some bytes out among the ranks, from the highest down.
-class Rations {
-public:
-    void ask(size_t rank, size_t bytes) { bytes_[rank] += bytes; }
-
-    // Returns the bytes that are given out.
-    size_t cut_to(size_t most_bytes) {
-        size_t given = 0;
-        for (size_t rank = kRanks; rank-- > 0;) given += bytes_[rank] = std::min(bytes_[rank], most_bytes - given);
-        return given;
-    }
-
-    bool take(size_t rank, size_t bytes) {
-        if (bytes_[rank] < bytes) return false;
-        bytes_[rank] -= bytes;
-        return true;
-    }
-
-private:
-    std::array<size_t, kRanks> bytes_{};
-};
-
-// False if the table has no room for it.
-bool merge_item(std::string_view bytes, Table& table, const IsNeeded& is_needed) {
-    const auto item = first_item(bytes);
-    const std::string_view key = bytes.substr(bytes.size() - item.key_size);
-    Entry* entry = table.insert(key, hash_bytes(key));
-    if (entry == nullptr) return false;
-    const uint32_t old_wins = table.add_wins(*entry, item.wins);
-    if ((old_wins | item.wins) == kContradiction) throw ConflictError("the facts of two tables contradict each other");
-    const uint16_t marks = has_value(old_wins) ? item.marks & ~Entry::kBorrowed : item.marks;
-    const uint16_t old_marks = entry->marks.fetch_or(marks, kUnordered);
-    entry->work.add(static_cast<uint64_t>(item.more_work));
-    if (item.reply != 0) entry->reply.store(item.reply, kUnordered);
-    const char* standing = bytes.data() + sizeof item;
-    for (size_t heap = 0; heap < entry->standings.size(); ++heap) {
-        if ((item.heaps >> heap & 1) == 0) continue;
-        entry->standings[heap].store(load<uint32_t>(standing), kUnordered);
-        standing += sizeof(uint32_t);
-    }
-    const bool is_own = has_value(old_wins) && (old_marks & Entry::kBorrowed) == 0;
-    if (is_own && (marks & ~old_marks & Entry::kValueKept) != 0) is_needed(*entry);
-    return true;
+// `for_each` hands every item to a visitor, and is called twice.
+template <class ForEach>
+std::string costliest(ForEach for_each, size_t most_bytes) {
+    std::array<size_t, Item::kRanks> room{};
+    for_each([&](const Item& item) { room[item.head.rank] += item.bytes(); });
+    size_t given = 0;
+    for (size_t rank = room.size(); rank-- > 0;) given += room[rank] = std::min(room[rank], most_bytes - given);
+    std::string kept;
+    kept.reserve(given);
+    for_each([&](const Item& item) {
+        if (room[item.head.rank] < item.bytes()) return;
+        room[item.head.rank] -= item.bytes();
+        item.append_to(kept);
+    });
+    return kept;
 }
 
 }  // namespace
 
 void Changes::tell(std::string& news) {
+    Tail tail;
     for (const auto& [entry, change] : changes_) {
-        Item item = item_of(*entry, change);
-        if (has_value(item.wins)) item.marks |= Entry::kBorrowed;
-        append(item, *entry, news);
+        Item item = item_of(*entry, Item::Kind::change, change, tail);
+        if (has_value(item.head.wins)) item.head.marks |= Entry::kBorrowed;
+        item.append_to(news);
     }
     changes_.clear();
 }
 
-std::string costliest_of(std::string news, size_t most_bytes) {
-    if (news.size() <= most_bytes) return news;
-    Rations rations;
-    for_each_item(news, [&](const Item& item, std::string_view bytes) { rations.ask(item.rank, bytes.size()); });
-    rations.cut_to(most_bytes);
-    std::string kept;
-    for_each_item(news, [&](const Item& item, std::string_view bytes) {
-        if (rations.take(item.rank, bytes.size())) kept += bytes;
-    });
-    return kept;
+std::string costliest_of(std::string batch, size_t most_bytes) {
+    if (batch.size() <= most_bytes) return batch;
+    return costliest([&](auto visit) { for_each_item(batch, visit); }, most_bytes);
 }
 
-void append_costliest(const Table& table, size_t most_bytes, std::string& news) {
-    const auto whole = [](const Entry& entry) { return item_of(entry, {entry.work.get(), 0xf}); };
-    Rations rations;
-    table.for_each([&](const Entry& entry) {
-        const Item item = whole(entry);
-        rations.ask(item.rank, item.bytes());
+// Hashes spread the entries evenly, so each shard can choose its own share of them.
+std::string costliest_in(const Table& table, Crew& crew, size_t slice, size_t slices, size_t most_bytes) {
+    const auto bound = [](size_t part, size_t parts) { return ((part << kRangeBits) + parts - 1) / parts; };
+    const size_t begin = bound(slice, slices);
+    const size_t end = bound(slice + 1, slices);
+    const size_t first = begin * table.shards() >> kRangeBits;
+    std::vector<std::string> parts(((end - 1) * table.shards() >> kRangeBits) + 1 - first);
+    crew.for_each(parts.size(), [&](size_t place) {
+        const size_t low = bound(first + place, table.shards());
+        const size_t high = bound(first + place + 1, table.shards());
+        const auto for_each = [&](auto visit) {
+            Tail tail;
+            table.for_each_in(first + place, [&](const Entry& entry) {
+                const size_t top = low >= begin && high <= end ? low : hash_bytes(entry.key()) >> (64 - kRangeBits);
+                if (top >= begin && top < end) visit(item_of(entry, Item::Kind::entry, {entry.work.get(), 0xf}, tail));
+            });
+        };
+        parts[place] = costliest(for_each, most_bytes * (std::min(high, end) - std::max(low, begin)) / (end - begin));
     });
-    news.reserve(news.size() + rations.cut_to(most_bytes));
-    table.for_each([&](const Entry& entry) {
-        if (const Item item = whole(entry); rations.take(item.rank, item.bytes())) append(item, entry, news);
-    });
+    std::string batch;
+    for (std::string& part : parts) batch += std::exchange(part, {});
+    return batch;
 }
 
-void merge(std::span<const std::string_view> news, Table& table, Crew& crew, const IsNeeded& is_needed) {
-    std::vector<std::string_view> items;
-    for (const std::string_view lot : news) {
-        for_each_item(lot, [&](const Item& /*item*/, std::string_view bytes) { items.push_back(bytes); });
-    }
-    // The threads empty the items that they merge. Those that found no room go round again.
-    while (!items.empty()) {
-        crew.for_each((items.size() + kItemsPerJob - 1) / kItemsPerJob, [&](size_t job) {
-            const auto own = std::span(items).subspan(job * kItemsPerJob);
-            for (std::string_view& bytes : own.first(std::min(own.size(), kItemsPerJob))) {
-                if (merge_item(bytes, table, is_needed)) bytes = {};
+std::vector<std::string_view> pieces_of(std::span<const std::string_view> batches) {
+    std::vector<std::string_view> pieces;
+    for (std::string_view rest : batches) {
+        while (!rest.empty()) {
+            const std::string_view whole = rest;
+            while (!rest.empty() && whole.size() - rest.size() < kPieceBytes) {
+                const Item item = Item::take_from(rest);
+                const auto work = std::bit_cast<float>(item.head.work);
+                const bool is_sound = item.head.kind == Item::Kind::fact || (work >= 0 && work <= kMostWork);
+                if (!is_sound) throw std::invalid_argument("a batch of facts is damaged");
             }
-        });
-        std::erase(items, std::string_view());
-        if (!items.empty() && !table.make_room(crew, [] { return true; })) break;
+            pieces.push_back(whole.substr(0, whole.size() - rest.size()));
+        }
     }
+    return pieces;
+}
+
+Merged merge(const Item& item, Entry& entry, Table& table) {
+    const Item::Head& head = item.head;
+    const uint32_t old_wins = table.add_wins(entry, head.wins);
+    if ((old_wins | head.wins) == kContradiction) return Merged::contradicts;
+    // If this table proved the value itself, it has the rest of the proof too.
+    const auto marks = static_cast<uint16_t>(has_value(old_wins) ? head.marks & ~Entry::kBorrowed : head.marks);
+    if (head.kind == Item::Kind::fact) {
+        if (has_value(head.wins)) entry.marks.fetch_or(marks, kUnordered);
+        entry.work.raise_to(uint64_t{head.work} * (has_value(head.wins) ? 1 : kWinDiscount));
+        return Merged::added;
+    }
+    const uint16_t old_marks = entry.marks.fetch_or(marks, kUnordered);
+    const bool is_news = head.kind == Item::Kind::change;
+    const auto work = static_cast<uint64_t>(std::bit_cast<float>(head.work));
+    is_news ? entry.work.add(work) : entry.work.raise_to(work);
+    Tail tail;
+    item.tail.copy(reinterpret_cast<char*>(&tail), sizeof tail);
+    if (tail.reply != 0) entry.reply.store(tail.reply, kUnordered);
+    for (size_t heap = 0; heap < entry.standings.size(); ++heap) {
+        // A checkpoint is older than whatever the table has.
+        if (tail.standings[heap] != 0 && (is_news || entry.standings[heap].load(kUnordered) == 0))
+            entry.standings[heap].store(tail.standings[heap], kUnordered);
+    }
+    const bool is_own = has_value(old_wins) && (old_marks & Entry::kBorrowed) == 0;
+    return is_news && is_own && (marks & ~old_marks & Entry::kValueKept) != 0 ? Merged::needed : Merged::added;
 }
 
 }  // namespace sprouts

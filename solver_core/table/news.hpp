@@ -1,15 +1,16 @@
-// News: entries of one table in a form that another table of the same build can merge, with no work on their keys.
+// A table's entries in batches (see base/facts.hpp): the news of a lease, and the slices of a checkpoint.
 //
-// Workers tell each other in this form what each lease has changed, and a stopped run saves its table in it. News is a
-// row of items, each followed by its key. So two lots of news, end to end, are news.
+// These items name nodes by the table's own keys, so merging them takes no work on the keys. Only the same build can.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
 #include "base/crew.hpp"
+#include "base/facts.hpp"
 #include "table/table.hpp"
 
 namespace sprouts {
@@ -32,15 +33,20 @@ private:
     std::unordered_map<const Entry*, Change> changes_;
 };
 
-// The items that took the most work, in at most this many bytes.
-std::string costliest_of(std::string news, size_t most_bytes);
-void append_costliest(const Table& table, size_t most_bytes, std::string& news);
+// The items of the highest ranks, in at most this many bytes.
+std::string costliest_of(std::string batch, size_t most_bytes);
+// The same for one of several slices of a table. A node is in the same slice of any table, whatever its size.
+std::string costliest_in(const Table& table, Crew& crew, size_t slice, size_t slices, size_t most_bytes);
 
-// Called, from any thread, when another worker's proof needs a value that was proved in this table.
-using IsNeeded = std::function<void(const Entry&)>;
+// The batches in pieces, for threads to share. Throws std::invalid_argument if one is damaged.
+std::vector<std::string_view> pieces_of(std::span<const std::string_view> batches);
 
-// Merges news into a table that no thread is searching. Throws std::invalid_argument, and merges nothing, if it is
-// damaged. Throws ConflictError if it contradicts the table.
-void merge(std::span<const std::string_view> news, Table& table, Crew& crew, const IsNeeded& is_needed);
+enum class Merged : uint8_t {
+    added,
+    needed,  // another worker's proof now needs this value, which was proved in this table
+    contradicts,
+};
+// Adds an item to the entry for its node. Threads may do so at once, while none searches.
+Merged merge(const Item& item, Entry& entry, Table& table);
 
 }  // namespace sprouts

@@ -1,5 +1,7 @@
 """Searches in company: several couples at once, seats, news between tables, and the simulator."""
 
+import struct
+
 import pytest
 
 from core_support import FOREVER, Engine, core, table
@@ -28,7 +30,7 @@ def in_rounds(engines, spots, seated=True):
     couple, news, spent = start(engines[0], spots), [b""] * len(engines), 0
     while not any(outcome(engine, couple) for engine in engines):
         for place, engine in enumerate(engines):
-            engine.solver.hear(news[:place] + news[place + 1 :])
+            engine.solver.learn(*news[:place], *news[place + 1 :])
             spent += lease(engine, [couple], 100, (place, len(engines)) if seated else (0, 1))
         news = [engine.solver.tell(1 << 30) for engine in engines]
     return next(filter(None, (outcome(engine, couple) for engine in engines))), spent
@@ -52,7 +54,7 @@ def test_news_is_cut_to_the_costliest_and_told_once():
     news = teller.solver.tell(300)
     assert 100 < len(news) <= 300
     assert teller.solver.tell(1 << 30) == b""
-    listener.solver.hear([news])
+    listener.solver.learn(news)
     assert outcome(listener, couple) == "loss"
 
 
@@ -60,11 +62,11 @@ def test_a_value_that_another_workers_proof_needs_is_walked_where_it_was_proved(
     prover, user = Engine(proof_work=1e9), Engine()
     couple = start(prover, 8)
     lease(prover, [couple], FOREVER)
-    user.solver.hear([prover.solver.tell(1 << 30)])
+    user.solver.learn(prover.solver.tell(1 << 30))
     lease(user, [couple], 1)
     user.solver.keep_proof(couple[0], Flag())
     assert len(core.unpack_facts(user.solver.drain_proof())) == 1
-    prover.solver.hear([user.solver.tell(1 << 30)])
+    prover.solver.learn(user.solver.tell(1 << 30))
     lease(prover, [couple], 1)
     assert len(core.unpack_facts(prover.solver.drain_proof())) > 20
 
@@ -74,12 +76,12 @@ def test_damaged_or_contradicting_news_is_refused():
     node, heap = start(teller, 6)
     lease(teller, [(node, heap)], FOREVER)
     news = teller.solver.tell(1 << 30)
-    with pytest.raises(ValueError, match="damaged"):
-        listener.solver.hear([news[:-1]])
+    with pytest.raises(ValueError, match="cut short"):
+        listener.solver.learn(news[:-1])
     assert outcome(listener, (node, heap)) is None
     listener.solver.learn(core.pack_facts([(*node, core.mask_of(heap, won=True), 1)]))
     with pytest.raises(ConflictError):
-        listener.solver.hear([news])
+        listener.solver.learn(news)
 
 
 def test_threads_share_several_couples_until_one_is_solved():
@@ -92,8 +94,10 @@ def test_threads_share_several_couples_until_one_is_solved():
 def test_work_past_32_bits_is_still_counted():
     engine = Engine()
     node, heap = start(engine, 30)
-    engine.solver.restore(node.key[2:], heap, 5, 5, 0.5, 10**13)
-    assert engine.solver.outline(node, heap, 1)[0][4][-1] == pytest.approx(10**13, rel=1e-8)
+    lease(engine, [(node, heap)], 1)
+    news = engine.solver.tell(1 << 30)
+    engine.solver.learn(news[:12] + struct.pack("<f", 2**43) + news[16:])
+    assert engine.solver.outline(node, heap, 1)[0][4][-1] == pytest.approx(2**43, rel=1e-8)
 
 
 def simulated(threads, cores):

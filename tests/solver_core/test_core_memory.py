@@ -71,7 +71,6 @@ def test_misere_play_loses_little_in_a_small_memory(starts, memory):
 def test_the_sieve_forgets_evicted_values():
     engine, nodes = Engine(misere=True, memory=MIN_MEMORY), made_up_nodes(100_000)
     engine.solver.learn(costly_facts(nodes))
-    assert engine.solver.turnover["sifted"] == len(nodes)
     solve(engine, [6])
     assert 10_000 < engine.solver.turnover["sifted"] < len(nodes) / 3
 

@@ -57,20 +57,6 @@ def test_a_walk_leaves_the_search_as_it_was():
 
 
 @plays
-def test_a_fresh_table_takes_an_outline_back(misere):
-    old, fresh = Engine(misere=misere), Engine(misere=misere)
-    couple = root(old, HARD)
-    search(old, couple, 1000)
-    for *_, effort in old.solver.outline(*couple, 10**5):
-        fresh.solver.restore(*effort)
-    assert work_by_key(fresh, couple) == work_by_key(old, couple)
-    assert fresh.solver.state(*couple) == pytest.approx(old.solver.state(*couple), rel=0.05)
-    before = old.solver.state(*couple)
-    old.solver.restore(couple[0].key[2:], couple[1], 1, 1, 0.5, 1)
-    assert old.solver.state(*couple) == before
-
-
-@plays
 def test_the_search_goes_where_it_is_steered_at_any_depth(misere):
     engine = Engine(misere=misere, memory=8 * MIN_MEMORY)
     couple = root(engine, HARD)

@@ -95,22 +95,6 @@ def test_the_kept_values_are_a_whole_proof(misere, spots):
     assert first.drain_proof() == b""
 
 
-@pytest.mark.parametrize(("misere", "spots"), [(False, 14), (True, 11)])
-def test_a_saved_table_lets_another_solver_go_on(misere, spots):
-    game = core.Game("sprouts", misere)
-    (node,), heap = game.sum_of(game.start(spots))
-    first, second, third = (core.Solver(game, 64 << 20, 1, 0) for _ in range(3))
-    first.search(node, heap, 3_000, 10**9, 1, Flag())
-    image = first.save(1 << 30)
-    second.load(image)
-    assert second.state(node, heap) == first.state(node, heap) != third.state(node, heap)
-    assert len(second.save(1 << 30)) == len(image) > 2 * len(first.save(500))
-    second.search(node, heap, 10**9, 10**9, 1, Flag())
-    assert (second.state(node, heap)[0] >> heap & 1) == (STARTS[spots]["misere" if misere else "normal"] == "win")
-    with pytest.raises(ValueError, match="damaged"):
-        third.load(image[:-1])
-
-
 def test_a_contradiction_names_a_position_of_digits_so_that_it_reads_back():
     engine = Engine(rewrites=0)
     (node,), _ = engine.game.sum_of(engine.game.read("1111"))

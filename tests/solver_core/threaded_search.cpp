@@ -13,7 +13,10 @@ void crowd(sprouts::Solver& solver) {
         std::string key(40, '\3');
         for (size_t corner = 0; corner + 1 < key.size(); ++corner)
             key[corner] = static_cast<char>((count >> corner & 1) * 4);
-        solver.restore({key, 0, {1, 1}, 0.5F, 10'000});
+        std::string batch;
+        const auto work = std::bit_cast<uint32_t>(10'000.0F);
+        sprouts::Item{{.kind = sprouts::Item::Kind::entry, .work = work}, key, {}}.append_to(batch);
+        solver.learn(batch);
         ++count;
     };
     while (solver.turnover().table_evictions == 0) add_land();
@@ -39,8 +42,7 @@ bool agrees(int spots, bool misere, bool first_player_wins) {
             const bool won = (wins & sprouts::win_at(start.offset)) != 0;
             return won == first_player_wins && first.turnover().table_evictions > 1;
         }
-        const std::string news = own.tell(SIZE_MAX);
-        (seat == 0 ? second : first).hear(std::array{std::string_view(news)});
+        (seat == 0 ? second : first).learn(own.tell(SIZE_MAX) + own.drain() + own.checkpoint(0, 2, 10'000));
     }
 }
 

@@ -13,8 +13,8 @@ from sprouts.cluster.coordinator.policy import Policy
 from sprouts.cluster.workers.worker import Worker
 from sprouts.solver_core import Game
 
-# An item of news with a key of 40 bytes: see solver_core/table/news.cpp.
-ITEM = np.dtype([("work", "f4"), ("wins", "u4"), ("marks", "u4"), ("size", "u2"), ("rank", "u2"), ("key", "u8", 5)])
+# An item of news with a key of 40 bytes: see solver_core/base/facts.hpp.
+ITEM = np.dtype([("size", "u4"), ("tail", "u2"), ("kind", "u2"), ("wins", "u4"), ("work", "f4"), ("key", "u8", 5)])
 # A table is this share of the memory, and an entry with its slot takes this many bytes of it.
 TABLE_SHARE, ENTRY_BYTES = 0.55, 82
 
@@ -30,7 +30,7 @@ def main() -> None:
     (node,), heap = game.sum_of(game.start(45))
     # Each lease brings as much news as any may.
     items = np.zeros(policy.most_shared_budget * policy.network_bytes // ITEM.itemsize, ITEM)
-    items["wins"], items["size"] = 1, 40
+    items["wins"], items["size"], items["kind"] = 1, 40, 1
     lengths = []
     for number in range(int(given.fillings * TABLE_SHARE * (given.memory << 20) / ENTRY_BYTES / len(items))):
         items["key"][:, 0], items["work"] = rng.integers(2**63, size=len(items)), 1 / (1 - rng.random(len(items)))

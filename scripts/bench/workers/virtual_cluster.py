@@ -63,7 +63,7 @@ class VirtualWorker(Worker):
         threads, costs, began = self.hello.threads, self._costs, time.thread_time()
         arrivals = [size * costs.network_byte for size in accumulate(map(len, news))]
         in_time = bisect(arrivals, NEWS_SECONDS)
-        self._solver.hear([*self._late, *news[:in_time]])
+        self._solver.learn(*self._late, *news[:in_time])
         self._late = list(news[in_time:])
         merging, began = time.thread_time() - began, time.thread_time()
         served = self.serve(lease)

@@ -16,6 +16,7 @@ from sprouts.cluster.common.protocol import (
     Report,
     Seat,
     Setup,
+    Slice,
     State,
     WalkRow,
     decode,
@@ -27,10 +28,21 @@ NODE = Node(b"\0\5key", b"")
 STATE = State(NODE.key, 1, 0b101, 2.0, math.inf, 0.5)
 FACTS = pack_facts([Fact(*NODE, 0b101, 7)])
 SETUP, HELLO = Setup("sprouts", False, 0, None, 1 << 30), Hello("here", 2, 1 << 30)
-EFFORT = Effort(b"key", 1, 2.0, 3.0, 0.5, 500)
+EFFORT = Effort(b"key", 1, 500)
 ROW = WalkRow(NODE, 0, 5, 2, EFFORT)
 LEASE = Lease(
-    1, [CoupleId(NODE, 1)], 500, 0.1, Seat(1, 2), [CoupleId(NODE, 0)], 1, FACTS, [(b"key", None, 0.5)], [EFFORT], 9
+    1,
+    [CoupleId(NODE, 1)],
+    500,
+    0.1,
+    Seat(1, 2),
+    [CoupleId(NODE, 0)],
+    1,
+    FACTS,
+    [(b"key", None, 0.5)],
+    9,
+    0,
+    Slice(1, 9),
 )
 REPORT = Report(1, 500, [STATE], FACTS, 1 << 20, 0.1, [[ROW], []])
 BIT_31_ALONE = FACTS.replace(struct.pack("<II", 0b101, 7), struct.pack("<II", 1 << 31, 7))
@@ -46,14 +58,14 @@ BAD_MESSAGES = [
     replace(HELLO, threads=0),
     *(replace(LEASE, **{name: -1}) for name in ("id", "budget", "seconds", "min_work", "news_bytes")),
     *(replace(LEASE, steering=[(b"key", 0, factor)]) for factor in (0.0, math.inf, math.nan)),
-    *(replace(LEASE, efforts=[EFFORT._replace(**bad)]) for bad in ({"heap": 31}, {"loss": math.nan}, {"work": -1})),
+    *(replace(LEASE, slice=bad) for bad in (Slice(16, 9), Slice(0, -1))),
     *(replace(REPORT, walks=[[ROW], [ROW._replace(**bad)]]) for bad in ({"parent": 1}, {"settled": 6})),
     replace(LEASE, couples=[CoupleId(NODE, 31)]),
     replace(LEASE, seat=Seat(2, 2)),
     replace(LEASE, watch=[CoupleId(NODE, -1)]),
     *(replace(REPORT, **{name: -1}) for name in ("lease", "expansions", "memory", "cpu_seconds")),
     *(replace(REPORT, states=[STATE._replace(**bad)]) for bad in BAD_STATES),
-    *(replace(message, facts=facts) for message in (LEASE, REPORT) for facts in (BIT_31_ALONE, FACTS[:-1])),
+    *(replace(message, batch=facts) for message in (LEASE, REPORT) for facts in (BIT_31_ALONE, FACTS[:-1])),
 ]
 
 

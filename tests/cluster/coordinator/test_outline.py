@@ -3,7 +3,7 @@
 from random import Random
 
 from simulation import Simulation
-from sprouts.cluster.coordinator.events import Grant, Lost, Steer
+from sprouts.cluster.coordinator.events import Grant, Steer
 from sprouts.cluster.coordinator.steering import Wish
 from sprouts.solver_core import Game
 
@@ -23,18 +23,6 @@ def leases_granted(simulation, count):
     while len(leases := [command.lease for command in simulation.commands if isinstance(command, Grant)]) < count:
         simulation.in_flight.pop(0)()
     return leases
-
-
-def test_only_a_fresh_worker_is_handed_the_efforts_of_the_one_before():
-    simulation = begun(1)
-    assert not any(lease.efforts for lease in leases_granted(simulation, 10))
-    efforts = [branch.effort for branch in simulation.coordinator.outline(0)]
-    simulation.in_flight.clear()
-    simulation.tell(Lost(0))
-    simulation.add_worker()
-    first, second = leases_granted(simulation, 2)
-    assert (sorted(first.efforts), second.efforts) == (sorted(efforts), [])
-    assert len(efforts) > 1
 
 
 def test_several_workers_follow_the_steering():

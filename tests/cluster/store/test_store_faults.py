@@ -113,9 +113,9 @@ def test_an_impossible_mask_is_neither_stored_nor_read(db, wins):
 @pytest.mark.parametrize("change", [{"name": Name(b"\0\5a", 31)}, {"work": -1}, {"workers": [-1]}])
 def test_an_outline_with_a_number_out_of_range_is_refused(db, change):
     with Store(db, write=True) as store:
-        SavedOutline(store, "rules", "0*9", Branch, "branches").save([Branch(Name(b"\0\5a", 0))._replace(**change)])
+        SavedOutline(store, "rules", "0*9", Branch).save([Branch(Name(b"\0\5a", 0))._replace(**change)])
         with pytest.raises(jobs.StoreError, match="damaged"):
-            SavedOutline(store, "rules", "0*9", Branch, "branches")
+            SavedOutline(store, "rules", "0*9", Branch)
 
 
 @pytest.mark.parametrize("change", [{"expansions": -1}, {"last_save": float("nan")}, {"rules": {"surface": 1000}}])

@@ -12,8 +12,10 @@ import psutil
 import pytest
 
 from sprouts import jobs
+from sprouts.cluster.common.protocol import SLICES
 from sprouts.cluster.coordinator.outline import Branch
-from sprouts.cluster.store import Store
+from sprouts.cluster.store import FactTable, Store
+from sprouts.cluster.store.files.checkpoint import Checkpoint
 from sprouts.cluster.store.outlines import SavedOutline
 from support import ENDLESS, json_lines, start_outcomes, wait_for
 
@@ -62,6 +64,18 @@ def test_two_workers_solve_the_starts_and_stay_on_loopback(sprouts, db, tmp_path
     assert unroutable_packets((tmp_path / "counters").read_text()) == 0
     assert jobs.verify(tmp_path / "proof.msgpack", expect={14: "loss"}).positions == written["positions"]
     assert sum(result["expansions"] for result in sprouts.json("solve", "1-14", "--workers", 2)) == 0
+
+
+@pytest.mark.slow
+def test_a_proof_is_verified_on_workers_and_stopped_workers_give_every_slice(sprouts, db, tmp_path):
+    written = jobs.export_proof(tmp_path / "proof.msgpack", [12], db=db)
+    assert sprouts.json("verify", "proof.msgpack", "--workers", 2)[0]["positions"] == written.positions
+    process = sprouts.start("solve", 3, ENDLESS, "--workers", 2, "--no-learn", "--json")
+    assert outcomes(process, 1) == ["win"]
+    wait_for(lambda: len(working(db)) == 2)
+    assert_ends_cleanly(sprouts, process, signal.SIGINT, 75)
+    with Store(db) as store:
+        assert sum(map(bool, Checkpoint(FactTable(store, "sprouts", False), 1).slices())) == SLICES
 
 
 def actors(process, kind="RemoteWorker"):
@@ -113,7 +127,7 @@ def test_misere_play_on_two_workers_survives_kill_9_and_leaves_nothing_behind(sp
 
 def saved_outline(db):
     with Store(db) as store:
-        return SavedOutline(store, "sprouts/misere", "0*30", Branch, "branches").rows
+        return SavedOutline(store, "sprouts/misere", "0*30", Branch).rows
 
 
 def test_a_job_that_is_too_small_for_its_workers_says_so(sprouts):

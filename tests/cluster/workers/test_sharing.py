@@ -6,7 +6,7 @@ from sprouts.cluster.common.protocol import Lease, Setup, decode, encode
 from sprouts.cluster.store.throttle import LEAST_WORK, Throttle
 from sprouts.cluster.workers.relay import Relay
 from sprouts.cluster.workers.worker import Worker
-from sprouts.solver_core import MIN_MEMORY, ConflictError, Game, masks, pack_facts
+from sprouts.solver_core import MIN_MEMORY, ConflictError, Game, masks, pack_facts, sort_out, unpack_facts
 
 GAME = Game("sprouts", False)
 
@@ -48,6 +48,17 @@ def worker():
     return worker
 
 
+def test_many_threads_keep_only_the_costlier_values_of_their_proofs():
+    def kept_among(threads):
+        worker, throttle = Worker(), Throttle()
+        worker.set_up(Setup("sprouts", False, 0, 1, 64 << 20))
+        throttle.threads, ((node,), heap) = threads, GAME.sum_of(GAME.start(18))
+        report = worker.work(Lease(0, [(node, heap)], 10**9, 10**6, kept_work=throttle.least_kept_work), [])
+        return len(unpack_facts(sort_out(report.batch)[0]))
+
+    assert kept_among(1) == kept_among(32) > 10 * kept_among(1_024) > 0
+
+
 def test_a_cancel_may_overtake_its_lease(worker):
     (node,), _ = GAME.sum_of(GAME.start(60))
     worker.cancel(7)
@@ -59,4 +70,4 @@ def test_a_workers_conflict_crosses_the_wire(worker):
     (node,), _ = GAME.sum_of(GAME.start(6))
     facts = pack_facts([(*node, masks.mask_of(value, False), 1) for value in (0, 1)])
     with pytest.raises(ConflictError):
-        decode(worker.serve(encode(Lease(0, facts=facts))).reply)
+        decode(worker.serve(encode(Lease(0, batch=facts))).reply)

@@ -11,10 +11,11 @@ import pytest
 from sprouts import jobs
 from sprouts.cluster.common.protocol import decode, encode
 from sprouts.cluster.coordinator.events import Joined, Lost, Reported
-from sprouts.cluster.store import FactTable, Store, throttle
+from sprouts.cluster.store import FactTable, Feed, Store, throttle
 from sprouts.cluster.workers.worker import Worker
 from sprouts.jobs.common import watch
-from sprouts.jobs.proofs import building, journal, prove
+from sprouts.jobs.proofs import building, journal, prove, shared_check
+from sprouts.solver_core import sort_out
 from support import ROOT, start_outcomes
 
 ONE_THREAD = jobs.Resources(threads=1, memory=256 << 20)
@@ -48,6 +49,25 @@ def test_a_run_keeps_its_proof_even_if_it_stores_few_facts(export, db, tmp_path,
     assert expansions < solved.expansions / (1.5 if misere else 4)
 
 
+def test_kept_proofs_come_once_with_an_imported_store_and_go_with_it(export, db, tmp_path):
+    def batches():
+        with Store(db) as store:
+            table = FactTable(store, "sprouts", False)
+            feed = Feed(table, 1 << 30, skip_new=False)
+            feed.aim(100)
+            assert not sort_out(feed.next_batch())[0], "a search must not get them"
+            return [batch.facts for batch in table.given]
+
+    (solved,) = jobs.solve([14], resources=ONE_THREAD, db=tmp_path / "first").results
+    jobs.import_facts([tmp_path / "first"], db=db)
+    first = batches()
+    assert export([14])[1] < solved.expansions / 4
+    jobs.import_facts([tmp_path / "first"], db=db)
+    assert batches() == first != []
+    jobs.remove_source(1, db=db)
+    assert batches() == []
+
+
 @pytest.mark.parametrize("budget", [0, 30])
 @pytest.mark.parametrize(
     ("last", "play", "name"), [(9, "normal", "p.spr"), (11, "normal", "p.jsonl"), (8, "misere", "p.jsonl")]
@@ -58,8 +78,8 @@ def test_indexed_facts_answer_what_the_search_gives_up(export, db, monkeypatch, 
     with Store(db, write=True) as store:
         FactTable(store, "sprouts", rules.misere).proofs.remove_since(0)
     monkeypatch.setattr(building, "UNAIDED_BUDGET", budget)
-    fed, next_facts = [], building.Feed.next_facts
-    monkeypatch.setattr(building.Feed, "next_facts", lambda feed: (fed.append(next_facts(feed)), fed[-1])[1])
+    fed, next_batch = [], building.Feed.next_batch
+    monkeypatch.setattr(building.Feed, "next_batch", lambda feed: (fed.append(next_batch(feed)), fed[-1])[1])
     proved = jobs.export_proof(db.parent / name, [last], rules, ONE_THREAD, db=db)
     assert proved.claims[0].outcome == start_outcomes(last, play)[-1]
     assert any(fed)
@@ -161,6 +181,31 @@ def test_workers_that_die_or_come_late_still_build_a_valid_proof(export, monkeyp
     monkeypatch.setattr(building, "ENTRIES_PER_THREAD", 2)
     proved, _ = export(["1-11"], resources=jobs.Resources(threads=2, memory=64 << 20))
     assert [claim.outcome for claim in proved.claims] == start_outcomes(11)
+
+
+@pytest.mark.parametrize(("seed", "misere"), [(0, False), (1, False), (2, True)])
+def test_such_workers_check_a_proof_as_one_process_does(db, tmp_path, monkeypatch, seed, misere):
+    file = tmp_path / ("proof.jsonl" if misere else "proof.spr")
+    jobs.export_proof(file, [6], jobs.Rules(misere=misere), ONE_THREAD, db=db)
+    monkeypatch.setattr(building, "open_pool", lambda setup, *_: UnreliablePool(setup, Random(seed)))
+    monkeypatch.setattr(shared_check, "STATEMENTS_PER_LEASE", 7)
+    workers = jobs.Resources(threads=1, workers=3, memory=64 << 20)
+    assert jobs.verify(file, workers) == jobs.verify(file)
+    assert jobs.verify_part(file, 2, 3, workers) == jobs.verify_part(file, 2, 3)
+    assert jobs.import_facts([file], resources=workers, db=db, verify=True)[0].verified
+    lines = [] if misere else file.read_text().splitlines()
+    for place in range(1, len(lines), 9):
+        position, value = lines[place].split()
+        file.write_text("\n".join([*lines[:place], f"{position} {int(value) ^ 1}", *lines[place + 1 :], ""]))
+        with pytest.raises(jobs.ProofError) as here:
+            jobs.verify(file, ONE_THREAD)
+        with pytest.raises(jobs.ProofError, match=re.escape(str(here.value))):
+            jobs.verify(file, workers)
+
+
+def test_a_plain_import_takes_no_workers(forked, tmp_path):
+    forked.run("export", "proof.jsonl", "--proof-of", 3)
+    assert "--verify" in forked.refusal("import", "proof.jsonl", "--workers", 2)
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,8 @@ from functools import partial
 import pytest
 
 from sprouts import jobs
-from sprouts.cluster import driver
 from sprouts.cluster.coordinator.policy import Policy
-from sprouts.cluster.store import Store
-from sprouts.cluster.workers.worker import Worker
 from sprouts.jobs.cli.progress import ProgressDisplay
-from sprouts.jobs.solving import run
 from support import ENDLESS, json_lines, start_outcomes, wait_for
 
 
@@ -87,19 +83,3 @@ def test_resume_takes_the_latest_unfinished_run_with_its_rules(forked, db):
     assert [run.state for run in jobs.status(db)] == ["stopped", "finished", "finished"]
     assert forked.json("resume", 1)[0]["outcome"] == "loss"
     assert "no run 9" in forked.refusal("resume", 9)
-
-
-def test_a_stopped_run_hands_its_table_to_the_next_sitting(db, monkeypatch):
-    monkeypatch.setattr(driver, "TABLE_SECONDS", 60)
-    monkeypatch.setattr(run, "PROGRESS_SECONDS", 0)
-    stop, resources, handed, learn = jobs.Flag(), jobs.Resources(threads=1), [], Worker._learn
-    monkeypatch.setattr(Worker, "_learn", lambda *given: (handed.append(len(given[1].table)), learn(*given)))
-    assert not jobs.solve(
-        [14], resources=resources, db=db, stop=stop, on_progress=lambda now: now.expansions and stop.set()
-    ).finished
-    assert not any(handed)
-    jobs.check_store(db)
-    assert jobs.resume(resources=resources, db=db).results[0].outcome == "loss"
-    assert sum(size > 10_000 for size in handed) == 1
-    with Store(db) as store:
-        assert store.count("tables") == 0

@@ -11,7 +11,7 @@ from sprouts import jobs
 from sprouts.cluster import driver
 from sprouts.cluster.coordinator.policy import Policy
 from sprouts.cluster.store import FactTable, Store
-from sprouts.cluster.store import networks as stored
+from sprouts.cluster.store.files import networks as stored
 from sprouts.cluster.workers import trainer, worker
 from sprouts.jobs.solving import run
 from sprouts.solver_core import networks

@@ -1,30 +1,34 @@
-"""A store's networks, which are files in a folder of their own.
-
-A network is megabytes that change as a whole. In LMDB it would swell the file, and every increment of a snapshot.
-"""
+"""A store's networks."""
 
 import logging
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from sprouts.cluster.common.errors import StoreError
 from sprouts.cluster.store import folder
+from sprouts.cluster.store.files import NETWORKS
 from sprouts.solver_core import check_network, networks
 from sprouts.solver_core.networks import Network, NetworkError, OtherFormat
-
-_RUN, _SUFFIX = "run-", ".weights"
 
 log = logging.getLogger(__name__)
 
 
 def path_of(store: Path, game: str, misere: bool, run: int = 0) -> Path:
     """The store's network for these rules, or the one that an unfinished run keeps for itself."""
-    name = f"{game}-{'misere' if misere else 'normal'}{_SUFFIX}"
-    return store.joinpath(folder.NETWORKS, f"{_RUN}{run}-{name}" if run else name)
+    name = f"{game}-{'misere' if misere else 'normal'}.weights"
+    return store.joinpath(NETWORKS, f"run-{run}-{name}" if run else name)
 
 
 def checked(path: Path) -> Network:
     """Raises NetworkError unless this build can search with it."""
+    file = path.stat()
+    return _checked(path, file.st_ino, file.st_size, file.st_ctime_ns)
+
+
+@lru_cache(1)
+def _checked(path: Path, *_version: int) -> Network:
+    """Reading one takes longer than a small run."""
     network = networks.read(path)
     try:
         check_network(network.weights, network.training.misere)
@@ -64,34 +68,11 @@ def offer(store: Path, network: Network) -> bool:
     return True
 
 
-def copy(source: Path, target: Path, only: bool = False) -> None:
-    """A damaged network does not replace its copy. With `only`, the target loses those that the source lacks."""
-    wanted, old = _files(source), _files(target)
-    for name, path in wanted.items():
-        # A writer may remove it meanwhile.
-        with suppress(NetworkError, FileNotFoundError):
-            if name not in old or _header(path) != _header(old[name]):
-                save(target / folder.NETWORKS / name, networks.read(path))
-    for name in old.keys() - wanted.keys():
-        if only or name.startswith(_RUN):
-            old[name].unlink()
-
-
 def damage(store: Path) -> str | None:
-    for path in _files(store).values():
+    for path in store.glob(f"{NETWORKS}/*.weights"):
         try:
             with suppress(OtherFormat, FileNotFoundError):
                 networks.read(path)
         except NetworkError as error:
             return f"{error}. It holds no result, so it can be deleted"
     return None
-
-
-def _files(store: Path) -> dict[str, Path]:
-    return {path.name: path for path in (store / folder.NETWORKS).glob(f"*{_SUFFIX}")}
-
-
-def _header(path: Path) -> bytes:
-    """It has the checksum of the whole file."""
-    with path.open("rb") as file:
-        return file.read(networks.HEADER_BYTES)

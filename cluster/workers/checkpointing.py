@@ -1,0 +1,81 @@
+"""Asks workers for the slices of a run's checkpoint: one now and then, and all of them at a stop."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import cycle
+
+from sprouts.cluster.common.protocol import SLICES, Hello, Lease, Slice
+from sprouts.cluster.coordinator.events import WorkerEvent
+from sprouts.cluster.store import Feed
+from sprouts.cluster.store.files.checkpoint import Checkpoint
+from sprouts.cluster.workers import scheduler
+from sprouts.cluster.workers.scheduler import Scheduler, Tasks
+
+# A checkpoint has this many bytes for each expansion. That is under a tenth of a table, and more gains nothing.
+BYTES_PER_EXPANSION = 4
+# A slice is copied several times on its way, so it is held to a size and to a share of the worker's memory.
+LEAST_BYTES, MOST_BYTES, MEMORY_SHARE = 16 << 10, 16 << 20, 1 / 256
+# One thread sifts a slice out of a table of this many bytes in about a second.
+SIFTED_BYTES = 8 << 30
+# A run renews its first slice after this long. Each later one waits this long, and for this many times its sifting.
+FIRST_SECONDS, PAUSE_SECONDS, PAUSE_PER_SECOND = 10.0, 2.0, 100
+MOST_STOPPING_SECONDS = 20.0
+
+
+@dataclass
+class Member:
+    """A live worker of a run."""
+
+    hello: Hello
+    feed: Feed
+    expansions: int = 0
+    memory: int = 0
+
+    @property
+    def can_save(self) -> bool:
+        return self.expansions > 0 and not self.feed.is_restoring
+
+
+class Checkpointing:
+    def __init__(self, checkpoint: Checkpoint, members: Mapping[int, Member], clock: Callable[[], float]) -> None:
+        self.checkpoint, self.expansions = checkpoint, 0
+        self._members, self._clock = members, clock
+        self._turns, self._due = cycle(range(SLICES)), clock() + FIRST_SECONDS
+        self._silent_at = 0.0
+
+    def slice_if_due(self, member: Member) -> Slice | None:
+        if not member.can_save or self._clock() < self._due:
+            return None
+        self._due = self._clock() + PAUSE_SECONDS + PAUSE_PER_SECOND * self._sifting_seconds()
+        return self._slice(member, next(self._turns))
+
+    def renew_all(self, workers: Scheduler, take: Callable[[WorkerEvent], None]) -> None:
+        """Idle workers give the slices in turn, until they fall silent. `take` hears of all that happens."""
+        unasked, deadline = [next(self._turns) for _ in range(SLICES)], time.monotonic() + MOST_STOPPING_SECONDS
+
+        def is_done() -> bool:
+            is_asking = bool(unasked) and any(each.can_save for each in self._members.values())
+            is_waiting = any(lease.slice for lease in workers.out.values())
+            return not (is_asking or is_waiting) or time.monotonic() > min(deadline, self._silent_at)
+
+        def lease_for(worker: int, _: int) -> Lease | None:
+            member = self._members[worker]
+            return Lease(0, slice=self._slice(member, unasked.pop(0))) if unasked and member.can_save else None
+
+        self._wait_again()
+        workers.run(Tasks(is_done, lease_for, take))
+
+    def save(self, number: int, entries: bytes) -> None:
+        self.checkpoint.save(number, entries)
+        self._wait_again()
+
+    def _wait_again(self) -> None:
+        self._silent_at = time.monotonic() + scheduler.GRACE_SECONDS + 2 * self._sifting_seconds()
+
+    def _sifting_seconds(self) -> float:
+        return max((each.memory / each.hello.threads for each in self._members.values()), default=0) / SIFTED_BYTES
+
+    def _slice(self, member: Member, number: int) -> Slice:
+        size = max(LEAST_BYTES, self.checkpoint.slice_bytes + self.expansions * BYTES_PER_EXPANSION // SLICES)
+        return Slice(number, min(size, MOST_BYTES, int(member.hello.memory * MEMORY_SHARE)))
