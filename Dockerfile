@@ -20,7 +20,7 @@ RUN useradd --create-home --uid 1000 sprouts \
     && install -d -o sprouts -g sprouts /data \
     && echo '{}' >/home/sprouts/ray_bootstrap_config.yaml \
     && ln -s /opt/sprouts/bin/sprouts /opt/sprouts/bin/ray /usr/local/bin/
-ENV HOME=/home/sprouts LANG=C.UTF-8 RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=""
+ENV HOME=/home/sprouts LANG=C.UTF-8 RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL="" RAY_memory_monitor_refresh_ms=0
 USER 1000
 WORKDIR /data
 ENTRYPOINT ["tini", "-s", "--", "sprouts"]

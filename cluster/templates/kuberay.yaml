@@ -2,9 +2,10 @@
 #
 #     kubectl create secret generic sprouts-token --from-literal=auth_token="$(openssl rand -hex 32)"
 #     kubectl apply -f kuberay.yaml
-#     kubectl logs -f -l ray.io/cluster=sprouts,ray.io/node-type=head
+#     kubectl logs -f -c head -l ray.io/cluster=sprouts,ray.io/node-type=head
 #
-# A head that is replaced starts from the snapshot on the volume. When the run is over, delete the RayCluster.
+# The run takes up to `maxReplicas` workers, which go when it is over. Then delete the RayCluster.
+# A head that is replaced starts from the snapshot on the volume.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
@@ -22,8 +23,17 @@ metadata:
     # The commands below replace KubeRay's own, so they repeat its `ulimit`.
     ray.io/overwrite-container-cmd: "true"
 spec:
+  enableInTreeAutoscaling: true
+  autoscalerOptions:
+    env:
+      - &token-mode {name: RAY_AUTH_MODE, value: token}
+      - &token
+        name: RAY_AUTH_TOKEN
+        valueFrom:
+          secretKeyRef: {name: sprouts-token, key: auth_token}
   headGroupSpec:
-    rayStartParams: {}
+    # Only the autoscaler reads this.
+    rayStartParams: {num-cpus: "0"}
     template:
       spec:
         # Time for the last snapshot.
@@ -43,10 +53,8 @@ spec:
                 sprouts solve 53 --memory 48G --address "$POD_IP:6379" --db /data/db --snapshot /snapshot/db &&
                   exec sleep infinity
             env: &env
-              - {name: RAY_AUTH_MODE, value: token}
-              - name: RAY_AUTH_TOKEN
-                valueFrom:
-                  secretKeyRef: {name: sprouts-token, key: auth_token}
+              - *token-mode
+              - *token
               - name: POD_IP
                 valueFrom:
                   fieldRef: {fieldPath: status.podIP}
@@ -70,7 +78,7 @@ spec:
     - groupName: workers
       replicas: 4
       minReplicas: 0
-      maxReplicas: 256
+      maxReplicas: 4
       rayStartParams: {}
       template:
         spec:

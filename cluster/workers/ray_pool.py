@@ -38,7 +38,7 @@ from sprouts.cluster.workers.worker import Worker
 
 # Ray waits for ever on a frozen or unplaceable actor, so the deadlines are ours. A lease this late is handed on.
 OVERDUE_SECONDS = 10.0
-# An actor this late is given up, and so is a cluster that has had no worker for this long.
+# An actor this late is given up, and so is a cluster whose nodes have given no worker for this long.
 PATIENCE_SECONDS = 60.0
 # A node whose actors keep failing is tried again at doubling intervals, up to this one.
 MOST_REST_SECONDS = 300.0
@@ -164,7 +164,8 @@ class RayPool:
         self._next_worker = self._spawned = self._deaths = self._most_actors = 0
         self._next_scan = 0.0
         self._winding_down = self._warned = False
-        self._last_staffed = self._first_joined = time.monotonic()
+        self._last_staffed = self._last_empty = self._first_joined = time.monotonic()
+        self._claims: list[Any] = []
         self._last_failure = ""
         self._warnings = queue.SimpleQueue[str]()
         self._learner = LearnerPost(Trained(weights), self._spawn_learner, ray.kill, self._warnings.put)
@@ -263,7 +264,10 @@ class RayPool:
         waited = time.monotonic() - self._last_staffed
         problem = "has no room for a worker: no node has free CPUs" if self._connected.done() else "does not answer"
         problem = f"has no worker left: {self._last_failure}" if self._last_failure else problem
-        if waited > PATIENCE_SECONDS and self._address:
+        # A cluster's first node may be long in coming, as when its image must be pulled.
+        if self._connected.done() and not self._nodes:
+            self._last_empty = time.monotonic()
+        if min(waited, time.monotonic() - self._last_empty) > PATIENCE_SECONDS and self._address:
             raise ClusterError(f"Ray at {self._address} {problem}")
         # A private Ray has room, but on a loaded host may be slow to start.
         if waited > 3 * PATIENCE_SECONDS:
@@ -301,7 +305,18 @@ class RayPool:
                 self._warnings.put(f"{actor} is late; its work is handed on")
                 replies += self._leave(actor)
         self._staff(now)
+        self._claim_nodes()
         return replies
+
+    def _claim_nodes(self) -> None:
+        """An autoscaler adds nodes only for tasks that wait. So ask for a first node, and then for as many again."""
+        sizes = [node["Resources"]["CPU"] for node in self._nodes]
+        if not self._address or (sizes and (self._wanted or len(self._workers) < len(sizes))):
+            return
+        if self._claims:
+            _, self._claims = ray.wait(self._claims, num_returns=len(self._claims), timeout=0)
+        for _ in range(max(1, len(sizes)) - len(self._claims)):
+            self._claims.append(_claim.options(num_cpus=max(sizes, default=1)).remote())
 
     def _staff(self, now: float) -> None:
         nodes = [node for node in self._nodes if node["NodeID"] not in self._refused]
@@ -419,6 +434,11 @@ class RayPool:
         return replies
 
 
+@ray.remote(max_retries=0)
+def _claim() -> None:
+    """It waits for a node that has no worker, and then leaves that node to one."""
+
+
 def _refuses_connections(address: str) -> bool:
     try:
         socket.create_connection((ray_settings.host_of(address), int(address.rpartition(":")[2])), 0.5).close()
@@ -434,4 +454,7 @@ def _give_up(reason: str) -> NoReturn:
 
 
 def _last_line(error: Exception) -> str:
+    # Only a Ray that `sprouts node` did not start does this. Its message ends with a page of advice.
+    if "running low on memory" in str(error):
+        return "Ray killed it, since its host is short of memory"
     return (str(error).strip().splitlines() or [type(error).__name__])[-1]

@@ -3,6 +3,7 @@
 import re
 import signal
 import sys
+import time
 
 import psutil
 import pytest
@@ -66,9 +67,28 @@ def test_the_answer_is_right_while_nodes_freeze_are_cut_off_die_and_join(sprouts
 
 
 @pytest.mark.exhaustive
-def test_a_cluster_with_no_room_is_given_up_after_a_minute(sprouts, network):
+def test_a_run_waits_over_a_minute_for_its_first_node(sprouts, network):
     network.start_head()
-    assert "no room" in sprouts.run("solve", 9, "--address", ADDRESS, status=1)[1]
+    process = sprouts.start("solve", 9, "--address", ADDRESS, "--json")
+    line_with(process, "waiting for a worker")
+    time.sleep(60)
+    network.add_node()
+    assert json_lines(sprouts.finish(process)[0])[0]["outcome"] == "win"
+
+
+@pytest.mark.slow
+def test_only_a_foreign_ray_kills_a_worker_for_its_hosts_memory_and_the_run_says_so(sprouts, network, tmp_path):
+    """Ray is told that a host is short of memory once a thousandth of it is in use."""
+    network.env["RAY_memory_usage_threshold"] = "0.001"
+    network.start_head()
+    ours = network.add_node()
+    (tmp_path / "sitecustomize.py").write_text("import os; os.environ['RAY_memory_monitor_refresh_ms'] = '100'\n")
+    foreign = network.add_node(PYTHONPATH=str(tmp_path))
+    process = sprouts.start("solve", ENDLESS, "--address", ADDRESS)
+    assert "short of memory" in line_with(process, foreign.ip, "died")
+    wait_for(lambda: any(run.expansions for run in jobs.status(network.folder / "db")))
+    process.terminate()
+    assert ours.ip not in sprouts.finish(process, 75)[1]
 
 
 @pytest.mark.slow
