@@ -70,8 +70,8 @@ class Driver:
         self.most: Sequence[int] = (0, 0, 0)
         # That of the leading target, as it was last saved.
         self.outline: Sequence[Branch] = ()
-        # The latest values for the kept proofs, and the host that they came from.
-        self.last_kept = ("", b"")
+        # The most values that a report has had for the kept proofs, and its host. The caller may empty it.
+        self.sample = ("", b"")
         # The workers have been let go, so nothing more can be solved.
         self.halted = False
         self._game, self._table, self._check_stop = game, table, check_stop
@@ -238,7 +238,7 @@ class Driver:
                 self._worker_seconds += report.cpu_seconds
                 # The coordinator is about to store the results that rest on these.
                 self._table.proofs.add(kept)
-                self.last_kept = (member.hello.host, kept) if kept else self.last_kept
+                self.sample = (member.hello.host, kept) if len(kept) > len(self.sample[1]) else self.sample
                 return event, facts, entries
         return None
 

@@ -20,7 +20,10 @@ LEAST_BYTES, MOST_BYTES, MEMORY_SHARE = 16 << 10, 16 << 20, 1 / 256
 SIFTED_BYTES = 8 << 30
 # A run renews its first slice after this long. Each later one waits this long, and for this many times its sifting.
 FIRST_SECONDS, PAUSE_SECONDS, PAUSE_PER_SECOND = 10.0, 2.0, 100
-MOST_STOPPING_SECONDS = 20.0
+# After a slice that could not be written.
+RETRY_SECONDS = 600.0
+# SLURM kills a pre-empted job after 30 seconds, and the last snapshot is still to come.
+MOST_STOPPING_SECONDS = 15.0
 
 
 @dataclass
@@ -67,8 +70,10 @@ class Checkpointing:
         workers.run(Tasks(is_done, lease_for, take))
 
     def save(self, number: int, entries: bytes) -> None:
-        self.checkpoint.save(number, entries)
-        self._wait_again()
+        if self.checkpoint.save(number, entries):
+            self._wait_again()
+        else:
+            self._due, self._silent_at = self._clock() + RETRY_SECONDS, 0.0
 
     def _wait_again(self) -> None:
         self._silent_at = time.monotonic() + scheduler.GRACE_SECONDS + 2 * self._sifting_seconds()

@@ -3,6 +3,7 @@
 A process of its own does that, in `jobs/proofs/sample.py`. So it takes no part in the search, and the run never waits.
 """
 
+import logging
 import os
 import subprocess
 import time
@@ -18,6 +19,8 @@ FIRST_SECONDS, MOST_PAUSE_SECONDS = 60.0, 300.0
 SAMPLE_FACTS, CHECK_SECONDS = 256, 2.0
 FOUND_FALSE = 3
 
+log = logging.getLogger(__name__)
+
 
 class Audit:
     def __init__(self) -> None:
@@ -28,14 +31,17 @@ class Audit:
     def is_due(self) -> bool:
         """Raises ConflictError if the last sample has proved false."""
         if self._process is not None and self._process.poll() is not None:
-            with self._process as process:
-                self._process = None
-                if process.returncode == FOUND_FALSE and process.stderr:
-                    raise ConflictError(
-                        f"the worker on {self._host} gave a value that the checker refutes: "
-                        f"{processes.last_words(os.fsdecode(process.stderr.read()), 0)}\n"
-                        "An unchecked import, this build or some memory is at fault. Do not trust the store's results."
-                    )
+            process, self._process = self._process, None
+            assert process.stderr is not None
+            with process:
+                words = processes.last_words(os.fsdecode(process.stderr.read()), process.returncode)
+            if process.returncode == FOUND_FALSE:
+                raise ConflictError(
+                    f"the worker on {self._host} gave a value that the checker refutes: {words}\n"
+                    "An unchecked import, this build or some memory is at fault. Do not trust the store's results."
+                )
+            if process.returncode:
+                log.warning("a sample of the run's values could not be checked: %s", words)
         return self._process is None and time.monotonic() >= self._due
 
     def begin(self, rules: Rules, kept: bytes, host: str) -> None:

@@ -3,7 +3,7 @@
 import sys
 
 from sprouts.jobs.common.audit import FOUND_FALSE
-from sprouts.jobs.common.errors import ProofError, StoppedError
+from sprouts.jobs.common.errors import LimitError, ProofError, StoppedError
 from sprouts.jobs.common.settings import Resources, Rules
 from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.proofs.prove import check_values
@@ -24,7 +24,7 @@ def check_sample(game: str, misere: str, seconds: str) -> None:
             if (doubt := check_values(statements, rules, watch)) and doubt.is_false:
                 raise ProofError(doubt.cause)
             facts, size = facts[size:], 2 * size
-    except StoppedError:
+    except (StoppedError, LimitError):
         pass
     except ProofError as error:
         print(error, file=sys.stderr)

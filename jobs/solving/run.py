@@ -173,7 +173,8 @@ class Run:
 
     def __enter__(self) -> Run:
         self._mark_dead_runs()
-        if self._job.network:  # A file must be in the store before the run can be resumed.
+        # A network's file must be in the store before the run can be resumed.
+        if self._job.network and self._job.network.network:
             self._network()
         self._follow_steering()
         if self._on_progress:
@@ -242,8 +243,8 @@ class Run:
         if now >= self._first_save and (now >= self._next_save or state != self._progress.state):
             self._follow_steering()
             self._save(state)
-        if self._audit.is_due() and isinstance(self._engine, Driver) and self._engine.last_kept[1]:
-            host, kept = self._engine.last_kept
+        if self._audit.is_due() and isinstance(self._engine, Driver) and self._engine.sample[1]:
+            (host, kept), self._engine.sample = self._engine.sample, ("", b"")
             self._audit.begin(self._rules, kept, host)
         if now >= self._next_network_save:
             self._save_network()

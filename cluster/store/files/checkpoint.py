@@ -6,11 +6,11 @@ itself. So a run renews them in turn as it goes, and a stop renews as many as it
 Only the build that wrote a slice can read it. It is a cache, so one that is damaged or out of date is passed over.
 """
 
+import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from sprouts.cluster.common.errors import StoreError
 from sprouts.cluster.common.protocol import SLICES, Word, build_id
 from sprouts.cluster.store.facts import FactTable
 from sprouts.cluster.store.files import CHECKPOINTS
@@ -20,6 +20,8 @@ from sprouts.cluster.store.sources import SourceTable
 # Of the unfinished runs of one rule set, only this many of the latest to have written keep their checkpoints.
 MOST_CHECKPOINTS = 4
 _SEAL = b"checkpoint"
+
+log = logging.getLogger(__name__)
 
 
 class Checkpoint:
@@ -44,7 +46,8 @@ class Checkpoint:
                         self.slice_bytes = max(self.slice_bytes, len(batch))
                         yield batch
 
-    def save(self, number: int, batch: bytes) -> None:
+    def save(self, number: int, batch: bytes) -> bool:
+        """False if it cannot be written. No fact is lost by that, so the run can go on."""
         # Its entries are marked if they are in the kept proofs, so those must be stored first.
         self._table.commit()
         path, epoch, part = self._path(self._run, number), self._store.epoch, self._folder / "part"
@@ -53,9 +56,13 @@ class Checkpoint:
             part.write_bytes(encode_object(_SEAL, (epoch, self._stamp(epoch), batch)))
             part.replace(path)
         except OSError as error:
-            raise StoreError(f"cannot write {path}: {error.strerror}") from error
+            log.warning("cannot write the checkpoint in %s: %s", self._folder, error.strerror)
+            with suppress(OSError):
+                part.unlink()
+            return False
         for run in self._runs()[MOST_CHECKPOINTS:]:
             self.remove(run)
+        return True
 
     def remove(self, run: int | None = None) -> None:
         """One run's, or else all of the rule set."""

@@ -62,7 +62,7 @@ def offer(store: Path, network: Network) -> bool:
     """Makes it the store's network for its rules, unless the store has one that is trained on as many examples."""
     path = path_of(store, network.training.game, network.training.misere)
     with suppress(OSError):
-        if checked(path).training.examples >= network.training.examples:
+        if networks.training_of(path).examples >= network.training.examples and checked(path):
             return False
     save(path, network)
     return True

@@ -80,6 +80,14 @@ def test_another_run_takes_it_only_for_the_same_target_and_few_are_kept(db, rest
     assert len(restored) == 5 and len(slices_in(db)) == checkpoint.MOST_CHECKPOINTS * SLICES
 
 
+def test_a_checkpoint_that_cannot_be_written_loses_nothing_else(db, caplog):
+    jobs.solve(1, resources=ONE, db=db)
+    (db / "checkpoints").touch()
+    assert not stop_after(1_000, db, 20).finished
+    assert caplog.text.count("cannot write the checkpoint") == 1
+    assert jobs.status(db)[-1].state == "stopped"
+
+
 def test_it_goes_with_a_snapshot(db, tmp_path, restored):
     stop_after(1_000, db, 20, snapshot=tmp_path / "snapshot")
     assert jobs.resume(resources=ONE, db=tmp_path / "next", snapshot=tmp_path / "snapshot").finished

@@ -135,13 +135,14 @@ def test_a_run_from_no_network_resumes_with_its_own_and_spares_a_better_one(db, 
     assert len(list((db / "networks").iterdir())) == 1
 
 
-def test_a_run_resumes_with_its_file_when_that_is_gone(db, tmp_path, starts):
+def test_a_run_resumes_with_its_file_when_that_is_gone(db, tmp_path, starts, caplog):
     plant(tmp_path / "other", examples=1, weights=(weights := WEIGHTS[:-1] + bytes([WEIGHTS[-1] ^ 1])))
     jobs.export_network(tmp_path / "own.weights", db=tmp_path / "other")
     solve_until(db, lambda _: True, target=9, network=tmp_path / "own.weights", learn=False)
     (tmp_path / "own.weights").unlink()
     assert jobs.resume(resources=ONE, db=db).finished
     assert starts[-1] == weights
+    assert jobs.resume(resources=ONE, db=db).finished and not caplog.text
 
 
 def test_the_shipped_network_can_be_asked_for(db, starts):
