@@ -13,6 +13,8 @@ from sprouts.cluster.workers.trainer import MOST_WAITING, Trained, Trainer
 # A learner that takes this long over one training is given up. After further losses, the next waits ever longer.
 PATIENCE_SECONDS = 60.0
 FETCH_SECONDS = 2.0
+# One call has the examples of about this many threads at most.
+MOST_THREADS = 128
 # It gets no more than one call in this time.
 CALL_SECONDS = 0.5
 # A network goes to every worker. It does so no more often than this, and than keeps the traffic to this rate.
@@ -48,15 +50,16 @@ class LearnerPost:
         self._actor: Any = None
         self._call: Future[tuple[Trained | None, float]] | None = None
         self._due = self._resting_until = self._next_publication = 0.0
-        self._losses = 0
+        self._losses = self._threads = 0
 
     @property
     def wants_examples(self) -> bool:
-        """A large cluster is only sampled. A worker that is not asked keeps a bounded lot until it is."""
-        return len(self._lots) < MOST_WAITING
+        """A large cluster is only sampled. That also keeps the lots within Ray's object store."""
+        return len(self._lots) < MOST_WAITING and self._threads < MOST_THREADS
 
-    def add(self, lot: Any) -> None:
+    def add(self, lot: Any, threads: int) -> None:
         self._lots.append(lot)
+        self._threads += threads
 
     def advance(self, workers: int) -> bool:
         """Whether `trained` has changed."""
@@ -74,6 +77,7 @@ class LearnerPost:
             self._actor = self._actor or self._spawn(self.trained)
             self._call = self._actor.learn.remote(self._lots, now >= self._next_publication).future()
             self._lots, self._due, self._resting_until = [], now + PATIENCE_SECONDS, now + CALL_SECONDS
+            self._threads = 0
         return self.trained is not before
 
     def _lose(self, reason: str) -> None:

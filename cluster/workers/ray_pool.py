@@ -51,6 +51,8 @@ MOST_SILENT_SCANS = 20
 MOST_DEATHS_EACH = 3
 # A worker looks out for this much news that is late.
 MOST_AWAITED = 4_096
+# A worker that is not asked for its examples drops them after this many expansions.
+MOST_LOT_EXPANSIONS = 60_000
 
 
 def start_node(*options: str) -> None:
@@ -114,7 +116,8 @@ class RemoteWorker(Worker):
         arrived, awaited = wait((self._awaited + fresh)[-MOST_AWAITED:], 0)
         self._awaited = list(awaited)
         reply, told = self.serve(data, [news.result() for news in arrived if not news.exception()], weights)
-        return reply, told, self.drain_examples() if teaches else None
+        lot = self.drain_examples() if teaches or self._undrained > MOST_LOT_EXPANSIONS else None
+        return reply, told, lot if teaches else None
 
 
 class _Job(JobConfig):
@@ -134,6 +137,7 @@ class _Actor:
     setup: Setup | None
     # Its encoded answer to the setup.
     hello: bytes | None = None
+    threads: int = 0
     learner_memory: int = 0
     # Its number while the coordinator counts on it. One that was late and then answers joins under a new number.
     worker: int | None = None
@@ -387,12 +391,13 @@ class RayPool:
         if actor.hello is None:
             actor.hello = reply
             with suppress(*FORWARDED_ERRORS):  # The run hears of those.
-                actor.learner_memory = cast(Hello, decode(reply)).learner_memory
+                hello = cast(Hello, decode(reply))
+                actor.threads, actor.learner_memory = hello.threads, hello.learner_memory
             return [Reply(actor.worker, reply)]
         if actor.news is not None:
             self._news.append(actor.news, actor.worker)
         if actor.examples is not None:
-            self._learner.add(actor.examples)
+            self._learner.add(actor.examples, actor.threads)
         self._deaths = self._strikes[actor.node["NodeID"]] = 0
         return [Reply(actor.worker, data) for data in ([actor.hello, reply] if rejoined else [reply])]
 

@@ -29,7 +29,7 @@ def fill_table(solver: Solver, size: int) -> int:
     """Gives the number of entries."""
     items, rng, count = np.zeros(ITEMS_AT_ONCE, ITEM), np.random.default_rng(0), 0
     items["wins"], items["size"], items["kind"] = 1, 40, 1
-    while solver.memory_used < size:
+    while solver.memory_used < size and not solver.turnover["table_evictions"]:
         items["key"][:, 0], items["work"] = rng.integers(2**63, size=len(items)), 1 / (1 - rng.random(len(items)))
         solver.learn(items.tobytes())
         count += len(items)
@@ -38,7 +38,7 @@ def fill_table(solver: Solver, size: int) -> int:
 
 def fill_store(table: FactTable, count: int) -> None:
     game = table.game
-    solver, ((node,), heap) = Solver(game, 256 << 20, 1, 0), game.sum_of(game.start(45))
+    solver, ((node,), heap) = Solver(game, 256 << 20, 1, 0), game.sum_of(game.start(17 if game.misere else 45))
     solver.search(node, heap, 50_000, math.inf, 1, Flag())
     facts = solver.drain()
     for _ in range(math.ceil(count / len(unpack_facts(facts)))):

@@ -23,11 +23,11 @@ class Cluster:
         self.calls.append(SimpleNamespace(lots=lots, may_publish=may_publish, answer=Future()))
         return SimpleNamespace(future=lambda: self.calls[-1].answer)
 
-    def step(self, seconds=1.0, workers=1):
+    def step(self, seconds=1.0, workers=1, threads=1):
         self.now += seconds
         for worker in range(workers):
             if self.post.wants_examples:
-                self.post.add(worker)
+                self.post.add(worker, threads)
         return self.post.advance(workers)
 
 
@@ -52,6 +52,11 @@ def test_a_large_cluster_is_sampled_and_gets_networks_at_a_bounded_rate(cluster)
     assert max(len(call.lots) for call in cluster.calls) == MOST_WAITING
     assert 5 < published <= 1 + 1_000 * BYTES_PER_SECOND / (1_000 << 20)
     assert len(cluster.starts) == 1
+
+
+def test_few_lots_are_taken_from_workers_of_many_threads(cluster):
+    cluster.step(workers=16, threads=64)
+    assert len(cluster.calls[-1].lots) == 2
 
 
 @pytest.mark.parametrize("fault", ["died", "does not answer"])
