@@ -8,6 +8,7 @@ facts copied.
 
 from __future__ import annotations
 
+import fcntl
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
@@ -43,6 +44,8 @@ from sprouts.cluster.store.records import (
 if TYPE_CHECKING:
     from sprouts.cluster.store.environment import Store, Transaction
 
+OLD_DATA = "old*.mdb"
+
 
 class Tally:
     """Tells whether a scan of facts or batches that begins now has missed any, though a writer may be at work.
@@ -66,15 +69,46 @@ class Tally:
         return max(self._store.count(self._name), self._store.count(self._name.replace(FACTS, COSTS)))
 
 
-def copy(store: Store, target: Path, before_replacing: Callable[[], None] = lambda: None) -> None:
+def copy(
+    store: Store,
+    target: Path,
+    before_replacing: Callable[[], None] = lambda: None,
+    check_stop: Callable[[], None] = lambda: None,
+) -> None:
     """Replace the store in a folder, whose writer's lock must be held, with a compact and checked copy."""
-    with naming_write_failures(target):
+    with naming_write_failures(target), sparing_readers(target):
         with folder.replacing_data(target) as new:
-            while not _write_copy(store, new):
+            while not _write_copy(store, new, check_stop):
                 new.unlink()
             before_replacing()
         # On a network filesystem a reader can keep it from going. It names the old file, so it is then ignored.
         shutil.rmtree(target / folder.RECENT, ignore_errors=True)
+
+
+@contextmanager
+def sparing_readers(target: Path) -> Iterator[None]:
+    """Keeps the data files that are replaced meanwhile, for as long as a reader has a lock on them.
+
+    An NFS server frees a file when its last name goes, even if another host has it open. So each gets a second name.
+    """
+    for file in (target / folder.DATA, target / folder.RECENT / folder.DATA):
+        with suppress(OSError):
+            os.link(file, target / OLD_DATA.replace("*", str(file.stat().st_ino)))
+    try:
+        yield
+    finally:
+        for old in target.glob(OLD_DATA):
+            if old.stat().st_nlink > 1 or not _has_reader(old):
+                old.unlink()
+
+
+def _has_reader(file: Path) -> bool:
+    try:
+        with file.open("r+b") as opened:
+            fcntl.lockf(opened, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 @contextmanager
@@ -85,22 +119,25 @@ def naming_write_failures(target: Path) -> Iterator[None]:
         raise StoreError(f"cannot write {target / folder.DATA}: {error}") from error
 
 
-def _write_copy(store: Store, file: Path) -> bool:
+def _write_copy(store: Store, file: Path, check_stop: Callable[[], None]) -> bool:
     """False if it must be done again: a rule set or a source came meanwhile, and the copy might not record it."""
     names = store.names()
     small, counts = small_tables(store)
     small["meta"][JOURNALED] = encode_object(JOURNALED, counts.pop(JOURNAL, 0))
     with new_data(file, [*small, *counts], small) as env:
-        for name in _large(counts):
-            tally = Tally(store, name)
-            if not tally.confirms((_copy_facts if name.startswith(FACTS) else _copy_batches)(store, name, env)):
+        for name in large(counts):
+            tally, copied = Tally(store, name), 0
+            for rows in store.slices(name):
+                check_stop()
+                copied += (_copy_facts if name.startswith(FACTS) else _copy_batches)(store, name, rows, env)
+            if not tally.confirms(copied):
                 return False
         add(env, "meta", _commits_copied(store, small["meta"]), append=False)
     sources = dict(row for rows in store.slices("sources") for row in rows)
-    return _large(store.names()) == _large(names) and sources == small.get("sources", {})
+    return large(store.names()) == large(names) and sources == small.get("sources", {})
 
 
-def _large(names: Iterable[str]) -> list[str]:
+def large(names: Iterable[str]) -> list[str]:
     return [name for name in names if name.startswith((FACTS, *BATCHES))]
 
 
@@ -141,24 +178,19 @@ def small_tables(store: Store) -> tuple[dict[str, dict[bytes, bytes]], dict[str,
             return tables
 
 
-def _copy_facts(store: Store, name: str, env: lmdb.Environment) -> int:
-    index, copied = name.replace(FACTS, COSTS), 0
-    for rows in store.slices(name):
-        with store.naming_failures():
-            by_cost = list(zip(cost_slots(rows), map(itemgetter(1), rows), strict=True))
-        copied += add(env, name, rows, append=True)
-        add(env, index, by_cost, append=False)
+def _copy_facts(store: Store, name: str, rows: list[Row], env: lmdb.Environment) -> int:
+    with store.naming_failures():
+        by_cost = list(zip(cost_slots(rows), map(itemgetter(1), rows), strict=True))
+    copied = add(env, name, rows, append=True)
+    add(env, name.replace(FACTS, COSTS), by_cost, append=False)
     return copied
 
 
-def _copy_batches(store: Store, name: str, env: lmdb.Environment) -> int:
-    copied = 0
-    for rows in store.slices(name):
-        with store.naming_failures():
-            for slot, value in rows:
-                unseal(slot, value)
-        copied += add(env, name, rows, append=True)
-    return copied
+def _copy_batches(store: Store, name: str, rows: list[Row], env: lmdb.Environment) -> int:
+    with store.naming_failures():
+        for slot, value in rows:
+            unseal(slot, value)
+    return add(env, name, rows, append=True)
 
 
 def _commits_copied(store: Store, meta: dict[bytes, bytes]) -> list[Row]:

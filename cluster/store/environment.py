@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import islice, takewhile
 from operator import methodcaller
 from pathlib import Path
@@ -16,7 +17,7 @@ import lmdb
 from sprouts.cluster.common import crash_guard
 from sprouts.cluster.common.errors import DamagedStore, InputError, StoreError
 from sprouts.cluster.common.protocol import Count, Word
-from sprouts.cluster.store import copies, files, folder
+from sprouts.cluster.store import copies, folder
 from sprouts.cluster.store.access import opening
 from sprouts.cluster.store.folder import DATA, FIRST_MAP_BYTES, RECENT
 from sprouts.cluster.store.records import (
@@ -68,15 +69,14 @@ class Store:
     one, and `database` and `read` only this part. A writer first makes them one.
     """
 
-    def __init__(
-        self, path: Path, write: bool = False, origin: Path | None = None, read_ahead: bool = False, lazy: bool = False
-    ) -> None:
-        """A writer makes the store if there is none: empty, or as a copy of the one at `origin`.
+    def __init__(self, path: Path, write: bool = False, read_ahead: bool = False, lazy: bool = False) -> None:
+        """A writer makes the store if there is none.
 
         `read_ahead` suits a reader of the whole store. For look-ups it would fill the memory with unwanted pages.
         A `lazy` writer begins its epoch with its first commit, which saves one.
         """
         self.path, self.writable, self.epoch = path, write, 0
+        self.last_epoch = 0
         self.recent: Store | None = None
         # Whether a writer lists the facts and batches that it commits, for increments.
         self.keeps_journal = False
@@ -89,19 +89,21 @@ class Store:
             self.check_writable(path)
         elif not self.exists(path):
             raise InputError(f"there is no store at {path}")
+        elif folder.network_filesystem(path):
+            self._last_words = crash_guard.last_words(f"the store {path} was replaced while it was read, or is damaged")
         with ExitStack() as resources:
             if write:
                 resources.enter_context(folder.writer_lock(path))
-                self._make_whole(origin)
+                self._make_whole()
             self._opening = self._guard(self._open, read_ahead)
             resources.callback(opening.leave, self._opening)
             self._check()
             if write:
                 self._begin_epoch(lazy)
-            elif os.access(f"{path}/{RECENT}/{DATA}", os.F_OK):
-                recent = resources.enter_context(Store(path / RECENT, read_ahead=read_ahead))
-                # A whole copy may have overtaken it.
-                self.recent = recent if recent.get("meta", BASE, tuple[bytes, Commits]) == self.stamp else None
+            # The recent part may be of a later epoch than the data file.
+            self._own_epoch = self.last_epoch
+            if not write and (recent := self._open_recent(resources, read_ahead)):
+                self.recent, self.last_epoch = recent, recent.last_epoch
             self._resources = resources.pop_all()
 
     def __enter__(self) -> Store:
@@ -129,7 +131,7 @@ class Store:
     @property
     def stamp(self) -> tuple[bytes, Commits | None]:
         """Tells this data file from other copies of its store."""
-        epoch = self.last_epoch
+        epoch = self._own_epoch
         return self._own("meta", mark_slot(epoch)), self._own("meta", commits_slot(epoch), Commits)
 
     def has_writer(self) -> bool:
@@ -306,28 +308,28 @@ class Store:
         opening.leave(joined)
         return self._open(read_ahead)
 
-    def _make_whole(self, origin: Path | None) -> None:
+    def _open_recent(self, resources: ExitStack, read_ahead: bool) -> Store | None:
+        """A whole copy may have overtaken it, and may remove it at any time."""
+        is_there = partial(os.access, f"{self.path}/{RECENT}/{DATA}", os.F_OK)
+        try:
+            recent = resources.enter_context(Store(self.path / RECENT, read_ahead=read_ahead)) if is_there() else None
+        except (InputError, StoreError, OSError):
+            if is_there():
+                raise
+            return None
+        return recent if recent and recent.get("meta", BASE, tuple[bytes, Commits]) == self.stamp else None
+
+    def _make_whole(self) -> None:
         """See that the folder has one data file, with all of the store in it."""
         with self.naming_failures():
             if not (self.path / DATA).exists():
-                self._create(origin)
-                if origin is not None:
-                    files.copy(origin, self.path)
+                self._create()
             elif (self.path / RECENT).exists():
-                self._copy_from(self.path)
+                with Store(self.path, read_ahead=True) as store:
+                    copies.copy(store, self.path)
 
-    def _copy_from(self, origin: Path) -> None:
-        with Store(origin, read_ahead=True) as store:
-            copies.copy(store, self.path)
-
-    def _create(self, origin: Path | None) -> None:
-        if origin is not None and (origin / RECENT).exists():
-            self._copy_from(origin)
-            return
+    def _create(self) -> None:
         with folder.replacing_data(self.path) as new:
-            if origin is not None:
-                shutil.copyfile(origin / DATA, new)
-                return
             with lmdb.open(str(new), FIRST_MAP_BYTES, subdir=False, lock=False, max_dbs=1, lib_version=0) as env:
                 meta = env.open_db(b"meta")
                 with env.begin(write=True) as transaction:

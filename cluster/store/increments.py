@@ -3,27 +3,30 @@
 The copy's data file stays as it is. Its folder `recent` gets a small store, with every small table and the facts and
 batches that the live store's journal has listed since that file was written. It has no index by cost. Readers see the
 two as one. Each increment replaces the last whole, and names the file that it belongs to, so a kill leaves nothing half
-done.
+done. A store that is made from a copy begins its journal with that copy's recent part, and so can extend it in turn.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import lmdb
 
-from sprouts.cluster.common.protocol import Count
+from sprouts.cluster.common.protocol import Count, Word
 from sprouts.cluster.store import copies, folder
-from sprouts.cluster.store.environment import Store
+from sprouts.cluster.store.environment import FORMAT_VERSION, Store
 from sprouts.cluster.store.records import (
     BASE,
     COUNTS,
     FACTS,
     JOURNAL,
     JOURNALED,
+    Commits,
     Row,
     encode_object,
     unseal,
@@ -34,23 +37,51 @@ if TYPE_CHECKING:
 
 # Rows are sorted this many at a time, so that they go into the file nearly in order.
 ROWS_PER_SORT = 1 << 20
+SLICES_PER_COMMIT = 32
+# A slot of `meta`: the epoch that began with a copy of a snapshot, and the stamp of that snapshot's data file.
+FOLLOWS = b"follows"
+
+
+def follow(copy: Store, store: Store, check_stop: Callable[[], None]) -> None:
+    """Lets a store that has just been made from a copy extend it. A copy of an older format must be replaced."""
+
+    def note(entries: list[tuple[str, list[Row]]], transaction: Transaction) -> None:
+        for entry in entries:
+            store.note_in_journal(transaction, *entry)
+
+    if copy.get("meta", b"versions")[0] != FORMAT_VERSION or store.epoch != copy.last_epoch + 1:
+        return
+    if recent := copy.recent:
+        entries = (
+            (name, rows if name.startswith(FACTS) else [(slot, b"") for slot, _ in rows])
+            for name in copies.large(recent.names())
+            for rows in recent.slices(name)
+        )
+        while some := list(islice(entries, SLICES_PER_COMMIT)):
+            check_stop()
+            store.write(partial(note, some))
+    store.put("meta", FOLLOWS, (store.epoch, copy.stamp))
 
 
 def can_extend(copy: Store, store: Store) -> bool:
-    """Whether the copy was made in the store's present epoch, which is all that its journal covers."""
-    return (copy.last_epoch, copy.stamp[0]) == (store.last_epoch, store.stamp[0])
+    """Whether the store's journal, which covers only its present epoch, has all that the copy's data file lacks."""
+    return _is_followed(copy, store) or copy.stamp[0] == store.stamp[0]
+
+
+def _is_followed(copy: Store, store: Store) -> bool:
+    return bool(store.get("meta", FOLLOWS, tuple[Word, tuple[bytes, Commits | None]]) == (store.last_epoch, copy.stamp))
 
 
 def extend(copy: Store, store: Store, before_replacing: Callable[[], None]) -> None:
     """The lock of the copy's writer must be held."""
-    first = copy.get("meta", JOURNALED, Count)
+    first = 0 if _is_followed(copy, store) else copy.get("meta", JOURNALED, Count)
     small, counts = copies.small_tables(store)
     end = counts.pop(JOURNAL, 0)
     # Where the data file's part of the journal ends does not change.
     for slot, content in ((BASE, copy.stamp), (COUNTS, counts), (JOURNALED, first)):
         small["meta"][slot] = encode_object(slot, content)
     target = copy.path / folder.RECENT
-    with copies.naming_write_failures(target):
+    with copies.naming_write_failures(target), copies.sparing_readers(copy.path):
         target.mkdir(exist_ok=True)
         with folder.replacing_data(target) as new:
             with copies.new_data(new, [*small, *counts], small) as env:

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -31,8 +31,13 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def open_with_snapshots(path: Path, target: Path | None) -> Iterator[Store]:
-    """The store, open for writing. A new one starts from the snapshot in `target`, and any end takes a last one."""
+def open_with_snapshots(
+    path: Path, target: Path | None, check_stop: Callable[[], None] = lambda: None
+) -> Iterator[Store]:
+    """The store, open for writing. A new one starts from the snapshot in `target`, and any end takes a last one.
+
+    `check_stop` may raise while that snapshot is being copied.
+    """
     if target is None:
         with Store(path, write=True, lazy=True) as store:
             yield store
@@ -43,11 +48,15 @@ def open_with_snapshots(path: Path, target: Path | None) -> Iterator[Store]:
     Store.check_writable(path)
     folder.holds_store(target)
     with folder.writer_lock(target):
-        if Store.exists(path):
+        is_restored = _restore(target, path, check_stop)
+        if Store.exists(path) and not is_restored:
             with Store(path) as store:
                 _refuse_to_lose_work(store, target)
-        with Store(path, write=True, origin=target if _opens(target) else None) as store:
+        with Store(path, write=True) as store:
             store.keeps_journal = True
+            if is_restored:
+                with Store(target, read_ahead=True) as snapshot:
+                    increments.follow(snapshot, store, check_stop)
             copier = _Copier(path, target)
             try:
                 yield store
@@ -59,12 +68,16 @@ def open_with_snapshots(path: Path, target: Path | None) -> Iterator[Store]:
                 raise StoreError(f"the last snapshot of {path} failed, so {target} keeps the one before: {problem}")
 
 
-def _opens(target: Path) -> bool:
-    """Whether there is a snapshot. Raises if it is cut short or of another version, before it is copied."""
-    if not Store.exists(target):
+def _restore(target: Path, path: Path, check_stop: Callable[[], None]) -> bool:
+    """Makes the store from the snapshot, if only that exists."""
+    if Store.exists(path) or not Store.exists(target):
         return False
-    with Store(target):
-        return True
+    with Store(target, read_ahead=True) as snapshot, folder.writer_lock(path):
+        if Store.exists(path):  # Another run was quicker.
+            return False
+        copies.copy(snapshot, path, check_stop=check_stop)
+        files.copy(target, path)
+    return True
 
 
 def _refuse_to_lose_work(store: Store, target: Path) -> None:

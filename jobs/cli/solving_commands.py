@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shlex
 from typing import Any
 
 import click
@@ -88,7 +89,7 @@ def solve(
             on_early=watch.on_early,
             on_progress=watch.on_progress,
         )
-    _conclude(solution, watch.held_back, printer)
+    _conclude(solution, watch.held_back, printer, snapshot)
 
 
 @click.command(epilog=examples("resume", "resume 1 --memory 2G --time-limit 2h"))
@@ -118,7 +119,7 @@ def resume(
             on_early=watch.on_early,
             on_progress=watch.on_progress,
         )
-    _conclude(solution, watch.held_back, printer)
+    _conclude(solution, watch.held_back, printer, snapshot)
 
 
 @click.command(
@@ -231,7 +232,7 @@ def report(file: str, force: bool, db: str | None, as_json: bool) -> None:
     print_text(json.dumps({"file": file}) if as_json else f"wrote {file}")
 
 
-def _conclude(solution: jobs.Solution, held_back: list[jobs.Result], printer: Printer) -> None:
+def _conclude(solution: jobs.Solution, held_back: list[jobs.Result], printer: Printer, snapshot: str | None) -> None:
     if not solution.results:
         exit_with(STOPPED, "stopped before the search began")
     # A result that is known is always listed.
@@ -249,7 +250,9 @@ def _conclude(solution: jobs.Solution, held_back: list[jobs.Result], printer: Pr
     for alarm in analysis_display.alarms(starts):
         print_note(click.style(alarm, fg="red", bold=True))
     if not solution.finished:
-        exit_with(STOPPED, _stop_text(solution.results[0].game, f"`sprouts resume {solution.run}` on this store"))
+        # A store that has a snapshot may be on a disk that is about to be wiped.
+        where = f" --snapshot {shlex.quote(snapshot)}` on this store or a new one" if snapshot else "` on this store"
+        exit_with(STOPPED, _stop_text(solution.results[0].game, f"`sprouts resume {solution.run}{where}"))
 
 
 def _stop_text(game: str, command: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -68,7 +69,11 @@ def solve(
     job = Job(wanted, rules, nimber, seed, surfaces=several, target_limit=limit, learn=bool(learn), network=asked)
     job.check(resources)
     copy = Path(snapshot) if snapshot else None
-    with open_with_snapshots(store_path(db), copy) as store:
+    with ExitStack() as stack:
+        try:
+            store = stack.enter_context(open_with_snapshots(store_path(db), copy, preparation_check(should_stop)))
+        except PreparationStopped:
+            return Solution(run=0, finished=False, results=[])
         run = Run(store, job.number_in(RunTable(store)), job, resources, should_stop, on_progress, copy)
         return Batch(run, wanted, results, on_result, on_early).solve()
 
@@ -96,9 +101,10 @@ def resume(
     chosen = _run_to_resume(run, copy if copy and not Store.exists(path) else path)
     rules = chosen.rules
     Job([], rules, nimber=False, seed=0).check(resources)
-    with open_with_snapshots(path, copy) as store:
-        saved = RunTable(store).job(chosen.run)
+    with ExitStack() as stack:
         try:
+            store = stack.enter_context(open_with_snapshots(path, copy, preparation_check(should_stop)))
+            saved = RunTable(store).job(chosen.run)
             read = saved_targets(saved["targets"], rules, preparation_check(should_stop))
             wanted, results = _with_results(read, rules)
         except PreparationStopped:

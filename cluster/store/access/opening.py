@@ -5,12 +5,13 @@ LMDB lets a process open a store only once. So all the `Store`s of one folder in
 
 from __future__ import annotations
 
+import fcntl
 import mmap
 import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
@@ -60,6 +61,10 @@ class Opening:
             self._readers = table
             options |= {"readonly": not write, "lock": table is not None, "readahead": read_ahead}
             self.env = self._attempt(partial(lmdb.open, str(path), data.st_size, **options))  # type: ignore[arg-type]
+            if table is None:
+                # A copy that replaces this file then keeps it for us. Any earlier, and LMDB would drop the lock.
+                with suppress(OSError):
+                    fcntl.lockf(self._data, fcntl.LOCK_SH | fcntl.LOCK_NB)
             self._files = files.pop_all()
 
     def close(self) -> None:

@@ -233,7 +233,7 @@ def test_a_hang_up_saves_and_takes_a_snapshot(sprouts, tmp_path):
     process = sprouts.start("solve", 9, ENDLESS, "--threads", 1, "--snapshot", "copy")
     process.stdout.readline()
     process.send_signal(signal.SIGHUP)
-    sprouts.finish(process, 75)
+    assert "`sprouts resume 1 --snapshot copy` on this store or a new one" in sprouts.finish(process, 75)[1]
     assert [(run.state, run.targets_done) for run in jobs.status(tmp_path / "copy")] == [("stopped", 1)]
 
 

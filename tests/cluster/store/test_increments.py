@@ -1,7 +1,13 @@
 """A large snapshot is extended and not copied afresh, and still reads as one whole store."""
 
+import errno
+import os
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
@@ -77,7 +83,7 @@ def test_whatever_is_made_of_an_extended_snapshot_is_whole(live, copy, tmp_path,
     if way == "backup":
         jobs.backup(made, db=copy)
     else:
-        with Store(made, write=True, origin=copy):
+        with snapshots.open_with_snapshots(made, None if made == copy else copy):
             pass
     assert not (made / folder.RECENT).exists()
     assert contents_at(made) == contents(live)
@@ -125,3 +131,90 @@ def test_rows_that_split_every_page_of_an_increment_have_room(tmp_path):
         assert copies.add(env, "rows", between, append=False) == len(between)
         with env.begin() as transaction:
             assert list(transaction.cursor(env.open_db(b"rows", txn=transaction))) == sorted(full + between)
+
+
+def test_sittings_that_start_from_a_snapshot_extend_it_and_never_copy_it_back_whole(live, copy, tmp_path, monkeypatch):
+    # The copying process would not know that such a small snapshot counts as large.
+    monkeypatch.setattr(snapshots, "_Copier", lambda *_: SimpleNamespace(take_last=str))
+    rng = Random(0)
+    add(live, range(0, 10_000, 2))
+    snapshots.take(live, copy)
+    whole = (copy / folder.DATA).stat()
+    for turn in range(3):
+        jobs.backup(tmp_path / f"before{turn}", db=copy)
+        with snapshots.open_with_snapshots(tmp_path / f"node{turn}", copy) as store:
+            for _ in range(2):
+                add(store, rng.sample(range(10_000), 1_500), misere=turn == 1, wins=1 << turn)
+                snapshots.take(store, copy, is_last=True)
+                assert contents_at(copy) == contents(store)
+            assert jobs.check_store(copy) == sum(count for _, count, *_ in contents(store))
+        # That has all of the data file's work, and lacks only the increment's.
+        with pytest.raises(jobs.InputError, match="has work that"):
+            jobs.solve([3], db=tmp_path / f"before{turn}", snapshot=copy)
+    assert (copy / folder.DATA).stat().st_mtime_ns == whole.st_mtime_ns
+
+    # What a store gained in a sitting without the snapshot is in no journal.
+    with Store(tmp_path / "node2", write=True) as store:
+        add(store, [10_001])
+    with snapshots.open_with_snapshots(tmp_path / "node2", copy) as store:
+        snapshots.take(store, copy, is_last=True)
+        assert contents_at(copy) == contents(store)
+
+
+def test_a_stop_ends_the_copy_with_which_a_sitting_begins(live, copy, tmp_path, monkeypatch):
+    monkeypatch.setattr("sprouts.jobs.common.stopping.PREPARATION_GRACE_SECONDS", 0)
+    add(live, range(10_000))
+    snapshots.take(live, copy)
+    before, stop, real_add = contents_at(copy), jobs.Flag(), copies.add
+    with monkeypatch.context() as patches:
+        patches.setattr(copies, "add", lambda *given, **options: stop.set() or real_add(*given, **options))
+        assert jobs.solve([9], db=tmp_path / "new", snapshot=copy, stop=stop) == jobs.Solution(0, False, [])
+        assert not jobs.resume(db=tmp_path / "new", snapshot=copy, stop=stop).finished
+    assert not Store.exists(tmp_path / "new")
+    assert contents_at(copy) == before
+    assert jobs.solve([5], db=tmp_path / "new", snapshot=copy).results[0].expansions == 0
+
+
+# Counts a store's facts when it is told to, as a reader on NFS.
+READER = """
+import sys, test_store as t
+from sprouts.cluster.common import crash_guard
+from sprouts.cluster.store import folder
+crash_guard.install()
+folder.network_filesystem = lambda path: "nfs4"
+with t.Store(t.Path(sys.argv[1])) as store:
+    print(flush=True)
+    input()
+    print(len(list(t.FactTable(store, "sprouts", False))))
+"""
+
+
+@pytest.mark.parametrize("has_locks", [True, False])
+def test_a_reader_on_another_host_keeps_the_snapshot_that_it_opened(live, copy, monkeypatch, has_locks):
+    """An NFS server frees a file when its last name goes, whoever has it open. Here such a file is emptied."""
+
+    def no_locks(*_):
+        raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+
+    for numbers in (range(3_000), range(3_000, 6_000)):
+        add(live, numbers)
+        snapshots.take(live, copy, is_last=True)
+    count, pipe = FactTable(live, "sprouts", False).count(), subprocess.PIPE
+    files = [os.open(path, os.O_WRONLY) for path in copy.rglob(folder.DATA)]
+    assert len(files) == 2
+    command, streams = [sys.executable, "-c", READER, copy], {"stdin": pipe, "stdout": pipe, "stderr": pipe}
+    with subprocess.Popen(command, cwd=Path(__file__).parent, text=True, **streams) as reader:
+        assert reader.stdout.readline()
+        if not has_locks:
+            monkeypatch.setattr(copies, "fcntl", SimpleNamespace(lockf=no_locks, LOCK_EX=0, LOCK_NB=0))
+        for number, is_last in enumerate([True, False, False], 6_000):
+            add(live, [number])
+            snapshots.take(live, copy, is_last)
+        for file in files:
+            if not os.fstat(file).st_nlink:
+                os.ftruncate(file, 0)
+            os.close(file)
+        out, err = reader.communicate("\n")
+    assert (out, "was replaced" in err) == ((f"{count}\n", False) if has_locks else ("", True)), err
+    snapshots.take(live, copy)
+    assert {path.name for path in copy.rglob("*.mdb")} <= {folder.DATA, folder.READERS}
