@@ -34,7 +34,7 @@ class Feed:
     def __init__(self, table: FactTable, memory: int, skip_new: bool, proofs: bool = True, facts: bool = True) -> None:
         self._table, self._memory = table, memory
         self._skipped_epoch = table.store.epoch if skip_new else -1
-        self._has_facts = facts and (table.had_facts or not skip_new)
+        self._has_facts = facts and (table.had_facts or bool(table.appended) or not skip_new)
         self._last_slots: dict[int, bytes] = {}
         self._lives = self._room = self._chunk = 0
         self._slices: Iterator[bytes] | None = None

@@ -31,7 +31,7 @@ def backup(target: str | os.PathLike[str], *, db: StorePath = None, overwrite: b
         note = _what_is_replaced(store, path) if Store.exists(path) else None
         with steering.carrying(source, path):
             copies.copy(store, path)
-        files.copy(source, path)
+        files.copy(source, path, exact=True)
     if note:
         log.warning("%s", note)
 

@@ -13,15 +13,21 @@ from sprouts.cluster.store import folder
 from sprouts.solver_core.networks import HEADER_BYTES, NetworkError, OtherFormat, read
 
 NETWORKS, CHECKPOINTS = "networks", "checkpoints"
+# The start of the name of a network that an unfinished run keeps for itself.
+OF_A_RUN = "run-"
 
 
-def copy(source: Path, target: Path) -> None:
-    """Gives a copy of a store the same files, by writing those that differ. The target's lock must be held."""
+def copy(source: Path, target: Path, exact: bool = False) -> None:
+    """Gives a copy of a store the same files, by writing those that differ. The target's lock must be held.
+
+    Unless `exact`, the copy keeps a network that the store lacks, as after a kill while the store was made from it.
+    """
     for name in (NETWORKS, CHECKPOINTS):
         wanted, old = ({path.name: path for path in store.glob(f"{name}/*-*")} for store in (source, target))
         try:
             for stale in old.keys() - wanted.keys():
-                old[stale].unlink()
+                if exact or name == CHECKPOINTS or stale.startswith(OF_A_RUN):
+                    old[stale].unlink()
             for path in wanted.values():
                 # The writer may remove it meanwhile, and a damaged network must not replace its copy.
                 with suppress(FileNotFoundError, NetworkError):

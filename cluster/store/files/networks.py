@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sprouts.cluster.common.errors import StoreError
 from sprouts.cluster.store import folder
-from sprouts.cluster.store.files import NETWORKS
+from sprouts.cluster.store.files import NETWORKS, OF_A_RUN
 from sprouts.solver_core import check_network, networks
 from sprouts.solver_core.networks import Network, NetworkError, OtherFormat
 
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def path_of(store: Path, game: str, misere: bool, run: int = 0) -> Path:
     """The store's network for these rules, or the one that an unfinished run keeps for itself."""
     name = f"{game}-{'misere' if misere else 'normal'}.weights"
-    return store.joinpath(NETWORKS, f"run-{run}-{name}" if run else name)
+    return store.joinpath(NETWORKS, f"{OF_A_RUN}{run}-{name}" if run else name)
 
 
 def checked(path: Path) -> Network:

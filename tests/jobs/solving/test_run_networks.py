@@ -179,6 +179,9 @@ def test_snapshots_and_backups_have_the_network(db, quick, tmp_path):
     jobs.solve(1, resources=ONE, db=tmp_path / "next", snapshot=tmp_path / "snapshot")
     assert len(jobs.networks(db)) == 1
     assert all(jobs.networks(tmp_path / name) == jobs.networks(db) for name in ("snapshot", "backup", "next"))
+    shutil.rmtree(tmp_path / "next/networks")
+    jobs.solve(2, resources=ONE, db=tmp_path / "next", snapshot=tmp_path / "snapshot")
+    assert jobs.networks(tmp_path / "snapshot") == jobs.networks(db)
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [(None, 5), (4, 5), (6, 5)])
