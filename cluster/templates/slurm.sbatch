@@ -88,12 +88,13 @@ finish() {
 
     # After a failure, the live store may have work that the snapshot lacks.
     if [[ $why || $status =~ ^(0|2|75)$ || ! -d $scratch/db ]]; then rm -rf "$scratch"; fi
-    if [[ -d $scratch ]]; then say "the live store is kept in $scratch/db on $head"; fi
-    # `srun` passes it on.
+    if [[ -d $scratch ]] && mv "$scratch"{,-kept}; then say "the live store is kept in $scratch-kept/db on $head"; fi
+    # `srun` passes this signal on to the other nodes.
     kill -USR1 "${nodes[@]}" 2>/dev/null
     for _ in 1 2 3 4 5; do if is_alive "${nodes[@]}"; then pause 1; fi; done
 
-    if [[ $why ]]; then requeue "$why"; else rm -f "$requeues"; fi
+    # The job may have been cancelled meanwhile.
+    if [[ $why ]] && is_wanted; then requeue "$why"; else rm -f "$requeues"; fi
     if [[ -z $why ]] && ((status == 75)); then say "to go on, submit it again with SPROUTS_SNAPSHOT=${snapshot@Q}"; fi
     exit "$status"
 }

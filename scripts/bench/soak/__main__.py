@@ -145,7 +145,7 @@ def node_mib(memory: int) -> int:
 @click.command(help=__doc__)
 @click.argument("start")
 @click.option("--misere", is_flag=True)
-@click.option("--minutes", default=60.0, help="The length that the faults are spread over. The job may take twice it.")
+@click.option("--minutes", default=60.0, help="The least that the job must last. It may take twice that.")
 @click.option("--memory", default=128, help="MiB for each worker.")
 @click.option("--cpus", default=1, help="For each node.")
 @click.option("--folder", type=click.Path(path_type=Path), help="An empty one, for the logs, snapshot and proof.")
@@ -171,6 +171,7 @@ def main(start: str, misere: bool, minutes: float, memory: int, cpus: int, folde
     expansions = sum(run["expansions"] for run in sprouts("status", "--db", soak.snapshot))
     print(f"{soak.seconds:5.0f} s: the end, with {expansions:,} expansions saved", flush=True)
     rows = [*check_limits(soak, memory, expansions), ("live stores left", left, "0", not left)]
+    rows.append(("minutes", round(soak.seconds / 60, 1), f"{minutes:g} or more", soak.seconds >= 60 * minutes))
     if soak.job["JobState"] == "COMPLETED":
         # Each of these raises if it fails.
         sprouts("db", "check", "--db", soak.snapshot)

@@ -4,6 +4,7 @@ import re
 import runpy
 import shlex
 import sys
+import time
 from contextlib import closing, suppress
 
 import pytest
@@ -59,12 +60,16 @@ class Job:
 
         def workers():
             assert self["JobState"] in ("PENDING", "RUNNING", "COMPLETING")
-            if f"sitting {sitting} begins" not in self.output:
-                return None
             with suppress(OSError, jobs.InputError):
-                found = [worker for db in self.live_stores() for run in jobs.status(db) for worker in run.workers]
+                runs = [run for db in self.live_stores() for run in jobs.status(db)]
+                # A new live store begins with the last sitting's workers.
+                found = [
+                    each for run in runs if run.state == "running" and run.last_save > began for each in run.workers
+                ]
                 return [worker.expansions > 0 for worker in found] == [True] * count and found
 
+        self.wait(lambda: f"sitting {sitting} begins" in self.output)
+        began = time.time()
         return self.wait(workers)
 
     def saved(self):

@@ -165,6 +165,15 @@ def test_a_last_snapshot_that_outlasts_the_job_is_cut_short(script, job, requeue
     assert script.has_live_store() != goes_on
 
 
+def test_a_live_store_that_was_kept_outlasts_a_requeue_by_hand_and_a_dead_nodes_does_not(script):
+    (script.folder / "bin/srun").write_text('#!/bin/sh\nshift 2\nexec "$@"')
+    script.start(STATUS="1").finish()
+    (kept,) = script.folder.glob(f"sprouts-{JOB}-*")
+    (script.folder / f"sprouts-{JOB}-dead").mkdir()
+    assert script.start(STATUS="0").finish() == (0, False)
+    assert list(script.folder.glob(f"sprouts-{JOB}-*")) == [kept]
+
+
 def test_the_job_is_given_up_after_three_sittings_that_save_nothing_and_were_not_preempted(script):
     (script.folder / f"sprouts-{JOB}.db").mkdir()
     for saved, job in [("0", {}), ("0", {}), ("7", {}), ("7", {"PreemptTime": 1}), ("7", {}), ("7", {})]:
