@@ -4,6 +4,7 @@
 #include <queue>
 
 #include "study/cpu_time.hpp"
+#include "study/study.hpp"
 
 namespace sprouts {
 namespace {
@@ -85,10 +86,8 @@ double Simulator::charge(const Amounts& step, double began) {
     return seconds;
 }
 
-// The marks that the search left are those of every costly fact, whether the proof needs it or not.
 double Simulator::seconds_in_proof(Solver& solver, const Node& node) {
-    solver.table().for_each([](Entry& entry) { entry.marks = 0; });
-    solver.keep_proof(node, Flag{false});
+    mark_proof(solver, node);
     double seconds = 0;
     solver.table().for_each([&](const Entry& entry) {
         for (unsigned heap = 0; entry.marks != 0 && heap <= kMaxHeap; ++heap) {

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "base/hash.hpp"
-#include "study/proof_walk.hpp"
 
 namespace sprouts {
 namespace {
@@ -16,13 +15,17 @@ float odds_now(const Visit& visit) {
 
 }  // namespace
 
+void mark_proof(Solver& solver, const Node& node) {
+    solver.table().for_each([](Entry& entry) { entry.marks = 0; });
+    solver.keep_proof(node, Flag{false});
+}
+
 Waste measure_waste(Solver& solver, const Node& asked, unsigned heap) {
     const Trace& visits = solver.trace();
     const auto [node, offset] = solver.inside(asked);
     const Entry* root = solver.table().find(node.body(), hash_bytes(node.body()));
     if (root == nullptr || !is_settled(root->wins, heap ^ offset)) throw std::invalid_argument("the couple is open");
-    ProofWalk proof(solver.table(), solver.play());
-    proof.add(*root, heap ^ offset);
+    mark_proof(solver, asked);
 
     constexpr size_t kInProof = SIZE_MAX;
     Waste waste;
@@ -33,7 +36,7 @@ Waste measure_waste(Solver& solver, const Node& asked, unsigned heap) {
         const Visit& visit = visits[i];
         const bool top = visit.parent == Visit::kTop;
         depths[i] = top ? 0 : depths[visit.parent] + 1;
-        if (proof.has(*visit.entry, visit.heap)) {
+        if (visit.entry->win_in_proof(visit.heap)) {
             waste.in_proof += visit.expansions;
             continue;
         }

@@ -8,6 +8,9 @@
 
 namespace sprouts {
 
+// Leaves marks on just the entries that this node's proof uses. The search has marked those of every costly fact.
+void mark_proof(Solver& solver, const Node& node);
+
 // A couple that the search entered from its proof, and that the proof does not use.
 struct Detour {
     Node node;

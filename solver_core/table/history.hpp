@@ -27,17 +27,6 @@ public:
         slot(reply).store(content, std::memory_order_relaxed);
     }
 
-    // Calls `visit` with a number for each slot that is in use, from which `restore` fills that slot again.
-    template <class Visit>
-    void for_each(Visit visit) const {
-        for (uint64_t place = 0; place < uint64_t{1} << kSlotBits; ++place) {
-            if (const uint16_t content = reinterpret_cast<Slot*>(slots_.data())[place]) visit(place << 16 | content);
-        }
-    }
-    void restore(uint64_t number) {
-        reinterpret_cast<Slot*>(slots_.data())[(number >> 16) % (1U << kSlotBits)] = static_cast<uint16_t>(number);
-    }
-
 private:
     // A slot has a tag in its high bits, and the count in its low two.
     using Slot = std::atomic<uint16_t>;

@@ -59,13 +59,6 @@ void Table::renew_sieve(Crew& crew, const std::function<bool()>& may_go_on) {
     std::erase(unsifted_, nullptr);
 }
 
-Entry& Table::insert_making_room(std::string_view key, uint64_t hash) {
-    Shard& shard = shard_of(hash);
-    Entry* entry = nullptr;
-    while ((entry = shard.insert(key, hash)) == nullptr) shard.make_room();
-    return *entry;
-}
-
 void Table::list_locks(Locks& locks) const {
     for (const auto& shard : shards_) locks.push_back(&shard->lock());
 }

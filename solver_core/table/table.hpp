@@ -45,11 +45,10 @@ public:
     void prefetch_slot(uint64_t hash) const { prefetch_line(shard_of(hash).home(hash)); }
     void prefetch_entry(uint64_t hash) const { shard_of(hash).prefetch_entry(hash); }
 
-    // These two are for when no thread searches. A crowded shard grows, or else drops the entries that were cheapest to
-    // work out. The first deals with one shard after another while `may_go_on`, and is false if none was crowded.
+    // This is for when no thread searches. A crowded shard grows, or else drops the entries that were cheapest to
+    // work out. It deals with one shard after another while `may_go_on`, and is false if none was crowded.
     // It also rebuilds the sieve.
     bool make_room(Crew& crew, const std::function<bool()>& may_go_on);
-    Entry& insert_making_room(std::string_view key, uint64_t hash);
 
     template <class Visit>
     void for_each(Visit visit) const {
