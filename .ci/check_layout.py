@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[1]
 CORE = ROOT / "solver_core"
 # A folder may include itself and those before it in its own list, so the checker includes nothing of the solver.
 LAYERS = [
-    "base game/position game/moves game/graph guess learn nodes table search study whole_game exchange bindings",
+    "base game/position game/moves game/graph guess learn nodes table search solver study whole_game exchange bindings",
     "checker/position checker/rewrites checker certifier",
 ]
 MAY_INCLUDE = {
@@ -23,7 +23,7 @@ MAY_INCLUDE = {
     for place, folder in enumerate(layers)
 }
 # The prover joins the two.
-MAY_INCLUDE[CORE / "prover"] = {CORE / "prover", *MAY_INCLUDE[CORE / "search"], *MAY_INCLUDE[CORE / "checker"]}
+MAY_INCLUDE[CORE / "prover"] = {CORE / "prover", *MAY_INCLUDE[CORE / "solver"], *MAY_INCLUDE[CORE / "checker"]}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.+?)[">]', re.MULTILINE)
 CPP_SUFFIXES = {".cpp", ".hpp", ".h", ".inc"}
 # The aim is about 15.

@@ -17,8 +17,6 @@ FORMAT_VERSION = 3
 _MAGIC = b"sprouts network\n"
 _HEADER = struct.Struct(f"<{len(_MAGIC)}sII")
 HEADER_BYTES = _HEADER.size
-# The format of shipped networks that do not say how they were trained.
-_BARE_VERSION = 2
 # What `started_from` says in place of a file's name.
 NONE, SHIPPED = "none", "shipped"
 
@@ -56,7 +54,7 @@ class Network(NamedTuple):
 def read(path: Path) -> Network:
     with path.open("rb") as file:
         version, checksum = _header(path, file)
-        line, weights = b"" if version == _BARE_VERSION else file.readline(), file.read()
+        line, weights = file.readline(), file.read()
     if zlib.crc32(weights, zlib.crc32(line)) != checksum:
         raise NetworkError(f"{path} is damaged: its checksum is wrong")
     return Network(_training(path, version, line), weights)
@@ -87,8 +85,6 @@ def _header(path: Path, file: BinaryIO) -> tuple[int, int]:
 
 
 def _training(path: Path, version: int, line: bytes) -> Training:
-    if version == _BARE_VERSION and path.parent == FOLDER:
-        return Training("sprouts", path == path_for(misere=True))
     if version != FORMAT_VERSION:
         raise OtherFormat(f"{path} has format version {version}, but this build reads {FORMAT_VERSION}")
     try:

@@ -22,9 +22,16 @@ if TYPE_CHECKING:
 
 ABLATIONS = {
     "nothing": {},
-    "the learned costs": {"loss_learned": 0, "win_learned": 0, "loss_moves": 2, "win_moves": 1.2, "win_bits": 1.6},
+    "the learned costs": {
+        "loss_learned": 0,
+        "win_learned": 0,
+        "loss_moves": 2,
+        "loss_bits": 0,
+        "win_moves": 1.2,
+        "win_bits": 1.6,
+    },
     "the history of replies": {"history": 0},
-    "the six-spot analogy": {"analogy_penalty": 0, "analogy_discount": 1},
+    "scouting": {"scout_share": 0},
     "the network": {"network": 0},
     "rewrites": {"rewrites": 0},
     "early exit": {"early_exit": 0},
@@ -43,7 +50,6 @@ SPREADS = {
     "heap_cost": 0.3,
     "part_cost": 1.0,
     "history": 0.4,
-    "analogy_discount": 0.3,
 }
 
 

@@ -3,7 +3,7 @@
 
 #include "bindings/casts.hpp"
 #include "nodes/curves.hpp"
-#include "search/recall.hpp"
+#include "solver/recall.hpp"
 #include "whole_game/graph.hpp"
 
 namespace sprouts {

@@ -5,13 +5,14 @@
 
 #include "game/position/colour.hpp"
 #include "guess/numbers.hpp"
-#include "guess/options.hpp"
 
 namespace sprouts {
 namespace {
 
-// A count that the network was not trained on makes it sure and wrong, so a large land is shown as a smaller analogue.
+// A large land's lives are given as those of a smaller analogue, which the network has met more often.
 constexpr int kMostSeenLives = 49;
+// Some positions settle into their period only at this many isolated spots.
+constexpr int kFarZeros = 16;
 
 // A hash of a region and its neighbours.
 uint32_t context_of(const RegionGraph& graph, int region) {
@@ -63,32 +64,28 @@ void Features::add_land(const Land& land, const RegionGraph& graph) {
     while (seen_lives > kMostSeenLives) seen_lives -= 3 * kPeriod;
     add_feature(FeatureKind::lives, static_cast<uint32_t>(seen_lives));
     pieces += static_cast<int>(hashes.size() - before);
+    // The features so far are those of the plane, with counts of isolated spots folded to below ten. So what is learned
+    // there carries over, and these need only tell the difference.
     for (const int index : land.regions) {
         const RegionType& region = graph.type(index);
         if (region.surface != 0) {
             const uint32_t surface = mix32(static_cast<uint32_t>(region.surface));
+            // Surfaces with handles play much alike, and so do those whose crosscaps have the same parity.
+            const uint32_t kind = mix32(region.surface > 0 ? 1 : region.surface % 2 == 0 ? 2 : 3);
             add_feature(FeatureKind::surface, surface + region.few_zeros);
-            add_feature(FeatureKind::surface_region, surface + region.kin);
-            add_feature(FeatureKind::surface_context, surface + contexts_[index]);
+            add_feature(FeatureKind::surface_kind, kind + region.few_zeros);
+            add_feature(FeatureKind::surface_region, kind + region.kin);
+            add_feature(FeatureKind::surface_context, kind + contexts_[index]);
         }
-        if (0 != 0 && region.zeros > 0) add_feature(FeatureKind::shape, region.kin - region.few_zeros * 0x2545f491U);
-        if (0 != 0 && land.regions.size() > 2) {
-            uint32_t wide = contexts_[index];
-            graph.for_each_end(index, [&](RegionGraph::End end) {
-                wide += mix32(graph.port(end).colour + contexts_[graph.beyond(end)]);
-            });
-            add_feature(FeatureKind::wide_context, wide);
-        }
-        if (region.few_zeros == region.zeros || 1 == 0) continue;
+        if (region.few_zeros == region.zeros) continue;
         add_feature(FeatureKind::many_zeros, region.zeros);
         add_feature(FeatureKind::folded_zeros, region.zeros % kPeriod);
         add_feature(FeatureKind::folded_region, region.kin);
         add_feature(FeatureKind::folded_context, contexts_[index]);
-        if (region.zeros >= 16) add_feature(FeatureKind::far_region, region.kin);
+        if (region.zeros >= kFarZeros) add_feature(FeatureKind::far_region, region.kin);
     }
 }
 
-// In misère play, 10 or 11 isolated spots often play unlike 4 or 5, so a count that was folded is given in full too.
 void Features::add_misere_land(const Land& land, const RegionGraph& graph) {
     add_land(land, graph);
     uint32_t whole = 0;

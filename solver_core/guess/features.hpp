@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -37,7 +38,9 @@ enum class FeatureKind : uint8_t {
     surface_context,
     folded_context,
     far_region,
-    shape,
+    surface_kind,
+    analogue_values,
+    analogue_work,
 };
 
 constexpr Feature feature_of(FeatureKind kind, uint32_t hash) {
@@ -65,6 +68,21 @@ struct Measures {
         pieces += part.pieces;
     }
     [[nodiscard]] Sizes sizes() const;
+};
+
+// What the table knows of a node's analogue, which has six isolated spots fewer in one region.
+struct Analogy {
+    uint8_t ruled_out = 0;  // a bit for each of the network's values
+    uint8_t work_bits = 0;  // the bit length of the work under it
+    uint8_t spots = 0;      // in the node's region; 0 if it has no analogue
+
+    // The more spots there are, the likelier an analogue is to have the same value.
+    [[nodiscard]] std::array<Feature, 2> features() const {
+        const uint32_t size = spots == 0 ? 0 : spots < 10 ? 1 : spots < 16 ? 2 : 3;
+        const uint32_t state = ruled_out == 0 ? 0 : std::popcount(ruled_out) == 7 ? 1 : 2;
+        return {feature_of(FeatureKind::analogue_values, size << 8 | ruled_out),
+                feature_of(FeatureKind::analogue_work, size << 16 | state << 8 | std::min<uint32_t>(work_bits, 14))};
+    }
 };
 
 struct Features : Measures {

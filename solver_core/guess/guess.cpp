@@ -44,18 +44,19 @@ Score Guess::score(unsigned heap, uint32_t wins) const {
 }
 
 Guesser::Guesser(const Options& options, std::shared_ptr<const Network> network) : options_(options) {
+    if (options.network != 0) network_ = std::move(network);
+    say_ = std::min(1.0F, static_cast<float>(examples()) / options.grown_examples);
     for (size_t score = 0; score < doubts_.size(); ++score) {
-        doubts_[score] = rough_exp2(-options.trust * rough_log2(kOdds[score] + options.least_odds));
+        doubts_[score] = rough_exp2(-say_ * options.trust * rough_log2(kOdds[score] + options.least_odds));
     }
-    if (network == nullptr || options.network == 0) return;
-    network_ = std::move(network);
+    if (network_ == nullptr) return;
     for (int score = 0; score < std::ssize(win_factors_); ++score) {
         const float bits = network_->win.by_score * static_cast<float>(std::min(score, kMostScore));
-        win_factors_[score] = rough_exp2(options.win_learned * bits);
+        win_factors_[score] = rough_exp2(say_ * options.win_learned * bits);
     }
     for (unsigned heap = 0; heap < kGuessedValues; ++heap) {
         const unsigned height = heap / 2 * heap;
-        heap_factors_[heap] = {rough_exp2(options.win_learned * network_->win.by_heap[heap]),
+        heap_factors_[heap] = {rough_exp2(say_ * options.win_learned * network_->win.by_heap[heap]),
                                1 + options.heap_cost * static_cast<float>(height)};
     }
 }
@@ -64,27 +65,23 @@ void Guesser::prefetch(std::span<const Feature> features, const LandCodes& codes
     if (network_ != nullptr) network_->prefetch(features, codes);
 }
 
-Guess Guesser::guess(const Measures& measures, std::span<const Feature> features, LandCodes& codes) const {
-    Halfway half;
-    begin(features, codes, half);
-    return finish(measures, half);
-}
-
 void Guesser::begin(std::span<const Feature> features, LandCodes& codes, Halfway& half) const {
     if (network_ != nullptr) network_->add_up(features, codes, half.total, options_.vectors != 0);
 }
 
-Guess Guesser::finish(const Measures& measures, Halfway& half) const {
-    if (options_.estimates == 0) return {{1, 1}, {}, measures.shape};
+Guess Guesser::finish(const Measures& measures, Analogy analogy, Halfway& half) const {
+    if (options_.estimates == 0) return {{1, 1}, {}, measures.shape, analogy};
     const Sizes sizes = measures.sizes();
     const float moves = sizes[kByMoves];
     const float bulk = options_.life_bulk * sizes[kByLives] + options_.lump_bulk * sizes[kByLumps] +
                        options_.feature_bulk * sizes[kByFeatures];
-    if (network_ == nullptr) {
-        return {{from_bits(bulk + moves), from_bits(bulk + 2 * moves)}, {}, measures.shape};
-    }
+    const auto blended = [&](float win, float loss) {
+        return Numbers{from_bits(say_ * win + (1 - say_) * (bulk + moves)),
+                       from_bits(say_ * loss + (1 - say_) * (bulk + 2 * moves))};
+    };
+    if (network_ == nullptr) return {blended(0, 0), {}, measures.shape, analogy};
 
-    const Outputs outputs = network_->outputs_of(half.total, options_.vectors != 0);
+    const Outputs outputs = network_->outputs_of(analogy.features(), half.total, options_.vectors != 0);
     const int64_t top = *std::max_element(outputs.begin(), outputs.begin() + kGuessedValues);
     std::array<int, kGuessedValues> scores{};
     for (unsigned value = 0; value < kGuessedValues; ++value) {
@@ -100,21 +97,7 @@ Guess Guesser::finish(const Measures& measures, Halfway& half) const {
                       options_.win_moves * moves + options_.win_bits;
     const float loss = options_.loss_learned * learned(kLossCost, network_->loss) + options_.loss_bulk * bulk +
                        options_.loss_moves * moves + options_.loss_bits;
-    return {{from_bits(win), from_bits(loss)}, normalised(scores), measures.shape};
-}
-
-void Guesser::lean(Guess& guess, uint32_t wins) const {
-    if (has_value(wins)) guess.base.loss *= options_.analogy_discount;
-    const auto penalty = static_cast<int>(options_.analogy_penalty);
-    if (wins == 0 || penalty == 0) return;
-    // No value starts so low that the analogue could not raise it.
-    const int lowest = penalty + 16;
-    std::array<int, kGuessedValues> leaning{};
-    for (unsigned value = 0; value < kGuessedValues; ++value) {
-        const int raised = std::min<int>(guess.scores[value], lowest);
-        leaning[value] = clamped_score(raised + ((wins & win_at(value)) != 0 ? penalty : 0));
-    }
-    guess.scores = normalised(leaning);
+    return {blended(win, loss), normalised(scores), measures.shape, analogy};
 }
 
 Standing Guesser::standing(const Guess& guess, unsigned heap, uint32_t wins) const {

@@ -25,6 +25,7 @@ struct Guess {
     Numbers base;    // before the odds and the heap
     Scores scores;   // of each value; all zero for no opinion
     uint32_t shape;  // see Measures
+    Analogy analogy{};
 
     [[nodiscard]] bool has_opinion() const { return std::bit_cast<uint64_t>(scores) != 0; }
     // These take it as given that the values in `wins` are ruled out.
@@ -41,15 +42,13 @@ public:
     // The network may be null.
     Guesser(const Options& options, std::shared_ptr<const Network> network);
 
-    void prefetch(std::span<const Feature> features, const LandCodes& codes) const;
-    [[nodiscard]] Guess guess(const Measures& measures, std::span<const Feature> features, LandCodes& codes) const;
-    // The same in two steps, which is quicker for many nodes: see Network::add_up.
-    void begin(std::span<const Feature> features, LandCodes& codes, Halfway& half) const;
-    [[nodiscard]] Guess finish(const Measures& measures, Halfway& half) const;
+    // How many examples its network was trained on.
+    [[nodiscard]] uint64_t examples() const { return network_ != nullptr ? network_->shape().examples : 0; }
 
-    // Shifts a guess towards `wins`, which is what is known of the node's six-spot analogue.
-    void lean(Guess& guess, uint32_t wins) const;
-    [[nodiscard]] bool leans() const { return options_.analogy_penalty != 0 || options_.analogy_discount != 1; }
+    void prefetch(std::span<const Feature> features, const LandCodes& codes) const;
+    // A guess is made in two steps, which is quicker for many nodes: see Network::add_up.
+    void begin(std::span<const Feature> features, LandCodes& codes, Halfway& half) const;
+    [[nodiscard]] Guess finish(const Measures& measures, Analogy analogy, Halfway& half) const;
 
     // Of a couple that has not been searched. Its doubt is in its number.
     [[nodiscard]] Standing standing(const Guess& guess, unsigned heap, uint32_t wins) const;
@@ -61,6 +60,7 @@ public:
 private:
     Options options_;
     std::shared_ptr<const Network> network_;
+    float say_ = 0;                                       // of the network, from 0 to 1: see `grown_examples`
     std::array<float, 256> doubts_{};                     // by score
     std::array<float, 256> win_factors_{};                // by score
     std::array<Numbers, kGuessedValues> heap_factors_{};  // by heap

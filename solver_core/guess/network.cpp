@@ -19,7 +19,7 @@ constexpr int kLargestUnit = 8191;
 constexpr int kWavePeriod = 128;
 constexpr int kHiddenShift = 12;
 constexpr int kCodeShift = 13;
-constexpr uint32_t kMostSlotBits = 20;
+constexpr uint32_t kMostSlotBits = 17;
 constexpr uint32_t kUnitsTogether = 32;
 
 using Sums = std::array<int32_t, kMostUnits>;
@@ -195,7 +195,7 @@ Network::Network(std::string_view bytes) : bytes_(bytes.size() + 1) {
     };
     const Shape* shape = nullptr;
     take(shape, 1);
-    const auto [slot_bits, width, land_hidden, hidden] = shape_ = *shape;
+    const auto [slot_bits, width, land_hidden, hidden, examples] = shape_ = *shape;
     const auto fits = [](uint32_t units) { return units % kUnitsTogether == 0 && units <= kMostUnits; };
     require(slot_bits >= 5 && slot_bits <= kMostSlotBits && (width == kMostUnits || width == kMostUnits / 2));
     require(fits(land_hidden) && fits(hidden) && hidden > 0);
@@ -211,6 +211,7 @@ Network::Network(std::string_view bytes) : bytes_(bytes.size() + 1) {
     layers_ = {take_layer(width, hidden), take_layer(hidden, kOutputs)};
     const CostTerms* terms = nullptr;
     take(terms, 2);
+    take(firmness_, size_t{1} << slot_bits);
     require(end == bytes.size());
     win = terms[0];
     loss = terms[1];
@@ -269,9 +270,12 @@ void Network::add_up(std::span<const Feature> features, LandCodes& codes, Units&
     });
 }
 
-Outputs Network::outputs_of(Units& total, bool use_vectors) const {
+Outputs Network::outputs_of(std::span<const Feature> more, Units& total, bool use_vectors) const {
     Sums sums;
-    with_best_kernel(use_vectors, [&]<class Kernel>(Kernel) { apply_both<Kernel>(layers_, total, sums); });
+    with_best_kernel(use_vectors, [&]<class Kernel>(Kernel) {
+        Kernel::add(more, [this](Feature feature) { return vector_of(feature); }, shape_.width, total);
+        apply_both<Kernel>(layers_, total, sums);
+    });
     return load<Outputs>(reinterpret_cast<const char*>(sums.data()));
 }
 

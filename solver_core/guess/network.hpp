@@ -16,6 +16,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/masks.hpp"
 #include "base/pages.hpp"
 #include "guess/features.hpp"
 
@@ -33,6 +34,16 @@ constexpr int kOutputBits = 18;  // after the binary point
 
 // The outputs stand for values with what is known to be xored in taken out.
 constexpr unsigned output_for(unsigned value, unsigned shift) { return std::min(value ^ shift, kGuessedValues - 1); }
+
+// A bit for each output that a mask of wins allows.
+constexpr uint8_t open_outputs(uint32_t wins, unsigned shift) {
+    if (has_value(wins)) return static_cast<uint8_t>(1U << output_for(least_open(wins), shift));
+    unsigned open = 1U << (kGuessedValues - 1);
+    for (unsigned output = 0; output + 1 < kGuessedValues; ++output) {
+        if ((wins & win_at(std::min(output ^ shift, kMaxHeap))) == 0) open |= 1U << output;
+    }
+    return static_cast<uint8_t>(open);
+}
 
 using Outputs = std::array<int32_t, kOutputs>;
 using Units = std::array<int16_t, kMostUnits>;
@@ -64,7 +75,8 @@ private:
     Pages slots_{kCount * (sizeof(Units) + sizeof(uint64_t))};
 };
 
-// Its bytes are: the shape, the vectors, the tags, the layers in order, and the terms of a win and of a loss.
+// Its bytes are: the shape, the vectors, the tags, the layers in order, the terms of a win and of a loss, and
+// each slot's firmness, which only training reads.
 class Network {
 public:
     struct alignas(64) Shape {
@@ -72,6 +84,7 @@ public:
         uint32_t width;        // of a vector and of a code
         uint32_t land_hidden;  // zero if lands have no layers
         uint32_t hidden;
+        uint64_t examples = 0;  // that it was trained on
     };
 
     // The weights of two neighbouring inputs lie side by side, since processors multiply and add such pairs at once.
@@ -91,14 +104,16 @@ public:
         return {vectors_, size_t{shape_.width} << shape_.slot_bits};
     }
     [[nodiscard]] std::span<const uint16_t> tags() const { return {tags_, size_t{1} << shape_.slot_bits}; }
+    [[nodiscard]] std::span<const uint8_t> firmness() const { return {firmness_, size_t{1} << shape_.slot_bits}; }
     [[nodiscard]] const std::array<Layer, 2>& land_layers() const { return land_layers_; }
     [[nodiscard]] const std::array<Layer, 2>& layers() const { return layers_; }
 
     // An evaluation is these two steps. Each one's weights fit in the processor's nearest cache, and both together do
-    // not, so it pays to take many nodes through the first before the second. That spoils `total`. Tests compare the
+    // not, so it pays to take many nodes through the first before the second. The second adds `more`
+    // features first, and spoils `total`. Tests compare the
     // processor's vectors with plain loops.
     void add_up(std::span<const Feature> features, LandCodes& codes, Units& total, bool use_vectors = true) const;
-    [[nodiscard]] Outputs outputs_of(Units& total, bool use_vectors = true) const;
+    [[nodiscard]] Outputs outputs_of(std::span<const Feature> more, Units& total, bool use_vectors = true) const;
     void prefetch(std::span<const Feature> features, const LandCodes& codes) const;
 
     CostTerms win{};
@@ -117,6 +132,7 @@ private:
     Pages bytes_;
     const int8_t* vectors_ = nullptr;  // in 32nds
     const uint16_t* tags_ = nullptr;
+    const uint8_t* firmness_ = nullptr;
     std::array<Layer, 2> land_layers_{};
     std::array<Layer, 2> layers_{};
 };

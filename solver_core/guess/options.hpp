@@ -13,10 +13,17 @@ namespace sprouts {
 struct Options {
     // The search stays below an option until it looks this much dearer than the next.
     float overshoot = 1.03F;
-    // A proof number can stay low while one hard answer takes all the work. So each expansion under a couple that looks
-    // lost, past the first many, sets this much of a floor to its loss number, and rival replies get their turn.
-    float overrun_cost = 1000;
-    float overrun_work = 8e6F;
+    // A proof number can stay low while one hard answer takes all the work. So an option looks dearer by this power of
+    // its work over the second amount, and in time its rivals get their turn, at any size.
+    float fatigue = 0.12F;
+    float fatigue_work = 1000;
+    // A couple that may be lost gives this share of its work to its smaller analogues, once it has had the second
+    // amount. If one of those is a win, the couple's odds of being lost are at most the third. See search/scout.cpp.
+    float scout_share = 0.25F;
+    float scout_work = 3000;
+    float refuted_odds = 0.125F;
+    // A new network makes the search forget its numbers for the nodes that have had less work than this.
+    float stale_work = 64;
     // Each thread that is below an option makes it look dearer: by the first share, which halves once the option has
     // had that much work, and by the last if all the options will be needed. See search/crowding.hpp.
     float crowding = 0.15F;
@@ -36,15 +43,19 @@ struct Options {
     // The logarithm of a new node's cost to show lost is a weighted sum: of the network's estimate, of its bulk, and of
     // the logarithm of its moves. The network alone would choose what is cheapest now. The other two favour simple
     // positions, whose facts are used again more often.
-    float loss_learned = 0.45F;
+    float loss_learned = 0.7F;
     float loss_bulk = 0.31F;
     float loss_moves = 1.15F;
-    float loss_bits = 0;  // a constant
+    float loss_bits = -3.5F;  // a constant
     // The same for its cost to show won.
-    float win_learned = 0.3F;
+    float win_learned = 0.6F;
     float win_bulk = 0.31F;
     float win_moves = 0.7F;
-    float win_bits = 0.3F;
+    float win_bits = -3;
+
+    // A young network is worse than none. Until it has had this many examples, its say in the costs and its trust in
+    // the odds grow in step with them, and the rest goes by size.
+    float grown_examples = 200'000;
 
     // The cost of a loss is divided by this power of its odds.
     float trust = 0.85F;
@@ -60,10 +71,6 @@ struct Options {
     // Finding a part's value takes this many times what it takes to prove the likeliest one.
     float value_cost = 1.5F;
 
-    // A value that a node's six-spot analogue cannot have is this many sixteenths of a bit less likely.
-    float analogy_penalty = 30;
-    // If the analogue has been solved, so have the analogues of many nodes below: the factor on the cost.
-    float analogy_discount = 0.6F;
     // A reply that has won n couples elsewhere looks cheaper by this power of 1 + n. See table/history.hpp.
     float history = 0.6F;
 
@@ -85,7 +92,7 @@ struct Options {
         options.life_bulk = 0.07F;
         options.lump_bulk = 0;
         options.overshoot = 1.04F;
-        options.overrun_cost = 0;
+        options.fatigue = 0;
         // The learned cost of a win tells much, but more weight on that of a loss makes the search longer.
         options.loss_learned = 0.27F;
         options.loss_bulk = 0.8F;
@@ -94,21 +101,23 @@ struct Options {
         options.win_learned = 0.5F;
         options.win_bulk = 0.8F;
         options.win_moves = 0.6F;
+        options.win_bits = 0.3F;
         options.trust = 0.9F;
         options.least_odds = 0.004F;
         options.heap_cost = 0.35F;
         options.history = 0.45F;
-        // 10 and 11 isolated spots often play unlike 4 and 5, and the network knows better when.
-        options.analogy_penalty = 0;
-        options.analogy_discount = 1;
         return options;
     }
 };
 
 inline constexpr auto kOptionNames = std::to_array<std::pair<std::string_view, float Options::*>>({
     {"overshoot", &Options::overshoot},
-    {"overrun_cost", &Options::overrun_cost},
-    {"overrun_work", &Options::overrun_work},
+    {"fatigue", &Options::fatigue},
+    {"fatigue_work", &Options::fatigue_work},
+    {"scout_share", &Options::scout_share},
+    {"scout_work", &Options::scout_work},
+    {"refuted_odds", &Options::refuted_odds},
+    {"stale_work", &Options::stale_work},
     {"crowding", &Options::crowding},
     {"roomy_work", &Options::roomy_work},
     {"needed_crowding", &Options::needed_crowding},
@@ -125,6 +134,7 @@ inline constexpr auto kOptionNames = std::to_array<std::pair<std::string_view, f
     {"win_bulk", &Options::win_bulk},
     {"win_moves", &Options::win_moves},
     {"win_bits", &Options::win_bits},
+    {"grown_examples", &Options::grown_examples},
     {"trust", &Options::trust},
     {"least_odds", &Options::least_odds},
     {"guess_weight", &Options::guess_weight},
@@ -132,8 +142,6 @@ inline constexpr auto kOptionNames = std::to_array<std::pair<std::string_view, f
     {"heap_cost", &Options::heap_cost},
     {"part_cost", &Options::part_cost},
     {"value_cost", &Options::value_cost},
-    {"analogy_penalty", &Options::analogy_penalty},
-    {"analogy_discount", &Options::analogy_discount},
     {"history", &Options::history},
     {"proof_work", &Options::proof_work},
     {"network", &Options::network},

@@ -23,25 +23,36 @@ struct Strided {
     size_t column_step;
 };
 
-// Adds the product of `left` and `right` to `sums`. `right` has `inner` rows, and a multiple of 16 columns.
-void add_product(Strided left, const Floats& right, size_t inner, Floats& sums) {
+// Adds the product of `left` and `right` to `sums`, this many vectors of columns at a time.
+template <size_t kVectors>
+void add_product_by(Strided left, const Floats& right, size_t inner, Floats& sums) {
     using Lanes = float __attribute__((vector_size(64), aligned(4)));
     const size_t columns = right.size() / inner;
     const size_t rows = sums.size() / columns;
     with_widest_vectors([&] {
-        for (size_t column = 0; column < columns; column += 16) {
+        for (size_t column = 0; column < columns; column += 16 * kVectors) {
             for (size_t row = 0; row < rows; row += kRowsTogether) {
-                Lanes totals[kRowsTogether]{};  // NOLINT(*-avoid-c-arrays): a template would lose the vector type
+                Lanes totals[kRowsTogether][kVectors]{};  // NOLINT(*-avoid-c-arrays): a template would lose the type
                 const float* factors = left.cells + row * left.row_step;
                 for (size_t at = 0; at < inner; ++at, factors += left.column_step) {
-                    const Lanes lanes = *reinterpret_cast<const Lanes*>(&right[at * columns + column]);
-                    for (size_t i = 0; i < kRowsTogether; ++i) totals[i] += factors[i * left.row_step] * lanes;
+                    const auto* lanes = reinterpret_cast<const Lanes*>(&right[at * columns + column]);
+                    for (size_t i = 0; i < kRowsTogether; ++i) {
+                        for (size_t j = 0; j < kVectors; ++j) totals[i][j] += factors[i * left.row_step] * lanes[j];
+                    }
                 }
-                for (size_t i = 0; i < kRowsTogether; ++i)
-                    *reinterpret_cast<Lanes*>(&sums[(row + i) * columns + column]) += totals[i];
+                for (size_t i = 0; i < kRowsTogether; ++i) {
+                    auto* lanes = reinterpret_cast<Lanes*>(&sums[(row + i) * columns + column]);
+                    for (size_t j = 0; j < kVectors; ++j) lanes[j] += totals[i][j];
+                }
             }
         }
     });
+}
+
+// `right` has `inner` rows, and a multiple of 16 columns. Only AVX-512 has the registers for four vectors at a time.
+void add_product(Strided left, const Floats& right, size_t inner, Floats& sums) {
+    if (right.size() / inner % 64 == 0 && has_avx512()) return add_product_by<4>(left, right, inner, sums);
+    add_product_by<1>(left, right, inner, sums);
 }
 
 template <class Integer>
@@ -107,13 +118,17 @@ void Layer::backward(const Floats& in, const Floats& out_slopes, Floats& in_slop
     in_slopes.assign(in.size(), 0);
     if (in.empty()) return;
     add_product({in.data(), 1, inputs_}, out_slopes, in.size() / inputs_, weights.gradients);
-    for (size_t at = 0; at < out_slopes.size(); at += outputs_) {
-        for (size_t output = 0; output < outputs_; ++output) bias.gradients[output] += out_slopes[at + output];
-    }
+    with_widest_vectors([&] {
+        for (size_t at = 0; at < out_slopes.size(); at += outputs_)
+            add_row(&out_slopes[at], outputs_, bias.gradients.data());
+    });
+    // In tiles, since a whole column's cache lines would evict each other.
     transposed_.resize(weights.values.size());
-    for (size_t input = 0; input < inputs_; ++input) {
-        for (size_t output = 0; output < outputs_; ++output)
-            transposed_[output * inputs_ + input] = weights.values[input * outputs_ + output];
+    for (size_t first = 0; first < inputs_; first += 16) {
+        for (size_t output = 0; output < outputs_; ++output) {
+            for (size_t input = first; input < first + 16; ++input)
+                transposed_[output * inputs_ + input] = weights.values[input * outputs_ + output];
+        }
     }
     add_product({out_slopes.data(), outputs_, 1}, transposed_, outputs_, in_slopes);
 }

@@ -13,7 +13,20 @@
 
 namespace sprouts {
 
-using Floats = std::vector<float>;
+// A vector that straddles two cache lines takes twice as long to load.
+template <class T>
+struct LineAllocator {
+    using value_type = T;
+
+    LineAllocator() = default;
+    template <class Other>
+    explicit LineAllocator(const LineAllocator<Other>& /*other*/) {}
+    T* allocate(size_t count) { return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t{64})); }
+    void deallocate(T* items, size_t /*count*/) { ::operator delete(items, std::align_val_t{64}); }
+    bool operator==(const LineAllocator&) const = default;
+};
+
+using Floats = std::vector<float, LineAllocator<float>>;
 using Random = std::mt19937_64;
 
 // A batch has a multiple of this many rows.
@@ -22,6 +35,13 @@ constexpr size_t kRowsTogether = 4;
 // Evenly spread, with a mean of 0 and this standard deviation.
 inline float noise(Random& random, float spread) {
     return spread * (static_cast<float>(random() >> 40) * 0x1p-23F - 1) * 1.732F;
+}
+
+// The width is a multiple of 16.
+inline void add_row(const float* __restrict from, size_t width, float* __restrict to) {
+    for (size_t at = 0; at < width; at += 16) {
+        for (size_t i = 0; i < 16; ++i) to[at + i] += from[at + i];
+    }
 }
 
 // Numbers that are trained together, by Adam.

@@ -1,23 +1,21 @@
 #include "learn/learner.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <cstring>
 #include <stdexcept>
-
-#include "guess/options.hpp"
+#include <utility>
 
 namespace sprouts {
 namespace {
 
-// The expansions before the first training: with a network, so that short runs pay nothing, and without one.
-constexpr float kFirstWait = 100'000;
-constexpr float kFirstWaitWithout = 10'000;
-// Later ones wait for this share of the expansions so far, up to the most.
-constexpr float kWaitShare = 0.25F;
-constexpr float kMostWait = 200'000;
-constexpr float kFreshPasses = 1;
-constexpr float kOldPasses = 1.5F;
+// The least expansions before a training: with a network to start from, so that short runs pay nothing, and without.
+constexpr uint64_t kLeastWait = 100'000;
+constexpr uint64_t kLeastWaitWithout = 10'000;
+// Without one, the wait grows with the expansions so far, as one in this many, until it is as long as the other.
+constexpr uint64_t kWaitOneIn = 10;
+// A training takes each new example once, and this many old ones for each. More make the network surer, and worse on
+// new positions. But a young network needs more to get anywhere: the second number over its examples, plus a tenth.
+constexpr float kOldPasses = 0.5F;
+constexpr float kYouth = 1e5F;
 constexpr size_t kBatchSize = 256;
 constexpr unsigned kHeldBackOneIn = 16;
 
@@ -28,8 +26,7 @@ constexpr size_t kLeastExampleBytes = size_t{16} << 20;
 constexpr size_t kMostExampleBytes = size_t{1} << 30;
 
 Network::Shape shape_for(bool misere) {
-    if (misere) return {17, 128, 64, 128};
-    return {16, 64, 0, 32};
+    return misere ? Network::Shape{17, 128, 64, 128} : Network::Shape{17, 64, 0, 32};
 }
 
 size_t fixed_bytes(bool misere) {
@@ -47,6 +44,19 @@ bool is_sound(const Example& example) {
            within(example.work - 1, 1e18F) && within(example.earlier_work, example.work) &&
            example.earlier_work < example.work && within(example.odds, 1) && example.open != 0 &&
            example.output < kGuessedValues;
+}
+
+// Each example counts as often as training would draw it.
+float mean_misfit(const Network& network, std::span<const Feature> examples) {
+    LandCodes codes;
+    float sum = 0;
+    float count = 0;
+    for (const ExampleView view : examples_in(examples)) {
+        const float draws = Replay::draws(Replay::tier_of(view.head()));
+        sum += draws * misfit(predict(network, view, codes), view.head(), 1 / draws).total;
+        count += draws;
+    }
+    return sum / count;
 }
 
 }  // namespace
@@ -86,20 +96,22 @@ void Learner::add(std::string_view examples, uint64_t expansions) {
     const Words batch = words_of(examples);
     const size_t most_words = example_bytes(memory_, misere_) / 4 / sizeof(Feature);
     for (const ExampleView view : examples_in(batch)) {
-        if (waiting_.size() + held_back_.size() > most_words) break;
-        Words& words = view.head().lot % kHeldBackOneIn == 0 ? held_back_ : waiting_;
-        words.insert(words.end(), view.words, view.words + view.head().words());
+        const bool is_held_back = view.head().lot % kHeldBackOneIn == 0;
+        Words& words = is_held_back ? held_back_ : waiting_;
+        if (words.size() < (is_held_back ? most_words / kHeldBackOneIn : most_words))
+            words.insert(words.end(), view.words, view.words + view.head().words());
     }
     expansions_ += expansions;
 }
 
 bool Learner::is_due() const {
-    const float least = began_with_network_ ? kFirstWait : kFirstWaitWithout;
-    const float wait = std::max(least, std::min(kWaitShare * static_cast<float>(trained_at_), kMostWait));
-    return static_cast<float>(expansions_ - trained_at_) >= wait && !held_back_.empty();
+    const uint64_t wait =
+        began_with_network_ ? kLeastWait : std::clamp(trained_at_ / kWaitOneIn, kLeastWaitWithout, kLeastWait);
+    return expansions_ - trained_at_ >= wait && !held_back_.empty();
 }
 
 bool Learner::train(const Flag& stop) {
+    if (held_back_.empty()) return false;
     if (!model_) {
         model_ =
             current_ ? std::make_unique<Model>(*current_, seed_) : std::make_unique<Model>(shape_for(misere_), seed_);
@@ -111,43 +123,21 @@ bool Learner::train(const Flag& stop) {
         replay_->add(view);
         ++examples_;
     }
-    // A new model needs more passes to get anywhere.
-    const float youth = began_with_network_ ? 0 : 1e5F / (1e4F + static_cast<float>(examples_));
-    const std::vector<Model::Sample> samples = replay_->draw(kFreshPasses, kOldPasses + youth);
+    const float youth = kYouth / (kYouth / 10 + static_cast<float>(model_->examples()));
+    const std::vector<Model::Sample> samples = replay_->draw(kOldPasses + youth);
     waiting_ = std::exchange(held_back_, {});
     for (size_t first = 0; first < samples.size(); first += kBatchSize) {
         if (stop.load(std::memory_order_relaxed)) return false;
-        const float left = 1 - static_cast<float>(first) / static_cast<float>(samples.size());
-        const float rate = (0 + left * 1) * (began_with_network_ ? 0.5F : 1);
+        const float rate = 1 - static_cast<float>(first) / static_cast<float>(samples.size());
         model_->train(std::span(samples).subspan(first, std::min(kBatchSize, samples.size() - first)), rate);
     }
     auto rival = std::make_shared<const Network>(model_->rounded());
-    last_new = mean_misfit(*rival, waiting_);
-    const float loss = last_new.total();
-    if (current_) held_back_loss_ = (last_old = mean_misfit(*current_, waiting_)).total();
+    const float loss = mean_misfit(*rival, waiting_);
+    if (current_) held_back_loss_ = mean_misfit(*current_, waiting_);
     if (samples.empty() || (current_ && !(loss < held_back_loss_))) return false;
     current_ = std::move(rival);
     held_back_loss_ = loss;
     return true;
-}
-
-Misfit Learner::mean_misfit(const Network& network, const Words& examples) const {
-    LandCodes codes;
-    Misfit sum;
-    float count = 0;
-    for (const ExampleView view : examples_in(examples)) {
-        const float draws =
-            static_cast<float>(1 + std::min<size_t>(3, std::bit_width(static_cast<uint64_t>(view.head().work)) / 3));
-        const Misfit found = misfit(predict(network, view, codes), view.head(), 1 / draws);
-        sum.value += draws * found.value;
-        sum.win_cost += draws * found.win_cost;
-        sum.loss_cost += draws * found.loss_cost;
-        count += draws;
-    }
-    sum.value /= count;
-    sum.win_cost /= count;
-    sum.loss_cost /= count;
-    return sum;
 }
 
 }  // namespace sprouts

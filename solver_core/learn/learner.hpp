@@ -36,12 +36,8 @@ public:
     // The current network's mean misfit, on the examples that were last held back.
     [[nodiscard]] float held_back_loss() const { return held_back_loss_; }
 
-    Misfit last_old, last_new;
-
 private:
     using Words = std::vector<Feature>;
-
-    [[nodiscard]] Misfit mean_misfit(const Network& network, const Words& examples) const;
 
     bool misere_;
     size_t memory_;

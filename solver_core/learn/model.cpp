@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "guess/options.hpp"
+#include "guess/numbers.hpp"
 #include "learn/vectors.hpp"
 
 namespace sprouts {
@@ -21,24 +21,24 @@ constexpr float kLargestVector = 127.0F / 32;
 // The search rounds a land's code down to 32nds, so half of one is added first.
 constexpr float kCodeRounding = 1.0F / 64;
 
-constexpr float kDenseRate = 0.0003F;
-constexpr float kVectorRate = 0.2F;
-constexpr float kLeastVotes = 3;
-// Adagrad's sum for a new vector, and for one that an earlier run trained. It stops at the last, so that a common
-// feature can follow the search to new sizes.
-constexpr float kFirstSquares = 1;
-constexpr float kTrainedSquares = 4;
+// The layers' rate falls with the root of the examples so far, from about the second number on, to the least share.
+constexpr float kDenseRate = 0.0004F;
+constexpr float kSettlingExamples = 5e5F;
+constexpr float kLeastRateShare = 0.1F;
+constexpr float kTermsRateFactor = 3;
+constexpr float kVectorRate = 0.3F;
+// Adagrad's sum for a new vector. It stops at the most, so that a common feature can follow the search to new sizes.
+constexpr float kFirstSquares = 4;
 constexpr float kMostSquares = 1e5F;
+// A network keeps the logarithms of those sums, as its slots' firmness.
+constexpr float kFirmnessPerBit = 4;
 // New positions have more features that the network does not know. So training hides this many in 256 of the rare ones.
-constexpr float kHidden = 25;
+constexpr uint64_t kHiddenOf256 = 25;
+// A feature is trained once it has the least votes, and a common one can be voted out within the most.
+constexpr uint8_t kLeastVotes = 3;
+constexpr uint8_t kMostVotes = 64;
 
 size_t whole_rows(size_t rows) { return (rows + kRowsTogether - 1) / kRowsTogether * kRowsTogether; }
-
-void add_row(const float* __restrict from, size_t width, float* __restrict to) {
-    for (size_t at = 0; at < width; at += 32) {
-        for (size_t i = 0; i < 32; ++i) to[at + i] += from[at + i];
-    }
-}
 
 // Summed in lanes, which vectors can do in the same order.
 float sum_of_squares(const float* row, size_t width) {
@@ -85,10 +85,10 @@ Model::Model(const Network& network, uint64_t seed) : Model(network.shape(), see
     std::ranges::copy(network.vectors(), rounded_vectors_.begin());
     for (size_t slot = 1; slot < slots_.size(); ++slot) {
         const auto vector = network.vectors().subspan(slot * shape_.width, shape_.width);
-        int bits = 0;
-        for (const int8_t part : vector) bits |= part;
-        if (bits == 0) continue;
-        slots_[slot] = {network.tags()[slot], static_cast<uint8_t>(16), false, kTrainedSquares};
+        const uint8_t firmness = network.firmness()[slot];
+        if (firmness == 0) continue;
+        const float squares = rough_exp2(static_cast<float>(firmness) / kFirmnessPerBit);
+        slots_[slot] = {network.tags()[slot], std::min(firmness, kMostVotes), false, squares};
         std::ranges::transform(vector, vector_at(slot), [](int8_t part) { return static_cast<float>(part) / 32; });
     }
     if (land_) {
@@ -121,9 +121,10 @@ std::string Model::rounded() {
         }
     });
     std::string bytes;
-    bytes.reserve(rounded_vectors_.size() + slots_.size() * sizeof(uint16_t) + (size_t{1} << 17));
+    bytes.reserve(rounded_vectors_.size() + 3 * slots_.size() + (size_t{1} << 17));
     for (const uint32_t number : {shape_.slot_bits, shape_.width, shape_.land_hidden, shape_.hidden})
         append_bytes(number, bytes);
+    append_bytes(shape_.examples, bytes);
     bytes.resize(sizeof shape_);
     bytes += rounded_vectors_;
     for (const Slot& slot : slots_) append_bytes(slot.squares > 0 ? slot.tag : uint16_t{0}, bytes);
@@ -141,10 +142,13 @@ std::string Model::rounded() {
     }
     top_.write(more_bias, bytes);
     append_bytes(costs, bytes);
+    for (const Slot& slot : slots_)
+        bytes += static_cast<char>(slot.squares > 0 ? kFirmnessPerBit * rough_log2(slot.squares) + 0.5F : 0);
     return bytes;
 }
 
 void Model::meet(std::span<const Feature> features) {
+    ++shape_.examples;
     for (const Feature feature : features) {
         const size_t place = slot_of(feature);
         if (place == 0) continue;
@@ -162,14 +166,15 @@ void Model::meet(std::span<const Feature> features) {
     }
 }
 
-float Model::train(std::span<const Sample> batch, float rate) {
+void Model::train(std::span<const Sample> batch, float rate) {
     list_uses(batch, true);
-    const float total = propagate(batch);
+    propagate(batch);
     move_vectors(kVectorRate * rate);
-    if (land_) land_->step(kDenseRate * rate);
-    top_.step(kDenseRate * rate);
-    terms_.step(kDenseRate * rate * 1, kLargestTerm);
-    return total;
+    rate *= kDenseRate *
+            std::max(kLeastRateShare, 1 / std::sqrt(1 + static_cast<float>(shape_.examples) / kSettlingExamples));
+    if (land_) land_->step(rate);
+    top_.step(rate);
+    terms_.step(rate * kTermsRateFactor, kLargestTerm);
 }
 
 std::pair<float, std::vector<Floats>> Model::gradients(std::span<const Sample> batch) {
@@ -192,8 +197,9 @@ void Model::list_uses(std::span<const Sample> batch, bool hides_some) {
     for (const Sample& sample : batch) {
         prefetch_line(sample.example.words);
         prefetch_line(sample.example.words + 16);
+        prefetch_line(sample.example.words + 32);
     }
-    const auto hidden = static_cast<uint64_t>(hides_some ? kHidden : 0);
+    const uint64_t hidden = hides_some ? kHiddenOf256 : 0;
     for (uint32_t row = 0; row < batch.size(); ++row) {
         size_t first = uses_.size();
         const uint64_t lot = random_();
@@ -260,7 +266,7 @@ float Model::fit(const Sample& sample, const float* outputs, float* slopes) {
     std::ranges::copy(found.slopes, slopes);
     for (size_t term = 0; term < 2 * kTerms; ++term)
         terms_.gradients[term] += found.slopes[kWinCost + term / kTerms] * inputs[term / kTerms][term % kTerms];
-    return found.total();
+    return found.total;
 }
 
 const float* Model::slopes_of(Use use) const {
@@ -268,24 +274,21 @@ const float* Model::slopes_of(Use use) const {
 }
 
 void Model::move_vectors(float rate) {
-    const float decay = 0.0F;
-    const float most_squares = kMostSquares;
     with_widest_vectors([&, width = shape_.width] {
         const float* last_slopes = nullptr;
         float squares = 0;
         for (const Use use : uses_) {
-            const float* __restrict slopes = slopes_of(use);
+            const float* slopes = slopes_of(use);
             if (std::exchange(last_slopes, slopes) != slopes)
                 squares = sum_of_squares(slopes, width) * 8 / static_cast<float>(width);
             Slot& slot = slots_[use.slot];
-            slot.squares = std::min(slot.squares + squares, most_squares);
+            slot.squares = std::min(slot.squares + squares, kMostSquares);
             slot.is_changed = true;
             const float step = rate / std::sqrt(slot.squares);
-            const float keep = 1 - step * decay;
             float* __restrict vector = vector_at(use.slot);
             for (size_t at = 0; at < width; at += 32) {
                 for (size_t i = 0; i < 32; ++i) {
-                    const float moved = vector[at + i] * keep - step * slopes[at + i];
+                    const float moved = vector[at + i] - step * slopes[at + i];
                     vector[at + i] = std::min(std::max(moved, -kLargestVector), kLargestVector);
                 }
             }
@@ -297,7 +300,7 @@ Prediction predict(const Network& network, ExampleView view, LandCodes& codes) {
     const Example example = view.head();
     alignas(64) Units total;
     network.add_up(view.features(), codes, total);
-    const Outputs outputs = network.outputs_of(total);
+    const Outputs outputs = network.outputs_of({}, total);
     Prediction prediction{};
     for (size_t i = 0; i < prediction.size(); ++i) prediction[i] = static_cast<float>(outputs[i]) / (1 << kOutputBits);
     for (const unsigned output : {kWinCost, kLossCost}) {

@@ -29,8 +29,9 @@ public:
 
     // Counts the votes of a new example's features.
     void meet(std::span<const Feature> features);
-    // One step, with this share of the full learning rates. Returns the sum of the misfits before it.
-    float train(std::span<const Sample> batch, float rate);
+    // One step, with this share of the full learning rates.
+    void train(std::span<const Sample> batch, float rate);
+    [[nodiscard]] uint64_t examples() const { return shape_.examples; }
     // The bytes of a Network.
     std::string rounded();
 
@@ -38,9 +39,6 @@ public:
     std::pair<float, std::vector<Floats>> gradients(std::span<const Sample> batch);
 
 private:
-    // A feature is trained once it has the least votes, and a common one can be voted out within the most.
-    static constexpr uint8_t kMostVotes = 64;
-
     struct Slot {
         uint16_t tag = 0;
         uint8_t votes = 0;

@@ -1,11 +1,9 @@
 #include "learn/objective.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "guess/numbers.hpp"
-#include "guess/options.hpp"
 
 namespace sprouts {
 namespace {
@@ -55,7 +53,7 @@ float sum_of(const Odds& odds, unsigned values) {
 void fit_values(const Odds& odds, unsigned values, float weight, Misfit& found) {
     const float all = sum_of(odds, 0xff);
     const float allowed = sum_of(odds, values);
-    found.value += weight * natural_log(all / allowed);
+    found.total += weight * natural_log(all / allowed);
     for (size_t value = 0; value < odds.size(); ++value)
         found.slopes[value] += weight * kLn2 * odds[value] * (1 / all - ((values >> value & 1) != 0 ? 1 / allowed : 0));
 }
@@ -66,7 +64,7 @@ void fit_win(float bits, const Example& example, float weight, Misfit& found) {
     const float bounded = std::min(excess, kMostExcess);
     const float ratio = power_of_2(bounded);
     const float settled = example.is_settled() ? 1 : 0;
-    found.win_cost = weight * (ratio * (1 + (excess - bounded) * kLn2) - settled * (excess * kLn2 + 1));
+    found.total += weight * (ratio * (1 + (excess - bounded) * kLn2) - settled * (excess * kLn2 + 1));
     found.slopes[kWinCost] = weight * kLn2 * (settled - ratio);
 }
 
@@ -76,7 +74,7 @@ void fit_loss(float bits, const Example& example, float weight, Misfit& found) {
     // Adds a multiple of the surprise at an error above this one, or with a `sign` of -1, below it.
     const auto add_tail = [&](float error, float sign, float multiple) {
         const float ratio = power_of_2(sign * error / kLn2);
-        found.loss_cost += weight * multiple * natural_log(1 + ratio);
+        found.total += weight * multiple * natural_log(1 + ratio);
         found.slopes[kLossCost] -= weight * multiple * sign * ratio / (1 + ratio) / kLossSpread;
     };
     const float error = error_at(example.work);
@@ -96,9 +94,10 @@ Misfit misfit(const Prediction& prediction, const Example& example, float cost_w
     Misfit found;
     const Odds odds = odds_of(prediction);
     const unsigned own = 1U << example.output;
-    if (const float soft = 0; !example.is_settled() && soft > 0 && (example.open & ~own) != 0) {
-        fit_values(odds, own, soft * example.odds, found);
-        fit_values(odds, example.open & ~own, soft * (1 - example.odds), found);
+    // The odds of an open couple come from looking ahead, so they teach as well as a value does, and are far commoner.
+    if (!example.is_settled() && (example.open & ~own) != 0) {
+        fit_values(odds, own, example.odds, found);
+        fit_values(odds, example.open & ~own, 1 - example.odds, found);
     } else {
         fit_values(odds, example.open, 1, found);
     }

@@ -12,14 +12,9 @@ namespace sprouts {
 // include their terms.
 using Prediction = std::array<float, kLossCost + 1>;
 
-// Each part is a negative log-likelihood, which is 0 where the example does not tell.
 struct Misfit {
-    float value = 0;
-    float win_cost = 0;
-    float loss_cost = 0;
+    float total = 0;      // the weighted negative log-likelihoods of the value and of the cost
     Prediction slopes{};  // of the total
-
-    [[nodiscard]] float total() const { return value + win_cost + loss_cost; }
 };
 
 // How unlikely the example's couple looks to be lost, up to kMostScore. The cost of a win has a term for it.

@@ -11,7 +11,6 @@
 #include <memory>
 #include <vector>
 
-#include "guess/options.hpp"
 #include "learn/model.hpp"
 
 namespace sprouts {
@@ -22,35 +21,33 @@ public:
         for (auto& tier : tiers_) tier = std::make_unique<Tier>(bytes / kTiers);
     }
 
-    // The oldest of its tier make room for it.
-    void add(ExampleView view) {
-        const Example example = view.head();
-        const size_t grade = std::bit_width(static_cast<uint64_t>(example.work)) / 3;
-        tiers_[std::min(grade, kTiers - 1)]->add({view.words, example.words()});
+    static size_t tier_of(const Example& example) {
+        return std::min<size_t>(std::bit_width(static_cast<uint64_t>(example.work)) / 3, kTiers - 1);
     }
+    // How often an example of this tier is drawn, beside one of the cheapest.
+    static float draws(size_t tier) { return 1 + static_cast<float>(tier) / 2; }
+
+    // The oldest of its tier make room for it.
+    void add(ExampleView view) { tiers_[tier_of(view.head())]->add({view.words, view.head().words()}); }
 
     // In random order: those added since the last call, each as often as its tier is drawn, and this many times as
     // many from all that are kept. They are valid until the next `add`.
-    std::vector<Model::Sample> draw(float fresh_passes, float old_passes) {
-        std::vector<Model::Sample> samples;
-        double fresh = 0;
-        double kept = 0;
-        for (size_t grade = 0; grade < kTiers; ++grade) {
-            Tier& tier = *tiers_[grade];
-            tier.fresh = std::min(tier.fresh, tier.examples.size());
-            fresh += draws(grade) * static_cast<double>(tier.fresh);
-            kept += draws(grade) * static_cast<double>(tier.examples.size());
+    std::vector<Model::Sample> draw(float old_passes) {
+        float fresh = 0;
+        float kept = 0;
+        for (size_t place = 0; place < kTiers; ++place) {
+            fresh += draws(place) * static_cast<float>(tiers_[place]->fresh);
+            kept += draws(place) * static_cast<float>(tiers_[place]->examples.size());
         }
-        for (size_t grade = 0; grade < kTiers && kept > 0; ++grade) {
-            Tier& tier = *tiers_[grade];
+        std::vector<Model::Sample> samples;
+        for (size_t place = 0; place < kTiers && kept > 0; ++place) {
+            Tier& tier = *tiers_[place];
             const size_t size = tier.examples.size();
-            const auto take = [&](size_t place) {
-                samples.push_back({{tier.examples[place]}, std::pow(draws(grade), -1.0F)});
-            };
-            const auto new_ones = static_cast<size_t>(fresh_passes * draws(grade) * static_cast<float>(tier.fresh));
-            for (size_t i = 0; i < new_ones; ++i) take(size - 1 - i % tier.fresh);
+            const auto take = [&](size_t at) { samples.push_back({{tier.examples[at]}, 1 / draws(place)}); };
+            const auto new_ones = static_cast<size_t>(draws(place) * static_cast<float>(tier.fresh));
             const auto old_ones =
-                static_cast<size_t>(old_passes * fresh * draws(grade) * static_cast<double>(size) / kept);
+                static_cast<size_t>(old_passes * fresh * draws(place) * static_cast<float>(size) / kept);
+            for (size_t i = 0; i < new_ones; ++i) take(size - 1 - i % tier.fresh);
             for (size_t i = 0; i < old_ones; ++i) take(scaled(random_(), size));
             tier.fresh = 0;
         }
@@ -59,8 +56,6 @@ public:
             std::swap(samples[left - 1], samples[scaled(random_(), left)]);
         return samples;
     }
-
-    static float draws(size_t grade) { return 1 + 1 * static_cast<float>(grade); }
 
 private:
     static constexpr size_t kTiers = 4;
@@ -85,13 +80,13 @@ private:
             std::ranges::copy(words, first + end);
             examples.push_back(first + end);
             end += words.size();
-            ++fresh;
+            fresh = std::min(fresh + 1, examples.size());
         }
 
         Pages pages;
         size_t end = 0;
         std::deque<const Feature*> examples;  // the oldest first
-        size_t fresh = 0;
+        size_t fresh = 0;                     // of those, the ones that have not been drawn
     };
 
     Random random_;

@@ -15,10 +15,18 @@ template <class Step>
 }
 #endif
 
+inline bool has_avx512() {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512vnni");
+#else
+    return false;
+#endif
+}
+
 template <class Step>
 void with_widest_vectors(const Step& step) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512vnni")) return with_avx512(step);
+    if (has_avx512()) return with_avx512(step);
     if (__builtin_cpu_supports("avx2")) return with_avx2(step);
 #endif
     step();

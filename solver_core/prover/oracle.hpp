@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "search/solver.hpp"
+#include "solver/solver.hpp"
 
 namespace prover {
 

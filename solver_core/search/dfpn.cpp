@@ -192,14 +192,15 @@ void Searcher::go_on(Frame& frame) {
     if (is_settled(wins_of(&entry), couple.heap)) return leave();
     const Survey seen = survey(frame);
     if (seen.outcome != Outcome::open) return settle(seen.outcome);
-    const Score score = guesser_.revised_score(couple.guess, couple.heap, wins_of(&entry), seen.odds);
+    Score score = guesser_.revised_score(couple.guess, couple.heap, wins_of(&entry), seen.odds);
+    const Scouting scouted = scouting(frame, score);
+    if (scouted.is_refuted) score = std::max(score, clamped_score(score_of(options_.refuted_odds)));
     assert(seen.numbers.win > 0 && seen.numbers.loss >= 0 && seen.odds >= 0 && seen.odds <= 1);
-    const float overrun = kOdds[score] > 0.5F ? static_cast<float>(entry.work.get()) - options_.overrun_work : 0;
-    const Numbers numbers{seen.numbers.win, std::max(seen.numbers.loss, overrun * options_.overrun_cost)};
+    const Numbers numbers = seen.numbers;
     entry.standings[couple.heap % 4].store(Standing{numbers, score}.packed(), kRelaxed);
     const bool past_limits = numbers.win >= frame.limits.win || numbers.loss >= frame.limits.loss;
     if ((past_limits && steps_ - last_progress_ < kPatience) || must_return()) return leave();
-    descend(frame, seen);
+    if (scouted.budget == 0 || !send_scout(scouted, couple.heap)) descend(frame, seen);
 }
 
 // Takes the last couple off the path, and charges it for the work.
@@ -210,10 +211,12 @@ void Searcher::leave() {
     // After a move in the heap, the visit above is to the same node, and will charge it.
     const bool nested = depth_ > 0 && frames_[depth_ - 1]->couple.entry == &entry;
     const uint64_t work = nested ? 0 : tally_.expansions - frame.expansions_before;
-    if (examples.room > 0 && work > 0) examples.add(*play_, entry, frame.couple.hash, frame.couple.heap, work);
+    if (examples.room > 0 && work > 0)
+        examples.add(*play_, entry, frame.couple.hash, frame.couple.heap, frame.couple.guess.analogy, work);
     entry.work.add(work);
     if (changes_.wanted) note_change(frame.couple, work);
     frame.children.reset();
+    if (depth_ <= scout_depth_) scout_depth_ = SIZE_MAX;
     if (depth_ <= useful_depth_) useful_depth_ = SIZE_MAX;
 }
 
@@ -236,10 +239,7 @@ void Searcher::settle(Outcome outcome) {
 void Searcher::note_change(const Couple& couple, uint64_t work) {
     const Entry& entry = *couple.entry;
     const auto told_work = static_cast<uint64_t>(options_.told_work);
-    if (depth_ > 0 && !has_value(wins_of(&entry))) {
-        const Frame& above = *frames_[depth_ - 1];
-        if (above.couple.entry->work.get() + tally_.expansions - above.expansions_before < told_work) return;
-    }
+    if (depth_ > 0 && !has_value(wins_of(&entry)) && work_under(*frames_[depth_ - 1]) < told_work) return;
     Changes::Change& change = changes_.of(entry);
     // An entry's first work may have gone untold.
     change.more_work = entry.work.get() < told_work + work ? entry.work.get() : change.more_work + work;
@@ -275,7 +275,7 @@ void Searcher::descend(Frame& frame, const Survey& survey) {
     }
 }
 
-// Whether the search is over, or another thread has settled a couple on this path.
+// Whether the search is over, another thread has settled a couple on this path, or a scout has spent its budget.
 bool Searcher::must_return() {
     if (++steps_ % 16 == 0) {
         if (shared_->stop.load(kRelaxed) || std::chrono::steady_clock::now() >= shared_->deadline) {
@@ -286,7 +286,8 @@ bool Searcher::must_return() {
             if (is_settled(wins_of(above.entry), above.heap)) useful_depth_ = depth;
         }
     }
-    return depth_ > useful_depth_ || shared_->over.load(kRelaxed);
+    const bool is_recalled = depth_ > scout_depth_ && tally_.expansions >= scout_until_;
+    return depth_ > useful_depth_ || is_recalled || shared_->over.load(kRelaxed);
 }
 
 void Searcher::note(Entry& entry, uint32_t wins) {

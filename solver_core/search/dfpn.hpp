@@ -3,7 +3,7 @@
 // A couple is a win if a move in the node or in the heap leads to a lost one. The search always follows the option that
 // looks cheapest to show lost, and stays below it until its numbers pass thresholds at which another would look better.
 // How cheap an option looks also depends on the odds that it is lost, which are guessed and then revised from below.
-// A reply that has won elsewhere looks cheaper.
+// A reply that has won elsewhere looks cheaper, and a costly one is tried at a smaller size first: see scout.cpp.
 // Where a child is a sum, only its dearest part is searched as a couple, and the others are solved for their values.
 //
 // Threads run this same search on one table, and so do workers, each on its own, with news of the others between
@@ -163,6 +163,19 @@ private:
         uint64_t entered_hash;  // of the couple that it went into then
     };
 
+    // What the smaller analogues of a couple say, and the one to search next, if it has a budget.
+    struct Scouting {
+        bool is_refuted = false;
+        std::string key;
+        uint64_t budget = 0;
+    };
+
+    // With that of this visit, for which the entry has not yet been charged.
+    [[nodiscard]] uint64_t work_under(const Frame& frame) const {
+        return frame.couple.entry->work.get() + tally_.expansions - frame.expansions_before;
+    }
+    [[nodiscard]] Scouting scouting(const Frame& frame, Score score) const;
+    bool send_scout(const Scouting& scouting, unsigned heap);
     bool finish_proofs();
     void enter(const Couple& couple, Numbers limits);
     bool find_children(Frame& frame);
@@ -196,8 +209,10 @@ private:
     std::vector<std::unique_ptr<Frame>> frames_;
     std::vector<Unknown> unknown_;  // the parts of one child, the largest first
     size_t depth_ = 0;
-    size_t useful_depth_ = 0;    // another thread has settled the couple at this depth, if the path is that long
-    bool has_expanded_ = false;  // in the last step
+    size_t useful_depth_ = 0;        // another thread has settled the couple at this depth, if the path is that long
+    size_t scout_depth_ = SIZE_MAX;  // the couple at this depth is an analogue, if the path is that long
+    uint64_t scout_until_ = 0;       // in the tally of expansions
+    bool has_expanded_ = false;      // in the last step
     Tally tally_;
     uint64_t uncounted_ = 0;  // expansions that are not yet in `shared.spent`
     uint64_t entered_ = 0;

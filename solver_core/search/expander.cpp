@@ -152,33 +152,41 @@ bool Expander::is_repeat(uint64_t hash, Edge edge) {
 }
 
 Guess Expander::guess(std::string_view key, const Features& features) {
-    Guess first = guesser_.guess(features, features.hashes, codes_);
+    Guesser::Halfway half;
+    guesser_.begin(features.hashes, codes_, half);
     analogues_.clear();
     analogue_keys_.clear();
     list_analogues(key, features.lives);
-    lean(first, analogues_);
-    return first;
+    return finish_guess(features, analogues_, half);
 }
 
 void Expander::list_analogues(std::string_view key, int lives) {
-    if (lives <= 3 * kPeriod || !guesser_.leans()) return;
+    if (lives <= 3 * kPeriod) return;
     for (size_t at = 0, begin = analogue_keys_.size(); (at = append_analogue(key, at, analogue_keys_)) != 0;) {
         const std::string_view analogue = std::string_view(analogue_keys_).substr(begin);
-        analogues_.emplace_back(hash_bytes(analogue), begin, analogue.size());
+        analogues_.emplace_back(hash_bytes(analogue), begin, analogue.size(), static_cast<uint8_t>(key[at - 1]));
         begin += analogue.size();
         if (prefetches_) table_.prefetch_slot(analogues_.back().hash);
     }
 }
 
-void Expander::lean(Guess& guess, std::span<const Analogue> analogues) const {
-    if (!guess.has_opinion()) return;
-    uint32_t wins = 0;
-    for (const auto& [hash, begin, size] : analogues) {
-        const uint32_t known = wins_of(table_.find(std::string_view(analogue_keys_).substr(begin, size), hash));
-        wins = has_value(known) ? known : wins | known;
-        if (has_value(wins)) break;
+// Of several analogues, one with a value tells most, and then the one with the most spots.
+Guess Expander::finish_guess(const Measures& measures, std::span<const Analogue> analogues,
+                             Guesser::Halfway& half) const {
+    const Entry* best = nullptr;
+    Analogy analogy;
+    const auto rank = [](const Entry* entry, unsigned spots) {
+        return std::tuple{has_value(wins_of(entry)), entry != nullptr, spots};
+    };
+    for (const auto& [hash, begin, size, spots] : analogues) {
+        const Entry* entry = table_.find(std::string_view(analogue_keys_).substr(begin, size), hash);
+        if (rank(entry, spots) > rank(best, analogy.spots)) std::tie(best, analogy.spots) = std::pair{entry, spots};
     }
-    guesser_.lean(guess, wins);
+    if (best != nullptr) {
+        analogy.ruled_out = static_cast<uint8_t>(~open_outputs(wins_of(best), measures.shift));
+        analogy.work_bits = static_cast<uint8_t>(std::bit_width(best->work.get()));
+    }
+    return guesser_.finish(measures, analogy, half);
 }
 
 std::shared_ptr<const Children> Expander::finish(std::string_view key) {
@@ -208,17 +216,16 @@ std::shared_ptr<const Children> Expander::finish(std::string_view key) {
             if (i + 2 < sights_.size() && prefetches_) guesser_.prefetch(features_of(sights_[i + 2]), codes_);
             guesser_.begin(features_of(sights_[i]), codes_, halves[i - first]);
         }
+        for (size_t i = analogue_ends_[first]; i < analogue_ends_[last] && prefetches_; ++i)
+            table_.prefetch_entry(analogues_[i].hash);
         for (size_t i = first; i < last; ++i) {
             Part& part = kept->parts[i];
             const std::string_view part_key = children_.key(part);
             part.key_begin = static_cast<uint32_t>(kept->keys.size());
             kept->keys += part_key;
-            part.guess = guesser_.finish(sights_[i].measures, halves[i - first]);
-            if (!prefetches_) continue;
-            for (const Analogue& analogue : analogues_of(i)) table_.prefetch_entry(analogue.hash);
+            part.guess = finish_guess(sights_[i].measures, analogues_of(i), halves[i - first]);
         }
     }
-    for (size_t i = 0; i < kept->parts.size(); ++i) lean(kept->parts[i].guess, analogues_of(i));
     return kept;
 }
 

@@ -38,7 +38,7 @@ public:
 
     void forget_codes() { codes_.clear(); }
 
-    // It leans on what is known of the same node with six fewer isolated spots in some region.
+    // The network is also told what is known of the same node with six fewer isolated spots in some region.
     Guess guess(std::string_view key, const Features& features);
 
 private:
@@ -65,6 +65,7 @@ private:
         uint64_t hash;
         size_t begin;
         size_t size;
+        uint8_t spots;  // in the region that it has fewer in
     };
 
     bool take_children(Play& play, std::string_view key, const Sieve* only_through);
@@ -76,7 +77,7 @@ private:
     bool is_repeat(uint64_t hash, Edge edge);
     void check_limits();
     void list_analogues(std::string_view key, int lives);
-    void lean(Guess& guess, std::span<const Analogue> analogues) const;
+    Guess finish_guess(const Measures& measures, std::span<const Analogue> analogues, Guesser::Halfway& half) const;
     std::shared_ptr<const Children> finish(std::string_view key);
 
     const Table& table_;

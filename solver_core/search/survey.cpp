@@ -14,7 +14,10 @@ constexpr float kLeastReplyOdds = 0.05F;
 Searcher::View Searcher::view_of(const Entry* entry, const Guess& guess, unsigned heap, uint32_t wins) const {
     const uint32_t packed = entry != nullptr ? entry->standings[heap % 4].load(kRelaxed) : 0;
     const auto [numbers, score] = packed != 0 ? Standing::unpacked(packed) : guesser_.standing(guess, heap, wins);
-    return {numbers, kOdds[score], packed != 0 ? guesser_.doubt(score) : 1};
+    if (packed == 0) return {numbers, kOdds[score], 1};
+    const float work = static_cast<float>(entry->work.get()) / options_.fatigue_work;
+    const float fatigue = work > 1 ? rough_exp2(options_.fatigue * rough_log2(work)) : 1;
+    return {numbers, kOdds[score], guesser_.doubt(score) * fatigue};
 }
 
 // Looks at every option that is still open, and forgets those that have turned out to be wins.

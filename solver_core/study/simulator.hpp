@@ -9,7 +9,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "search/solver.hpp"
+#include "solver/solver.hpp"
 
 namespace sprouts {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "search/solver.hpp"
+#include "solver/solver.hpp"
 
 namespace sprouts {
 

@@ -2,7 +2,7 @@
 // evicts in mid-search. It is for ThreadSanitizer, which cannot run inside an ordinary Python.
 #include <iostream>
 
-#include "search/solver.hpp"
+#include "solver/solver.hpp"
 
 namespace {
 

@@ -1,4 +1,7 @@
-"""One side of a paired test. It solves the target on each line of its input, with calls that every release has."""
+"""One side of a paired test. It solves the target on each line of its input, with calls that every release has.
+
+A build that has a learner learns as a run would, and that time counts.
+"""
 
 import json
 import sys
@@ -6,9 +9,10 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from sprouts import solver_core
 from sprouts.solver_core import Flag, Game, Solver
 
-MEMORY = 2 << 30
+MEMORY, LEARNER_MEMORY = 2 << 30, 512 << 20
 LEASE = 5_000  # expansions
 FOREVER = 10**12
 KEEP_NO_FACTS = 2**32 - 1
@@ -36,10 +40,17 @@ def solve(job: Job) -> Spent:
     game = Game("sprouts", job.misere)
     (node,), heap = game.sum_of(game.read(job.position))
     solver = Solver(game, MEMORY, 1, job.seed, *([job.options] if job.options else []))
+    learner = solver_core.Learner(game, LEARNER_MEMORY, job.seed) if hasattr(solver_core, "Learner") else None
+    if learner:
+        solver.gathers_examples = True
     began, expansions = time.process_time(), 0
     while True:
         lease_began = time.process_time()
-        expansions += solver.search(node, heap, LEASE, FOREVER, KEEP_NO_FACTS, Flag())
+        if learner and learner.is_due and learner.train(Flag()):
+            solver.use_network(learner.weights())
+        expansions += (more := solver.search(node, heap, LEASE, FOREVER, KEEP_NO_FACTS, Flag()))
+        if learner:
+            learner.add(solver.drain_examples(), more)
         idle_until = lease_began + job.handicap * (time.process_time() - lease_began)
         while time.process_time() < idle_until:
             pass

@@ -1,7 +1,7 @@
 """Endless, seeded lists of targets. Every fourth is a whole start, and the others lie a few random moves from one.
 
-Tune on `tuning`. Keep `unseen` for judging: its starts are on surfaces, and its openings are of larger starts, drawn by
-another seed, so that no search for training or tuning has been asked for them.
+Tune on `tuning`. Keep `unseen` for judging: its starts are on surfaces that the shipped networks were not trained on,
+and its openings are drawn by a seed of their own, so that no search for training or tuning has been asked for them.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,8 +22,8 @@ class Sizes(NamedTuple):
 SIZES = {
     ("tuning", False): Sizes(range(15, 28), [0], range(17, 22)),
     ("tuning", True): Sizes(range(12, 18), [0], range(12, 15)),
-    ("unseen", False): Sizes(range(11, 16), [1, -1, -2], range(22, 27)),
-    ("unseen", True): Sizes(range(9, 12), [1, -1, -2], range(15, 18)),
+    ("unseen", False): Sizes(range(11, 16), [2, -3, -4], range(22, 27)),
+    ("unseen", True): Sizes(range(9, 12), [2, -3, -4], range(15, 18)),
 }
 
 

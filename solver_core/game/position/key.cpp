@@ -30,26 +30,43 @@ void require(bool sound) {
     return result;
 }
 
+// The place just past the next count of isolated spots, or 0 if there is none. `at` is 0, or such a place.
+size_t after_next_zeros(std::string_view keys, size_t at) {
+    bool is_between_lands = at == 0 || (keys[at - 2] & 3) == token::kEndLand;
+    while (at < keys.size() && !(is_between_lands && keys[at] == kTreeMark)) {
+        is_between_lands = (keys[at] & 3) == token::kEndLand;
+        const unsigned code = static_cast<uint8_t>(keys[at]) >> 2;
+        if (code - token::kZeros > token::kCloseFar - token::kZeros) [[likely]] {
+            ++at;
+        } else if (next_token(keys, at).code == token::kZeros) {
+            return at;
+        }
+    }
+    return 0;
+}
+
 }  // namespace
 
 size_t append_analogue(std::string_view keys, size_t from, std::string& analogues) {
-    for (size_t at = from; at < keys.size();) {
-        const unsigned code = static_cast<uint8_t>(keys[at]) >> 2;
-        if (code - token::kZeros > token::kCloseFar - token::kZeros) [[likely]] {
-            if (keys[at] == kTreeMark && (at == 0 || (keys[at - 1] & 3) == token::kEndLand)) break;
-            ++at;
-            continue;
-        }
-        const Token next = next_token(keys, at);
+    for (size_t at = from; (at = after_next_zeros(keys, at)) != 0;) {
+        const auto zeros = static_cast<uint8_t>(keys[at - 1]);
         // A region with nothing else must keep a spot.
-        if (code != token::kZeros || next.argument < kPeriod + (next.end == 0 ? 0U : 1U)) continue;
+        if (zeros < kPeriod + ((keys[at - 2] & 3) == 0 ? 0 : 1)) continue;
         const size_t count = analogues.size() + at - 1;
         analogues += keys;
-        analogues[count] = static_cast<char>(next.argument - kPeriod);
-        if (next.argument == kPeriod) analogues.erase(count - 1, 2);
+        analogues[count] = static_cast<char>(zeros - kPeriod);
+        if (zeros == kPeriod) analogues.erase(count - 1, 2);
         return at;
     }
     return 0;
+}
+
+size_t most_zeros_at(std::string_view keys) {
+    size_t place = 0;
+    for (size_t at = 0; (at = after_next_zeros(keys, at)) != 0;) {
+        if (place == 0 || static_cast<uint8_t>(keys[at - 1]) > static_cast<uint8_t>(keys[place])) place = at - 1;
+    }
+    return place;
 }
 
 std::string_view first_land(std::string_view keys) {

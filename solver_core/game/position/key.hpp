@@ -43,6 +43,9 @@ constexpr size_t kMaxKeyBytes = 8 * size_t{kMaxLives} + 64;
 // own key. Returns the `from` for finding the next such region, or 0 if there was none.
 size_t append_analogue(std::string_view keys, size_t from, std::string& analogues);
 
+// The place of the byte with the highest count of isolated spots, or 0 if there are none. Trees may follow the lands.
+size_t most_zeros_at(std::string_view keys);
+
 // The first land of a row of keys.
 std::string_view first_land(std::string_view keys);
 

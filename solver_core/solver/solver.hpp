@@ -10,8 +10,8 @@
 #include "nodes/forest.hpp"
 #include "nodes/game.hpp"
 #include "search/dfpn.hpp"
-#include "search/outline.hpp"
-#include "search/shares.hpp"
+#include "solver/outline.hpp"
+#include "solver/shares.hpp"
 
 namespace sprouts {
 
@@ -128,6 +128,8 @@ private:
     Steering steering_;
     ReplyHistory history_;
     std::optional<Trace> trace_;
+    bool gathers_examples_ = false;
+    uint64_t unswept_examples_ = 0;  // see `use_network`
     size_t forest_evictions_ = 0;
     int evictions_in_vain_ = 0;  // of trees, since the search last made progress
     std::unique_ptr<Forest> forest_;
@@ -136,7 +138,6 @@ private:
     Turns turns_;
     std::string facts_;
     std::string news_;
-    bool gathers_examples_ = false;
     std::string proof_;
     double proof_seconds_ = 0;
 };

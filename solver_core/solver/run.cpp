@@ -4,7 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
-#include "search/solver.hpp"
+#include "solver/solver.hpp"
 
 namespace sprouts {
 

@@ -1,4 +1,4 @@
-#include "search/outline.hpp"
+#include "solver/outline.hpp"
 
 #include <algorithm>
 #include <queue>

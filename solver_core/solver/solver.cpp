@@ -1,4 +1,4 @@
-#include "search/solver.hpp"
+#include "solver/solver.hpp"
 
 #include <malloc.h>
 
