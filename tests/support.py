@@ -117,7 +117,7 @@ class Forked(Sprouts):
             for stream in streams:
                 stream.seek(0)
             out, err = streams[1].read(), streams[2].read()
-        assert process.exitcode in (status if isinstance(status, tuple) else (status,)), err
+        assert process.exitcode in (status if isinstance(status, tuple) else (status,)), (process.exitcode, err)
         assert "Traceback" not in err
         return out, err
 

@@ -78,5 +78,4 @@ class LocalPool:
         self.wind_down()
         self._worker.cancel(self._lease)
         self._thread.shutdown()
-        if self._worker.trainer:
-            self._worker.trainer.close()
+        self._worker.close()

@@ -61,6 +61,7 @@ class Trainer:
         self._stop.set()
         if self._thread is not None:
             self._thread.shutdown()
+        del self._learner
 
     def _train(self) -> None:
         learner, start = self._learner, self._start

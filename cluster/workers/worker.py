@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -85,6 +86,14 @@ class Worker:
             running, stop = self._running
             if running <= lease:
                 stop.set()
+
+    def close(self) -> None:
+        """Frees the tables and ends the threads now, however long the garbage collector keeps the worker."""
+        if self.trainer:
+            self.trainer.close()
+        self._trimmer = self._checker = None
+        with suppress(AttributeError):
+            del self._solver
 
     def drain_examples(self) -> Lot:
         expansions, self._undrained = self._undrained, 0

@@ -10,6 +10,7 @@
 #include "base/hash.hpp"
 #include "game/position/notation.hpp"
 #include "guess/options.hpp"
+#include "learn/learner.hpp"
 
 namespace sprouts {
 namespace {
@@ -109,7 +110,10 @@ void Solver::refuse(const TooManyMoves& excess) {
         throw LimitError("a position has too many moves for any amount of memory (over " + std::to_string(most) + ")");
     }
     size_t mebibytes = std::bit_ceil(2 * shares_.whole >> 20);
-    while (Shares(mebibytes << 20, shares_.threads, game_.misere()).room < moves * bytes_each) mebibytes *= 2;
+    const auto room_in = [&](size_t memory) {
+        return Shares(memory - Learner::memory_for(memory, game_.misere()), shares_.threads, game_.misere()).room;
+    };
+    while (room_in(mebibytes << 20) < moves * bytes_each) mebibytes *= 2;
     const std::string enough =
         mebibytes < 1024 ? std::to_string(mebibytes) + "M" : std::to_string(mebibytes >> 10) + "G";
     throw LimitError("a position has too many moves for this much memory (" + std::to_string(moves) + "); --memory " +

@@ -34,7 +34,7 @@ def test_a_fact_is_packed_as_the_stores_of_earlier_versions_have_it():
 
 
 def test_one_batch_holds_every_kind_and_is_sorted_out_again():
-    _, solver, _ = searched(False, 12)
+    _, solver, _ = searched(False, 15)
     kept, facts, entries = solver.drain_proof(), solver.drain(), solver.tell(ALL) + solver.checkpoint(0, 1, ALL)
     assert kept and facts and entries
     assert core.sort_out(core.marked(facts, BORROWED) + entries + core.marked(kept, KEPT)) == (kept, facts, entries)

@@ -75,13 +75,14 @@ def test_fatigue_moves_work_from_a_costly_reply_to_its_rivals():
 
 @pytest.mark.parametrize(("misere", "spots"), [(False, 32), (True, 27)])
 def test_a_costly_couple_is_scouted_with_fewer_spots_the_fewest_first(misere, spots):
-    def has_searched(**options):
+    def work_at_analogues(**options):
         engine = Engine(misere=misere, **options)
         engine.solver.search(*start(engine, spots), 3_000, FOREVER, 0, Flag())
-        return [bool(engine.solver.outline(*start(engine, fewer), 1)) for fewer in range(spots % 6 + 12, spots, 6)]
+        outlines = [engine.solver.outline(*start(engine, fewer), 1) for fewer in (spots % 6 + 12, spots - 6)]
+        return [rows[0][4][2] if rows else 0 for rows in outlines]
 
-    assert has_searched(scout_work=100)[:2] == [True, False]
-    assert not any(has_searched(scout_work=1e9))
+    (smallest, largest), (unscouted, _) = work_at_analogues(scout_work=100), work_at_analogues(scout_work=1e9)
+    assert smallest > unscouted + 150 and largest == 0
 
 
 @pytest.mark.heavy

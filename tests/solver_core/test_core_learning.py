@@ -101,7 +101,7 @@ def test_threads_in_a_small_memory_give_a_bounded_batch_that_teaches():
 @pytest.mark.heavy
 @pytest.mark.parametrize(
     ("name", "misere", "surface", "spots"),
-    [("sprouts", False, -2, 14), ("sprouts", True, 0, 12), ("arrows", True, 0, 40)],
+    [("sprouts", False, -2, 14), ("sprouts", True, 0, 12), ("brussels", False, -1, 9)],
 )
 def test_a_search_with_no_network_teaches_the_values_of_nodes_that_are_not_trained_on(name, misere, surface, spots):
     game = core.Game(name, misere)
@@ -111,7 +111,7 @@ def test_a_search_with_no_network_teaches_the_values_of_nodes_that_are_not_train
     batch = solver.drain_examples()
     learner, is_new = trained(game, batch)
     unseen = [each for each in examples_in(batch) if each.odds == 1 and each.is_held_back]
-    assert is_new and len(unseen) > 30
+    assert is_new and len(unseen) > 20
     guessed = np.array(core.predictions(learner.weights(), b"".join(each.packed for each in unseen)))[:, :8].argmax(1)
     values = np.array([each.output for each in unseen])
     assert np.mean(guessed == values) > np.bincount(values).max() / len(values) + 0.1

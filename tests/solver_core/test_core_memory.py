@@ -41,7 +41,7 @@ def test_the_least_memory_is_enough(misere, starts):
 
 
 @pytest.mark.parametrize("threads", [pytest.param(1, marks=pytest.mark.heavy), 4])
-@pytest.mark.parametrize(("misere", "starts", "crowd"), [(False, [20], 41_400), (True, [14, 15, 16], 22_500)])
+@pytest.mark.parametrize(("misere", "starts", "crowd"), [(False, [20, 21], 41_400), (True, [14, 15, 17], 22_500)])
 def test_facts_are_true_after_evictions_in_mid_search(misere, starts, crowd, threads):
     engine, roomy = Engine(misere=misere, memory=MIN_MEMORY, threads=threads), Engine(misere=misere)
     # These nearly fill the table, and are worth more than most of the search's own entries.

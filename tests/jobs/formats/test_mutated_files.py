@@ -153,7 +153,11 @@ def test_verify_refuses_a_mutant_or_accepts_only_what_is_true(samples, tmp_path,
             refused += 1
             continue
         if format == "spr":
-            values = {position.removesuffix("!") + "!": value for position, value, _ in stated_in_text(content, format)}
+            stated = stated_in_text(content, format)
+            # The checker also takes GLOP's mark for the end of a land after today's notation, which `solve` does not.
+            values = {
+                (text.rstrip("!") if "}" in text else text.rstrip("]!")) + "!": value for text, value, _ in stated
+            }
             solved = jobs.solve(list(values), resources=SMALL, nimber=True, db=db).results
             assert [result.nimber for result in solved] == list(values.values()), content
         else:

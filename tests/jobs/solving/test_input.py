@@ -222,7 +222,7 @@ def test_the_api_refuses_other_values_as_bad_input(call, tmp_path, monkeypatch):
 def test_the_limit_on_moves_grows_with_memory(forked):
     job = ("solve", "0*100.1.12.122.1222.112.1122", "--threads", 1)
     assert "too many moves" in forked.run(*job, "--memory", "8M", "--time-limit", 10, status=1)[1]
-    assert forked.json(*job, "--memory", "4G", "--time-limit", 1, status=75)[0]["outcome"] == "unknown"
+    assert forked.json(*job, "--memory", "8G", "--time-limit", 1, status=75)[0]["outcome"] == "unknown"
 
 
 def test_the_limit_on_listing_moves(forked, db):

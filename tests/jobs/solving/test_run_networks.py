@@ -1,10 +1,12 @@
 """Which network a run starts from, and how those that it trains are kept, copied and exported."""
 
+import gc
 import shutil
 import struct
 import threading
 from functools import partial
 
+import psutil
 import pytest
 
 from sprouts import jobs
@@ -261,3 +263,18 @@ def test_one_thread_and_one_seed_learn_and_search_alike_whatever_the_clock_does(
     monkeypatch.setattr(driver, "Policy", partial(Policy, lone_seconds=0.001))
     assert outcome(tmp_path / "hurried") == calm
     assert calm[2].training.generation > 0
+
+
+def test_a_call_ends_its_threads_without_the_garbage_collector(db, tmp_path):
+    """A solver that outlives its call keeps its whole table, and hangs a forked child that collects it."""
+    resources = jobs.Resources(threads=2, memory="512M")
+    gc.collect()
+    gc.disable()
+    try:
+        before = psutil.Process().num_threads()
+        jobs.solve([15], resources=resources, db=db, network="none")
+        jobs.export_proof(tmp_path / "proof.jsonl", [8], resources=resources, db=db)
+        # A thread that has been joined is listed for a moment longer.
+        wait_for(lambda: psutil.Process().num_threads() <= before)
+    finally:
+        gc.enable()
