@@ -11,11 +11,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import psutil
+from filelock import FileLock
 
 PACKAGES = Path(__file__).parents[3] / "build/slurm"
 NAMESPACES = ["--mount", "--pid", "--uts", "--ipc"]
@@ -96,18 +96,18 @@ def unpack_slurm() -> None:
     if os.geteuid():
         raise Unavailable("SLURM's daemons need root")
     _require("cannot make namespaces", *UNSHARE, "--net", "ip", "link", "add", "hub", "type", "bridge")
-    if PACKAGES.exists():
-        return
     PACKAGES.parent.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=PACKAGES.parent) as name:
+    # Tests run in parallel, and apt serves one process at a time.
+    with FileLock(PACKAGES.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=PACKAGES.parent) as name:
+        if PACKAGES.exists():
+            return
         root, apt = Path(name, "root"), ["apt-get", "-qq", "-o", f"Dir::Cache::archives={name}"]
         Path(name, "partial").mkdir()
         wanted = ["--download-only", "--reinstall", "--no-install-recommends", "slurmctld", "slurmd", "slurm-client"]
         _require("cannot download Debian's SLURM; try `apt-get update`", *apt, "install", *wanted)
         for package in Path(name).glob("*.deb"):
             subprocess.run(["dpkg-deb", "--extract", package, root], check=True)
-        with suppress(OSError):  # Another process was quicker.
-            root.rename(PACKAGES)
+        root.rename(PACKAGES)
 
 
 def _require(problem: str, *command: str) -> None:
