@@ -4,6 +4,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "base/hash.hpp"
+
 namespace sprouts {
 
 static_assert(std::endian::native == std::endian::little, "batches and tree digests are little-endian");
@@ -18,7 +20,8 @@ void Item::append_to(std::string& batch) const {
     Head sized = head;
     sized.key_size = static_cast<uint16_t>(key.size());
     sized.tail_size = static_cast<uint16_t>(tail.size());
-    batch.append(reinterpret_cast<const char*>(&sized), sizeof sized).append(key).append(tail);
+    append_bytes(sized, batch);
+    batch.append(key).append(tail);
 }
 
 Item Item::take_from(std::string_view& batch) {

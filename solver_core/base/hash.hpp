@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <string_view>
 
 namespace sprouts {
@@ -29,6 +30,12 @@ T load(const char* bytes) {
     T value;
     std::memcpy(&value, bytes, sizeof value);
     return value;
+}
+
+// What `load` reads back.
+template <class T>
+void append_bytes(const T& value, std::string& bytes) {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
 inline uint64_t hash_bytes(std::string_view bytes) {

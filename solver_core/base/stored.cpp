@@ -4,6 +4,8 @@
 #include <array>
 #include <cstring>
 
+#include "base/hash.hpp"
+
 namespace sprouts {
 namespace {
 
@@ -105,7 +107,7 @@ std::string encode_stored(std::string_view slot, const Stored& fact) {
                           static_cast<uint16_t>(fact.credits.size() + 1)};
     std::string value(kChecksumBytes + sizeof head, '\0');
     std::memcpy(value.data() + kChecksumBytes, &head, sizeof head);
-    for (const Credit& credit : fact.credits) value.append(reinterpret_cast<const char*>(&credit), sizeof credit);
+    for (const Credit& credit : fact.credits) append_bytes(credit, value);
     value += whole_key;
     value += fact.node.witness;
     const uint32_t checksum = checksum_of(slot, value);

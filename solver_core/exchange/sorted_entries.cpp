@@ -8,6 +8,8 @@
 #include <system_error>
 #include <tuple>
 
+#include "base/hash.hpp"
+
 namespace sprouts {
 namespace {
 
@@ -76,7 +78,7 @@ void SortedEntries::add(const Assertion& entry) {
     uint64_t key_start = 0;
     std::memcpy(&key_start, key.data(), std::min(key.size(), sizeof key_start));
     places_.push_back({__builtin_bswap64(key_start), buffer_.size()});
-    buffer_.append(reinterpret_cast<const char*>(&head), sizeof head);
+    append_bytes(head, buffer_);
     buffer_.append(key).append(entry.node.witness).append(entry.text);
     ++count_;
 }

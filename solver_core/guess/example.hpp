@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string>
-#include <string_view>
 
+#include "base/hash.hpp"
 #include "guess/features.hpp"
 
 namespace sprouts {
@@ -41,7 +40,7 @@ struct ExampleView {
 };
 
 inline void append_example(const Example& example, std::span<const Feature> features, std::string& batch) {
-    batch.append(reinterpret_cast<const char*>(&example), sizeof example);
+    append_bytes(example, batch);
     batch.append(reinterpret_cast<const char*>(features.data()), features.size_bytes());
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/hash.hpp"
 #include "learn/vectors.hpp"
 
 namespace sprouts {
@@ -57,8 +58,7 @@ void add_product(Strided left, const Floats& right, size_t inner, Floats& sums) 
 
 template <class Integer>
 void append_rounded(float value, int bits, std::string& bytes) {
-    const auto rounded = static_cast<Integer>(std::lround(std::ldexp(value, bits)));
-    bytes.append(reinterpret_cast<const char*>(&rounded), sizeof rounded);
+    append_bytes(static_cast<Integer>(std::lround(std::ldexp(value, bits))), bytes);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/hash.hpp"
 #include "guess/numbers.hpp"
 #include "learn/vectors.hpp"
 
@@ -49,11 +50,6 @@ float sum_of_squares(const float* row, size_t width) {
     float sum = 0;
     for (const float lane : lanes) sum += lane;
     return sum;
-}
-
-template <class T>
-void append_bytes(const T& value, std::string& bytes) {
-    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
 }  // namespace
