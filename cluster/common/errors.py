@@ -13,8 +13,8 @@ class DamagedStore(StoreError):
     """A store's files are not as they were written."""
 
 
-class PreparationStopped(Exception):
-    """A stop came while targets were being read or moves listed, which leaves nothing to save."""
+class StoppedError(RuntimeError):
+    """The time limit came, or a request to stop, before there was anything to return."""
 
 
 class ClusterError(RuntimeError):

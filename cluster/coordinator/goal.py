@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from sprouts.cluster.common.errors import PreparationStopped
+from sprouts.cluster.common.errors import StoppedError
 from sprouts.cluster.coordinator.graph import Couple, Edge, Graph
 from sprouts.cluster.coordinator.steering import Factors, factor_of
 from sprouts.solver_core import MAX_HEAP, ConflictError, Game, LimitError, Node, Position, masks
@@ -41,7 +41,7 @@ def recall(
     """What follows from the masks of nodes, by their keys. To be `complete`, a win needs its move."""
     try:
         won, nimber, excluded, move, losing_moves = game.recall(position, wins_of, with_move, check_stop)
-    except PreparationStopped:  # A stop gives up only the move.
+    except StoppedError:  # A stop gives up only the move.
         return recall(game, position, wins_of, with_move=False)
     if losing_moves:
         raise _conflict(position)
@@ -76,7 +76,7 @@ class Goal:
         if self._moves is None and not self._considered_watching:
             self._considered_watching = True
             # The search can go on with more moves than can be listed.
-            with suppress(LimitError, PreparationStopped):
+            with suppress(LimitError, StoppedError):
                 if len(moves := self._game.moves(self._position, check_stop)) <= most:
                     self._add_moves(moves, check_stop)
 

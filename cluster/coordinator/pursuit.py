@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from sprouts.cluster.common.errors import PreparationStopped
+from sprouts.cluster.common.errors import StoppedError
 from sprouts.cluster.common.protocol import WalkRow
 from sprouts.cluster.coordinator.goal import Goal
 from sprouts.cluster.coordinator.graph import Couple, Graph
@@ -20,7 +20,7 @@ class Pursuit:
         outline: Sequence[Branch] = (),
         check_stop: Callable[[], None] = lambda: None,
     ) -> None:
-        """Listing the target's moves can take long. If `check_stop` raises PreparationStopped meanwhile, that ends."""
+        """Listing the target's moves can take long. If `check_stop` raises StoppedError meanwhile, that ends."""
         self.graph = Graph(game)
         self.goal = Goal(self.graph, game, position, want_nimber)
         self.outline = Outline(game, outline)
@@ -55,7 +55,7 @@ class Pursuit:
         if self.goal.needs_move and not self.halted:
             try:
                 self.goal.list_moves(self._check_stop)
-            except PreparationStopped:
+            except StoppedError:
                 self.halted = True
         return self.graph.take_new_nodes()
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from sprouts.cluster.common.errors import PreparationStopped as PreparationStopped
+from sprouts.cluster.common.errors import StoppedError
 from sprouts.solver_core import Flag as Flag
 
 POLL_SECONDS = 0.1
@@ -23,7 +23,7 @@ def stop_condition(stop: Flag | None, time_limit: float | None) -> Callable[[], 
 
 
 def preparation_check(should_stop: Callable[[], bool]) -> Callable[[], None]:
-    """A check for the loops that prepare a run. It raises PreparationStopped soon after a stop."""
+    """A check for the loops that prepare a run. It raises StoppedError soon after a stop."""
     deadline = math.inf
 
     def check() -> None:
@@ -31,7 +31,7 @@ def preparation_check(should_stop: Callable[[], bool]) -> Callable[[], None]:
         if should_stop():
             deadline = min(deadline, time.monotonic() + PREPARATION_GRACE_SECONDS)
             if time.monotonic() >= deadline:
-                raise PreparationStopped
+                raise StoppedError
 
     return check
 

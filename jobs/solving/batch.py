@@ -5,7 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from sprouts.jobs.common.stopping import PreparationStopped, preparation_check
+from sprouts.jobs.common.errors import StoppedError
+from sprouts.jobs.common.stopping import preparation_check
 from sprouts.jobs.solving.results import Result, Solution
 from sprouts.jobs.solving.run import Run, Try
 from sprouts.jobs.solving.targets import Target
@@ -48,7 +49,7 @@ class Batch:
         if not self._run.has_facts():
             return
         check_stop = preparation_check(lambda: not self._run.keep_going())
-        with suppress(PreparationStopped):
+        with suppress(StoppedError):
             for place, target in enumerate(self._targets):
                 check_stop()
                 self._results[place], is_done = self._run.look_up(target)

@@ -13,8 +13,9 @@ from typing import NamedTuple, TypeAlias
 from sprouts.cluster.coordinator.goal import Answer
 from sprouts.cluster.store import RunTable
 from sprouts.cluster.store.snapshots import open_with_snapshots
+from sprouts.jobs.common.errors import StoppedError
 from sprouts.jobs.common.settings import Resources, Rules, StorePath, TargetSpec, store_path
-from sprouts.jobs.common.stopping import PreparationStopped, preparation_check, stop_condition
+from sprouts.jobs.common.stopping import preparation_check, stop_condition
 from sprouts.jobs.diagrams.notation import Notation
 from sprouts.jobs.diagrams.record import Record
 from sprouts.jobs.diagrams.writing import moves_to
@@ -142,7 +143,7 @@ def moves(
         options = options_of(root.position)
         if root.record and not line:
             options = _in_notation(root.record, options, check_stop)
-    except PreparationStopped:
+    except StoppedError:
         return Analysis(Result.of(root, rules, Answer()), finished=False, moves=[], stopped=True)
     if not line:
         job.targets.extend(option.target for option in options)
@@ -216,7 +217,7 @@ def _best_line(run: _Source, root: Target, options_of: Callable[[Position], list
     played: list[Move] = []
     try:
         finished = result.outcome != "unknown" and _play(run, root, result, options_of, played)
-    except PreparationStopped:
+    except StoppedError:
         run.stopped, finished = True, False
     return Analysis(result, finished and not run.stopped, played)
 

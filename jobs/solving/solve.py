@@ -10,6 +10,7 @@ from sprouts.cluster.common.errors import InputError
 from sprouts.cluster.coordinator.goal import Answer
 from sprouts.cluster.store import RunTable, Store
 from sprouts.cluster.store.snapshots import open_with_snapshots
+from sprouts.jobs.common.errors import StoppedError
 from sprouts.jobs.common.run_network import Asked, asked_network
 from sprouts.jobs.common.settings import (
     Resources,
@@ -21,7 +22,7 @@ from sprouts.jobs.common.settings import (
     store_path,
     surface_list,
 )
-from sprouts.jobs.common.stopping import PreparationStopped, preparation_check, stop_condition
+from sprouts.jobs.common.stopping import preparation_check, stop_condition
 from sprouts.jobs.solving.batch import Batch, OnResult
 from sprouts.jobs.solving.results import Progress, Result, Solution
 from sprouts.jobs.solving.run import Job, Run
@@ -61,7 +62,7 @@ def solve(
     try:
         read = each_target(targets, rules, preparation_check(should_stop), several or None)
         wanted, results = _with_results(read, rules)
-    except PreparationStopped:
+    except StoppedError:
         return Solution(run=0, finished=False, results=[])
     if all(result.misere for result in results):
         rules = replace(rules, misere=True)
@@ -72,7 +73,7 @@ def solve(
     with ExitStack() as stack:
         try:
             store = stack.enter_context(open_with_snapshots(store_path(db), copy, preparation_check(should_stop)))
-        except PreparationStopped:
+        except StoppedError:
             return Solution(run=0, finished=False, results=[])
         run = Run(store, job.number_in(RunTable(store)), job, resources, should_stop, on_progress, copy)
         return Batch(run, wanted, results, on_result, on_early).solve()
@@ -107,7 +108,7 @@ def resume(
             saved = RunTable(store).job(chosen.run)
             read = saved_targets(saved["targets"], rules, preparation_check(should_stop))
             wanted, results = _with_results(read, rules)
-        except PreparationStopped:
+        except StoppedError:
             return Solution(chosen.run, finished=False, results=[])
         limit = limit or chosen.target_limit
         job = Job(wanted, rules, saved["nimber"], saved["seed"], chosen.command, chosen.surfaces, limit)
