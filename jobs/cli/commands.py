@@ -15,6 +15,7 @@ from sprouts.jobs.cli import (
     cluster_commands,
     game_commands,
     import_commands,
+    library_commands,
     network_commands,
     proof_commands,
     solving_commands,
@@ -36,6 +37,7 @@ from sprouts.jobs.cli.command_support import BAD_INPUT, FAILED, examples, exit_w
         solving_commands.report,
         proof_commands.verify,
         proof_commands.certify,
+        library_commands.library,
         import_commands.export,
         import_commands.import_,
         import_commands.sources,
@@ -55,6 +57,7 @@ def sprouts() -> None:
 def main() -> None:
     replace_closed_streams()
     logging.basicConfig(format="sprouts: %(message)s")
+    logging.getLogger("sprouts.library").setLevel(logging.INFO)
     crash_guard.install()
     try:
         sprouts(prog_name="sprouts")

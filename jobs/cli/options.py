@@ -84,8 +84,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--skip": {"metavar": "POSITION", "multiple": True, "help": "Search this option only when no other can decide."},
     "--clear": {"is_flag": True, "help": "First drop all of the run's steering."},
     "--format": {
-        "type": click.Choice(["csv", "jsonl", "msgpack", "spr", "dot"]),
-        "help": "Default: by the file's extension. .gz is compressed. dot is for --proof-of.",
+        "type": click.Choice(["csv", "jsonl", "msgpack", "spr", "pack", "dot"]),
+        "help": "Default: by the file's extension. .gz is compressed. pack and dot are for proofs.",
     },
     "--minimise": {
         "is_flag": True,

@@ -1,5 +1,6 @@
 """An input file, read once as lines or as msgpack objects, which knows the place that it has reached."""
 
+import bz2
 import codecs
 import gzip
 import hashlib
@@ -113,7 +114,8 @@ class InputFile:
     def _open(self) -> Iterator[io.BufferedIOBase]:
         try:
             with io.BufferedReader(_Bytes(self.path, self._on_step, self.sha256.update)) as stream:
-                yield gzip.open(stream) if self.path.suffix.lower() == ".gz" else stream  # noqa: SIM115
+                plain = gzip.open(stream) if self.path.suffix.lower() == ".gz" else stream  # noqa: SIM115
+                yield bz2.open(plain) if self.format == "pack" else plain  # noqa: SIM115
         except EOFError as error:
             self.at += 1
             raise CutOffError("the file is cut off") from error
@@ -123,6 +125,8 @@ class InputFile:
         except (gzip.BadGzipFile, zlib.error) as error:
             raise ValueError(f"this is not gzip, or is damaged ({error})") from error
         except OSError as error:
+            if self.format == "pack" and error.errno is None:
+                raise ValueError("this is not a pack, or is damaged: it cannot be read as bzip2") from error
             raise InputError(f"cannot read {self.path}: {error.strerror}") from error
 
 

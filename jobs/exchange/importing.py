@@ -11,7 +11,6 @@ from pathlib import Path
 
 from sprouts.cluster.common.errors import InputError, StoreError
 from sprouts.cluster.store import FactTable, Store
-from sprouts.cluster.store.batches import Batch
 from sprouts.cluster.store.records import Commits, Record, commits_slot
 from sprouts.cluster.store.sources import Source as Source
 from sprouts.cluster.store.sources import SourceTable
@@ -90,10 +89,16 @@ def import_facts(
     if any(path.resolve() == folder.resolve() for path in paths):
         raise InputError(f"{folder} is the store being imported into: give another --db")
     try:
-        with ExitStack() as stack:
-            return _Import(origins, folder, watch, verify, stack).run()
+        return merge(origins, folder, watch, verify=verify)
     except StoppedError:
         return None
+
+
+def merge(origins: list[Origin], folder: Path, watch: Watch, *, verify: bool) -> list[Imported]:
+    """Raises StoppedError if the watch does."""
+    try:
+        with ExitStack() as stack:
+            return _Import(origins, folder, watch, verify, stack).run()
     except OSError as error:
         raise StoreError(f"cannot import on the disk of {folder}: {error.strerror or error}") from error
 
@@ -211,6 +216,8 @@ class _Import:
                     table.save(replace(source, rests_on=sorted({*source.rests_on, *numbers} - {source.number})))
         for rules, incoming in self._incoming.items():
             incoming.write(_table(store, rules), numbers)
+            if any(origin.proof and rules in origin.rule_sets for origin in self._origins):
+                self._keep(_table(store, rules), incoming.batches(numbers))
             if incoming.unused:
                 place = self._place(incoming.unused[0])
                 log.warning("%s is about a sum of large unknown lands: solve all but one, and import it again", place)
@@ -230,12 +237,15 @@ class _Import:
     def _merge_kept_proofs(self, store: Store, origin: Origin) -> None:
         with Store(origin.path, read_ahead=True) as other:
             for rules in origin.rule_sets:
-                ours, theirs = _table(store, rules), _table(other, rules)
-                known = {hash(batch.facts) for batch in self._stepping(chain(ours.proofs, ours.given))}
-                offered = self._stepping(chain(theirs.proofs, theirs.given))
-                ours.given.copy_in(batch.facts for batch in offered if hash(batch.facts) not in known)
+                theirs = _table(other, rules)
+                self._keep(_table(store, rules), (batch.facts for batch in chain(theirs.proofs, theirs.given)))
 
-    def _stepping(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+    def _keep(self, table: FactTable, offered: Iterable[bytes]) -> None:
+        """As kept proofs, so that a later `export --proof-of` builds on them. Each batch goes in only once."""
+        known = set(map(hash, self._stepping(batch.facts for batch in chain(table.proofs, table.given))))
+        table.given.copy_in(batch for batch in self._stepping(offered) if hash(batch) not in known)
+
+    def _stepping(self, batches: Iterable[bytes]) -> Iterator[bytes]:
         for batch in batches:
             self._watch.step("writing")
             yield batch

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from sprouts.cluster.store import FactTable
+from sprouts.cluster.store.batches import FACTS_PER_BATCH
 from sprouts.cluster.store.records import Record
 from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.jobs.common.settings import Rules
@@ -17,7 +18,7 @@ from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.exchange import spot_check
 from sprouts.jobs.exchange.fresh_search import FreshSearch
 from sprouts.jobs.formats.text_facts import Speller
-from sprouts.solver_core import MAX_HEAP, Game, Node, masks
+from sprouts.solver_core import MAX_HEAP, Game, Node, masks, pack_facts
 from sprouts.solver_core._core import FOUND_BY_SEARCH, Comparison, Intake, SortedEntries
 from sprouts.solver_core.records import Entry
 
@@ -166,6 +167,12 @@ class IncomingFacts:
             self._watch.step("writing", done, self._entries.count)
             table.put(records)
             done += len(records)
+
+    def batches(self, sources: Sequence[int]) -> Iterator[bytes]:
+        """The values that `write` stores, packed as the store keeps proofs."""
+        reader = self._entries.reader()
+        while records := reader.records(FACTS_PER_BATCH, sources, 0):
+            yield pack_facts([record.fact for record in records if masks.value_of(record.wins) is not None])
 
     def _about(self, keys: set[bytes]) -> Iterator[Entry]:
         """The entries about these keys, in order, but for those that add nothing to the ones before them."""

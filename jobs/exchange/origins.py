@@ -15,7 +15,7 @@ from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.exchange.incoming_facts import IncomingFacts, Refusal, Stated
 from sprouts.jobs.exchange.run_histories import SavedRun, saved_runs
 from sprouts.jobs.formats.proof_file import ProofFile, claim_in
-from sprouts.jobs.formats.registry import FORMATS, format_of
+from sprouts.jobs.formats.registry import READERS, format_of
 from sprouts.jobs.formats.schema import FactHeader, ProofClaim, ProofFact, ProofHeader, Record, TextFact
 from sprouts.jobs.formats.text_facts import OUTCOMES, wins_of
 from sprouts.jobs.proofs.checking import whole_position
@@ -36,7 +36,7 @@ class Origin:
         self.rule_sets: list[Rules] = []
         self.runs: list[SavedRun] = []
         self._count = 0
-        self._file = None if path.is_dir() else InputFile(path, format_of(path, format), self._step)
+        self._file = None if path.is_dir() else InputFile(path, format_of(path, format, to_read=True), self._step)
         # After `read` with `keep_proof`: the file as a proof, if it has nothing else.
         self.proof: ProofFile | None = None
 
@@ -115,7 +115,7 @@ class Origin:
         facts: list[Stated] = []
         letters = 0
         try:
-            for record in FORMATS[file.format].read(file):
+            for record in READERS[file.format](file):
                 if self.proof:
                     self._add_to_proof(self.proof, record)
                 if isinstance(record, TextFact):
@@ -133,6 +133,9 @@ class Origin:
                 node = incoming.speller.grouped(fact.position, fact.groups) if fact.groups else None
                 wins = wins_of(has_draws, fact.value, fact.ruled_out, fact.outcome)
                 facts.append((file.at, fact.position, wins, fact.work, node))
+                # The proof's facts may be about this position in another form, which a look-up would not find.
+                if self.proof and isinstance(record, ProofClaim) and record.winning_move:
+                    facts.append((file.at, record.winning_move, wins_of(False, 0, None, None), None, None))
                 if (letters := letters + len(fact.position) + LETTERS_PER_FACT) > BATCH_LETTERS:
                     yield incoming, facts
                     facts, letters = [], 0

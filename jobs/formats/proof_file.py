@@ -1,4 +1,4 @@
-"""What a proof is, and proofs in files: our records as jsonl or msgpack, or the `.spr` lists of GLOP and SPOTS."""
+"""What a proof is, and proofs in files: our records as jsonl or msgpack, packs, or GLOP's and SPOTS's `.spr` lists."""
 
 import re
 from array import array
@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.errors import ProofError
 from sprouts.jobs.common.input_file import InputFile, extension_of
-from sprouts.jobs.formats import records, spr
+from sprouts.jobs.formats import pack, records, spr
 from sprouts.jobs.formats.schema import (
     PROOF,
     PROOF_VERSION,
@@ -28,7 +28,7 @@ from sprouts.solver_core import LimitError
 from sprouts.solver_core._checker import Rewrite, Statement, Statements
 from sprouts.solver_core.spelling import printed
 
-PROOF_FORMATS = ("spr", "jsonl", "msgpack")
+PROOF_FORMATS = ("spr", "jsonl", "msgpack", "pack")
 TOO_LARGE = "the proof does not fit in this much memory: give a higher --memory"
 # About what these take in memory beside their text, with the checker's forms of them.
 REWRITE_BYTES, CLAIM_BYTES = 4_096, 512
@@ -84,7 +84,7 @@ class Proof(NamedTuple):
 def proof_format(path: Path, given: str | None) -> str:
     format = given or extension_of(path)
     if format not in PROOF_FORMATS:
-        raise InputError(f"{path}: a proof is .jsonl, .msgpack or .spr, each with or without .gz; or give --format")
+        raise InputError(f"{path}: a proof is .jsonl, .msgpack, .pack or .spr, with or without .gz; or give --format")
     return format
 
 
@@ -109,7 +109,10 @@ def write_proof(proof: Proof, format: str, output: BinaryIO, written_by: str | N
         for claim in proof.claims
     )
     rewrites = (ProofRewrite(rewrite.left, rewrite.right, rewrite.heap) for rewrite in proof.grounds.rewrites)
-    records.write(format, header, chain(claims, rewrites, facts), output)
+    if format == "pack":
+        pack.write(header, chain(claims, rewrites), facts, output)
+    else:
+        records.write(format, header, chain(claims, rewrites, facts), output)
 
 
 def claim_in(record: ProofClaim, file: InputFile) -> Claim:
@@ -133,7 +136,7 @@ class ProofFile:
     def read(self) -> None:
         """The whole file. Raises InputError if it is malformed, and ProofError if it is cut off."""
         with self.file.placing_errors(if_cut_off=ProofError):
-            for record in self._spr_records() if self.file.format == "spr" else records.read(self.file, self._altered):
+            for record in self._records():
                 self.add(record)
             if not self._claims and not self._facts:
                 raise ValueError("the file has no positions, so it proves nothing")
@@ -171,6 +174,11 @@ class ProofFile:
         """Of one of the rewrites, facts and claims, in that order. A later claim is the caller's, and has no line."""
         places = chain(self._rewrites, self._fact_places, self._claims)
         return self.file.place(next(islice(places, statement, None), 0))
+
+    def _records(self) -> Iterator[Record]:
+        if self.file.format == "spr":
+            return self._spr_records()
+        return pack.read(self.file) if self.file.format == "pack" else records.read(self.file, self._altered)
 
     def _spr_records(self) -> Iterator[Record]:
         """Each line is a fact, and one about a start is a claim too."""

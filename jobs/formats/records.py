@@ -83,7 +83,7 @@ def read(file: InputFile, on_altered: Callable[[str], None] = _refuse) -> Iterat
             if "end" in fields:
                 break
             has_claim = has_claim or "claim" in fields
-            yield checked(_kind_in_proof(fields) if is_proof else TextFact, fields)
+            yield checked(kind_in_proof(fields) if is_proof else TextFact, fields)
             untallied.append(fields)
             if len(untallied) == BATCH:
                 tally.add(untallied)
@@ -97,7 +97,7 @@ def read(file: InputFile, on_altered: Callable[[str], None] = _refuse) -> Iterat
         raise ValueError("the proof has no claims, so it proves nothing")
 
 
-def _kind_in_proof(fields: Fields) -> type[Record]:
+def kind_in_proof(fields: Fields) -> type[Record]:
     if "claim" in fields:
         return ProofClaim
     return ProofRewrite if "rewrite" in fields else ProofFact
@@ -105,18 +105,22 @@ def _kind_in_proof(fields: Fields) -> type[Record]:
 
 def _maps(file: InputFile) -> Iterator[Fields]:
     fields = None
-    for fields in file.objects() if file.format == "msgpack" else map(_parse_json, file.lines()):
-        if not isinstance(fields, dict):
-            raise ValueError("this is not a record")
+    for fields in map(_as_record, file.objects()) if file.format == "msgpack" else map(parse_record, file.lines()):
         yield fields
     if fields is None:
         raise ValueError("the file is empty")
 
 
-def _parse_json(line: str) -> object:
+def _as_record(fields: object) -> Fields:
+    if not isinstance(fields, dict):
+        raise ValueError("this is not a record")
+    return fields
+
+
+def parse_record(line: str) -> Fields:
     line = line.strip()
     try:
-        return _decode_json(line)
+        return _as_record(_decode_json(line))
     except msgspec.DecodeError as error:
         if line.startswith("{") and "}" not in line:
             raise CutOffError("the file is cut off inside this record") from error

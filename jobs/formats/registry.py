@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.input_file import InputFile, extension_of
-from sprouts.jobs.formats import fact_csv, records, spr
+from sprouts.jobs.formats import fact_csv, pack, records, spr
 from sprouts.jobs.formats.schema import FactHeader, Record, TextFact
 from sprouts.jobs.formats.text_facts import FactColumns
 
@@ -36,13 +36,17 @@ FORMATS = {
     "jsonl": Format(records.read, partial(_one_by_one, partial(records.write, "jsonl"))),
     "msgpack": Format(records.read, partial(_one_by_one, partial(records.write, "msgpack"))),
 }
+# A pack is always a proof, so a plain export cannot write one.
+READERS = {**{name: each.read for name, each in FORMATS.items()}, "pack": pack.read}
 
 
-def format_of(path: Path, given: str | None) -> str:
-    name = given or extension_of(path)
+def format_of(path: Path, given: str | None, to_read: bool = False) -> str:
+    name, known = given or extension_of(path), READERS if to_read else FORMATS
     if name == "dot":
         raise InputError(f"{path}: a dot file is a picture of a proof, which only `export --proof-of` writes")
-    if name not in FORMATS:
-        endings = ", ".join(f".{name}" for name in FORMATS)
+    if name == "pack" and not to_read:
+        raise InputError(f"{path}: a pack is a proof, which only `export --proof-of` writes")
+    if name not in known:
+        endings = ", ".join(f".{name}" for name in known)
         raise InputError(f"cannot tell the format of {path}: end its name in one of {endings}, or give --format")
     return name
