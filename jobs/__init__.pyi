@@ -11,6 +11,7 @@ from .common.errors import LimitError as LimitError
 from .common.errors import ProofError as ProofError
 from .common.errors import StoppedError as StoppedError
 from .common.errors import StoreError as StoreError
+from .common.family import Family as Family
 from .common.settings import Resources as Resources
 from .common.settings import Rules as Rules
 from .common.stopping import Flag as Flag
@@ -50,7 +51,6 @@ from .solving.census import limit_genus as limit_genus
 from .solving.moves import Analysis as Analysis
 from .solving.moves import Move as Move
 from .solving.moves import moves as moves
-from .solving.position import Position as Position
 from .solving.query import query as query
 from .solving.query import query_each as query_each
 from .solving.results import Progress as Progress
@@ -61,4 +61,5 @@ from .solving.results import WorkerProgress as WorkerProgress
 from .solving.solve import resume as resume
 from .solving.solve import solve as solve
 from .solving.status import status as status
+from .solving.targets.position import Position as Position
 from .solving.templates import template as template

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from sprouts.cluster.common.errors import InputError
+from sprouts.jobs.common.family import Family
 from sprouts.jobs.common.units import MAX_GENUS, parse_size, parse_surface, parse_surfaces, parse_time
 from sprouts.solver_core import MIN_MEMORY
 
@@ -21,9 +22,24 @@ MAX_THREADS = 1_024
 MAX_WORKERS = 100_000
 MAX_MEMORY = 1 << 50
 
+
+@runtime_checkable
+class Spelled(Protocol):
+    """A `jobs.Position`, which is made in a later layer."""
+
+    @property
+    def canonical(self) -> str: ...
+
+    @property
+    def game(self) -> str: ...
+
+    @property
+    def surface(self) -> int: ...
+
+
 StorePath: TypeAlias = str | os.PathLike[str] | None
-# A count, a range like "1-20", a position, or the Path of a file of positions.
-TargetSpec: TypeAlias = int | str | Path
+# A count, a range like "1-20", a position, a family, or the Path of a file of positions.
+TargetSpec: TypeAlias = int | str | Spelled | Family | Path
 Targets: TypeAlias = TargetSpec | Iterable[TargetSpec]
 # Text like "-4..4" or "torus,klein", or the surfaces one by one. None is just that of the rules.
 Surfaces: TypeAlias = str | Iterable[int | str] | None

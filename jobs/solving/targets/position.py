@@ -8,7 +8,7 @@ from functools import cache
 from sprouts import solver_core
 from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.settings import PositionText, Rules
-from sprouts.jobs.solving.targets import read_one_target
+from sprouts.jobs.solving.targets.reading import read_one_target
 from sprouts.solver_core.spelling import printed
 
 _game = cache(solver_core.Game)
@@ -18,18 +18,20 @@ _game = cache(solver_core.Game)
 class Position:
     """A position in the notation or as a game record, or a start if `text` is an int.
 
-    Two are equal if they have one canonical spelling and one game. Every command reads that spelling back.
+    Two are equal if they have one canonical spelling and one game. Every command reads that spelling back, and every
+    call takes a Position as a target. `surface` is that of the rules that it was made under.
     """
 
     canonical: str
     game: str
     lives: int = field(compare=False)
+    surface: int = field(compare=False)
 
     def __init__(self, text: str | int, rules: Rules = Rules()) -> None:
         if not isinstance(text, str | int):
             raise InputError(f"a position is text or a number of spots, not {type(text).__name__}")
         target = read_one_target(PositionText(text) if isinstance(text, str) else text, rules, "Position")
-        self._become(target.position, rules.game)
+        self._become(target.position, rules.game, rules.surface)
 
     @property
     def lands(self) -> list[Position]:
@@ -49,10 +51,10 @@ class Position:
         rules = "" if self.game == "sprouts" else f", Rules({self.game!r})"
         return f"Position({self.canonical!r}{rules})"
 
-    def _become(self, position: solver_core.Position, game: str) -> None:
-        vars(self).update(canonical=printed(position.text), game=game, lives=position.lives)
+    def _become(self, position: solver_core.Position, game: str, surface: int) -> None:
+        vars(self).update(canonical=printed(position.text), game=game, lives=position.lives, surface=surface)
 
     def _related(self, position: solver_core.Position) -> Position:
         other = object.__new__(Position)
-        other._become(position, self.game)
+        other._become(position, self.game, self.surface)
         return other

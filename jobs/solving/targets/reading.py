@@ -1,11 +1,10 @@
-"""Reads targets: counts, ranges, positions, game records, and files of them."""
+"""Reads targets: counts, ranges, positions, game records, and files and families of them."""
 
 import logging
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
@@ -14,12 +13,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sprouts.cluster.common.errors import InputError
-from sprouts.jobs.common.settings import MAX_SPOTS, PositionText, Rules, Surfaces, Targets, TargetSpec, surface_list
-from sprouts.jobs.common.units import printable, shorten, show_surface
+from sprouts.jobs.common.family import Family, Template, Variables, show_variables
+from sprouts.jobs.common.settings import (
+    MAX_SPOTS,
+    PositionText,
+    Rules,
+    Spelled,
+    Surfaces,
+    Targets,
+    TargetSpec,
+    surface_list,
+)
+from sprouts.jobs.common.units import printable, shorten
 from sprouts.jobs.diagrams.record import Record, has_records, read_record
 from sprouts.jobs.diagrams.record_file import whole_records
 from sprouts.jobs.diagrams.record_text import OPENING_NAME, OPENINGS_UNREAD, is_record
-from sprouts.solver_core import Game, LimitError, NotationError, Position
+from sprouts.jobs.solving.targets.target import Target
+from sprouts.solver_core import LimitError, NotationError
 from sprouts.solver_core.games import shared_game
 from sprouts.solver_core.spelling import printed
 
@@ -33,50 +43,16 @@ _COUNTS_ADDED = re.compile(r"\s*[1-9][0-9]{0,2}\s*(?:\+\s*[1-9][0-9]{0,2}\s*)+")
 # Text that is surely meant as a position and needs no tidying, as nearly all of a long list is.
 _BARE_POSITION = re.compile(r"[0-9+]*[.*|!A-Ha-h][0-9A-Za-z.*|+!@-]*")
 _SHARED_SPOT = re.compile(r"[A-Y]|Z\([0-9]+\)")
-_STATED_SURFACE = re.compile(r"[@{] *(-?) *0*([0-9]{1,2})")
 
 log = logging.getLogger(__name__)
 
 
-class Target(NamedTuple):
-    """What was asked, as it was given and as it was read. A start of plane Sprouts has a `record` of no moves.
+class _Line(NamedTuple):
+    file: str
+    number: int
 
-    `surface` is the one that it was read on, where a job has several. Only a start has a `text` of digits alone.
-    """
-
-    text: str
-    position: Position
-    record: Record | None = None
-    surface: int = 0
-
-    @staticmethod
-    def of(position: Position) -> "Target":
-        return Target(printed(position.text), position)
-
-    def own_rules(self, rules: Rules) -> Rules:
-        """A record sets its own play."""
-        return replace(rules, misere=True) if self.record and self.record.misere else rules
-
-    def surface_under(self, rules: Rules) -> int:
-        return self.surface or rules.surface or (0 if self.record else surface_stated_in(self.text))
-
-    @property
-    def label(self) -> str:
-        return f"{shorten(self.text)} on {show_surface(self.surface)}" if self.surface else shorten(self.text)
-
-    @property
-    def saved(self) -> list[Any]:
-        """As `saved_targets` reads it."""
-        return [self.text, self.position.text, *([self.surface] if self.surface else [])]
-
-
-def surface_stated_in(text: str) -> int:
-    """The surface that a position's regions make together. Beside any crosscap, a handle counts as two."""
-    if "@" not in text and "{" not in text:
-        return 0
-    stated = [int(sign + genus) for sign, genus in _STATED_SURFACE.findall(text)]
-    handles, crosscaps = sum(each for each in stated if each > 0), -sum(each for each in stated if each < 0)
-    return -(crosscaps + 2 * handles) if crosscaps else handles
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.number}"
 
 
 def read_targets(specs: Targets, rules: Rules) -> list[Target]:
@@ -95,27 +71,6 @@ def read_record_target(text: str, rules: Rules) -> Record:
         return read_record(text, rules)
     except InputError as error:
         raise InputError(f"record {shorten(text)!r}, {error}") from error
-
-
-def saved_targets(
-    saved: Iterable[list[Any]], rules: Rules, check_stop: Callable[[], None] = lambda: None
-) -> Iterator[Target]:
-    """The targets of an earlier run, with their records again."""
-    game = shared_game(rules.game, rules.misere)
-    for text, position, *surface in saved:
-        check_stop()
-        on_surface = replace(rules, surface=surface[0]) if surface else rules
-        yield _saved(game, text, game.read(position), on_surface)._replace(surface=surface[0] if surface else 0)
-
-
-def _saved(game: Game, text: str, position: Position, rules: Rules) -> Target:
-    if is_record(text):
-        return Target(text, position, read_record(text, rules))
-    # Versions up to 0.2 saved a position of digits alone with no final mark.
-    with suppress(NotationError):
-        if not text.isdecimal() or game.read(text, rules.surface).text == position.text:
-            return Target(printed(text), position)
-    return Target(text, position, Record.start(int(text), rules.misere) if has_records(rules) else None)
 
 
 def read_one_target(spec: TargetSpec, rules: Rules, command: str) -> Target:
@@ -154,15 +109,23 @@ class _Reader:
             [replace(rules, surface=each) for each in surface_list(surfaces, rules)] if surfaces is not None else []
         )
         self._game = shared_game(rules.game, rules.misere)
+        # While a family is read, the kinds of warning that one of its members has had.
+        self._warned: set[str] | None = None
 
     def read(self, spec: object) -> Iterable[Target]:
         if isinstance(spec, str) and _BARE_POSITION.fullmatch(spec):
             return self._positions(spec, None)
         if isinstance(spec, os.PathLike):
             return self._file(Path(spec))
+        if isinstance(spec, Family):
+            return self._family(spec)
         if not isinstance(spec, str | Integral) or isinstance(spec, bool):
-            raise InputError(f"a target is a number of spots, a text or a Path, not {shorten(repr(spec))}")
+            if isinstance(spec, Spelled):
+                return self._on_each(partial(self._spelled, spec))
+            kinds = "a number of spots, a text, a Position, a Family or a Path"
+            raise InputError(f"a target is {kinds}, not {shorten(repr(spec))}")
         text = str(spec)
+        _require_bound(text)
         if is_record(text):
             return self._on_each(lambda rules: _record_target(text, read_record_target(text, rules)))
         if not isinstance(spec, PositionText):
@@ -171,6 +134,56 @@ class _Reader:
             if _COUNTS_ADDED.fullmatch(text):
                 self._refuse_two_readings(text, "target")
         return self._positions(_tidied(text, None), None)
+
+    def _family(self, family: Family) -> Iterator[Target]:
+        """All that can be checked without reading every member is checked before the first is given."""
+        texts = [each for spec in listed(family.targets) for each in self._texts(spec)]
+        templates = family.templates((text for text, _ in texts), len(self._on_surfaces) or 1)
+        self._warned = set()
+        for template, (_, line) in zip(templates, texts, strict=True):
+            for variables, text in template.corners() if template.variables else ():
+                self._member(template, variables, text, line)
+        for template, (text, line) in zip(templates, texts, strict=True):
+            if not template.variables:
+                yield from self._line_of_file(text, *line) if line else self.read(text)
+            for variables, member in template.members() if template.variables else ():
+                self._check_stop()
+                yield from self._member(template, variables, member, line)
+        self._warned = None
+
+    def _texts(self, spec: object) -> Iterator[tuple[str, _Line | None]]:
+        if isinstance(spec, os.PathLike):
+            for text, line in self._lines(Path(spec)):
+                yield text if "\n" in text else text.partition("#")[0], line
+        elif isinstance(spec, str | Integral) and not isinstance(spec, bool):
+            yield spec if isinstance(spec, str) else str(spec), None
+        else:
+            raise InputError(f"a family is made of texts and files, not of {shorten(repr(spec))}")
+
+    def _member(self, template: Template, variables: Variables, text: str, line: _Line | None) -> list[Target]:
+        """It is read as on the command line, so `{n}` is a start in a file too."""
+        try:
+            found = list(self.read(PositionText(text) if isinstance(template.text, PositionText) else text))
+            if len(found) > (len(self._on_surfaces) or 1):
+                raise InputError(f"{shorten(text)} is a range, and a member must be one target")
+        except InputError as error:
+            where = f"{line}, " if line else ""
+            raise InputError(f"{where}for {shorten(show_variables(variables))}: {error}") from error
+        return [Target(*target[:4], template.name, variables) for target in found]
+
+    def _spelled(self, position: Spelled, rules: Rules) -> Target:
+        """One that was made on this surface has it already, or has used it up."""
+        if position.game != rules.game:
+            raise InputError(f"{shorten(repr(position))} is of {position.game}, and the rules are of {rules.game}")
+        own = replace(rules, surface=0) if position.surface == rules.surface else rules
+        return self._position(position.canonical, None, own)
+
+    def _warn(self, message: str, *arguments: str) -> None:
+        """Of a family's members, only the first to deserve it gets a warning."""
+        if self._warned is None or message not in self._warned:
+            log.warning(message, *arguments)
+        if self._warned is not None:
+            self._warned.add(message)
 
     def _starts(self, counts: range) -> Iterator[Target]:
         return (target for spots in counts for target in self._on_each(partial(_start, spots)))
@@ -197,9 +210,9 @@ class _Reader:
             hint = f". For starts side by side, write {starts}" if starts else ""
             raise InputError(f"{_where(text, line)}, {error}{hint}") from error
         if not position.drawable:
-            log.warning("%s is not planar: a region cannot be drawn on the surface that it states", _where(text, line))
+            self._warn("%s is not planar: a region cannot be drawn on the surface that it states", _where(text, line))
         if text.count("|") > position.text.count("|") and not all(map(_hangs_together, text.split("+"))):
-            log.warning(
+            self._warn(
                 "%s: regions joined by | share no spot, so it is read as %s. To part boundaries, write . for |",
                 _where(text, line),
                 shorten(printed(position.text), 80),
@@ -242,6 +255,10 @@ class _Reader:
         return shorten(starts, 80) if starts != text else None
 
     def _file(self, path: Path) -> Iterator[Target]:
+        for text, line in self._lines(path):
+            yield from self._line_of_file(text, *line)
+
+    def _lines(self, path: Path) -> Iterator[tuple[str, _Line]]:
         name = "standard input" if path == STANDARD_INPUT else str(path)
         lines = numbered_lines(path, name)
         # A program at the other end of a pipe may wait for each line's answer, so a record cannot go on to the next.
@@ -249,13 +266,16 @@ class _Reader:
             self._check_stop()
             if len(line) > MAX_TEXT:
                 raise InputError(f"{name}, line {number}, column {len(line)}: over the limit of 64 KiB of text")
-            text = line.partition("#")[0]
-            if _BARE_POSITION.fullmatch(line):
-                yield from self._positions(line, f"{name}, line {number}")
-            elif is_record(line if "\n" in line else text):
-                yield from self._on_each(partial(self._record, line, name, number))
-            elif text.strip():
-                yield from self._line(text, f"{name}, line {number}")
+            yield line, _Line(name, number)
+
+    def _line_of_file(self, line: str, name: str, number: int) -> Iterable[Target]:
+        if _BARE_POSITION.fullmatch(line):
+            return self._positions(line, f"{name}, line {number}")
+        text = line.partition("#")[0]
+        _require_bound(text, f"{name}, line {number}, ")
+        if is_record(line if "\n" in line else text):
+            return self._on_each(partial(self._record, line, name, number))
+        return self._line(text, f"{name}, line {number}") if text.strip() else []
 
     def _line(self, text: str, where: str) -> Iterable[Target]:
         """Files hold positions, so digits alone are a start only if they can be no position."""
@@ -283,6 +303,15 @@ def _start(spots: int, rules: Rules) -> Target:
     except (NotationError, LimitError) as error:
         raise InputError(f"target {spots}: {error}") from error
     return Target(str(spots), position, record)
+
+
+def _require_bound(text: str, where: str = "") -> None:
+    """After the start of a record, words in braces are remarks."""
+    if "{" in text and (text.lstrip().startswith("{") or not is_record(text)):
+        try:
+            Template(text, {}).require_bound()
+        except InputError as error:
+            raise InputError(f"{where}{error}") from error
 
 
 def _where(text: str, line: str | None) -> str:

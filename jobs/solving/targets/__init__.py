@@ -1,0 +1,27 @@
+"""What a job is asked about: reading targets, and keeping them with a run."""
+
+from sprouts.jobs.solving.targets.reading import (
+    MAX_TEXT,
+    STANDARD_INPUT,
+    each_target,
+    listed,
+    numbered_lines,
+    read_one_target,
+    read_record_target,
+    read_targets,
+)
+from sprouts.jobs.solving.targets.target import Target, saved_targets, surface_stated_in
+
+__all__ = [
+    "MAX_TEXT",
+    "STANDARD_INPUT",
+    "Target",
+    "each_target",
+    "listed",
+    "numbered_lines",
+    "read_one_target",
+    "read_record_target",
+    "read_targets",
+    "saved_targets",
+    "surface_stated_in",
+]
