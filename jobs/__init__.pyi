@@ -12,6 +12,7 @@ from .common.errors import ProofError as ProofError
 from .common.errors import StoppedError as StoppedError
 from .common.errors import StoreError as StoreError
 from .common.family import Family as Family
+from .common.library_index import LibraryProof as LibraryProof
 from .common.settings import Resources as Resources
 from .common.settings import Rules as Rules
 from .common.stopping import Flag as Flag
@@ -24,6 +25,8 @@ from .exchange.importing import Imported as Imported
 from .exchange.importing import Source as Source
 from .exchange.importing import import_facts as import_facts
 from .exchange.importing import sources as sources
+from .exchange.library import library as library
+from .exchange.library import load_library as load_library
 from .exchange.networks import Network as Network
 from .exchange.networks import export_network as export_network
 from .exchange.networks import networks as networks

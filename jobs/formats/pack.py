@@ -26,7 +26,7 @@ def write(header: ProofHeader, head: Iterable[Record], facts: Iterable[ProofFact
         text.write(f"{NAME} {VERSION}\n{msgspec.json.Encoder().encode_lines([header, *head]).decode()}")
         last = ""
         for line in lines:
-            kept = len(os.path.commonprefix([last, line]))
+            kept = len(os.path.commonprefix([last, line]))  # noqa: RUF071
             text.write(f"{len(last) - kept} {line[kept:]}\n")
             last = line
 
