@@ -30,8 +30,6 @@ from sprouts.cluster.workers.scheduler import Scheduler
 from sprouts.cluster.workers.trainer import Trained
 from sprouts.solver_core import Game, masks, pack_facts, sort_out
 
-# Leases are kept to this many expansions a thread until the worker has the stored facts, or it would prove them again.
-FEEDING_BUDGET = 2_000
 # With several workers, leases are short. So we commit once this many facts wait, or workers would idle meanwhile.
 SHORT_COMMIT_FACTS = 512
 OUTLINE_SECONDS = 2.0
@@ -234,7 +232,6 @@ class Driver:
                 member, (kept, facts, entries) = self.members[worker], sort_out(report.batch)
                 member.expansions, member.memory = member.expansions + report.expansions, report.memory
                 self.reports, self.expansions = self.reports + 1, self.expansions + report.expansions
-                self._checkpointing.expansions = self.expansions
                 self._worker_seconds += report.cpu_seconds
                 # The coordinator is about to store the results that rest on these.
                 self._table.proofs.add(kept)
@@ -267,8 +264,8 @@ class Driver:
         if member.feed.is_restoring:
             lease = replace(lease, couples=())
         elif not member.feed.done:
-            budget = min(lease.budget, FEEDING_BUDGET * member.hello.threads)
-            lease = replace(lease, budget=budget, walk_moves=min(lease.walk_moves, FEEDING_BUDGET))
+            budget = min(lease.budget, member.feed.budget * member.hello.threads)
+            lease = replace(lease, budget=budget, walk_moves=min(lease.walk_moves, member.feed.budget))
         lease = replace(lease, min_work=self._throttle.least_stored_work, kept_work=self._throttle.least_kept_work)
         return replace(lease, batch=batch, slice=self._checkpointing.slice_if_due(member))
 

@@ -258,6 +258,11 @@ class Solver:
         The costliest entries in one slice of the table, for `learn` in the same build.
         """
 
+    def caches(self, most_bytes: int) -> bytes:
+        """
+        The rest of a checkpoint: the history of replies, and the most used trees.
+        """
+
     def steer(self, factors: Sequence[tuple[bytes, int | None, float]]) -> None:
         """
         Replaces the factors on the bids of options. Each follows the table's key for an option's largest part,

@@ -22,7 +22,7 @@ from sprouts.solver_core import (
     version,
 )
 
-PROTOCOL_VERSION = 10
+PROTOCOL_VERSION = 11
 MOST_COUNT = 2**63 - 1
 SLICES = 16
 

@@ -26,6 +26,9 @@ FACTS_PER_READ = 8
 FACT_BYTES, MEMORY_SHARE = 64, 1 / 4
 # A batch is copied several times on its way.
 BATCH_SHARE = 1 / 128
+# Between batches a thread makes only this many expansions, or it would prove the facts to come again. A target that
+# outlasts much feeding is likely to need the rest, so that falls to a half after this many bytes, then a third, and on.
+FIRST_BUDGET, HALVING_BYTES = 2_000, 32 << 20
 
 
 class Feed:
@@ -55,6 +58,10 @@ class Feed:
     @property
     def done(self) -> bool:
         return not self.is_restoring and (not self._sources or self._room <= 0)
+
+    @property
+    def budget(self) -> int:
+        return FIRST_BUDGET // (1 + int(self._memory * MEMORY_SHARE - self._room) // HALVING_BYTES)
 
     def aim(self, lives: int) -> None:
         """Turn to a new target. What was fed for earlier ones is not fed again."""

@@ -12,10 +12,8 @@ from sprouts.cluster.store.files.checkpoint import Checkpoint
 from sprouts.cluster.workers import scheduler
 from sprouts.cluster.workers.scheduler import Scheduler, Tasks
 
-# A checkpoint has this many bytes for each expansion. That is under a tenth of a table, and more gains nothing.
-BYTES_PER_EXPANSION = 4
 # A slice is copied several times on its way, so it is held to a size and to a share of the worker's memory.
-LEAST_BYTES, MOST_BYTES, MEMORY_SHARE = 16 << 10, 16 << 20, 1 / 256
+MOST_BYTES, MEMORY_SHARE = 16 << 20, 1 / 256
 # One thread sifts a slice out of a table of this many bytes in about a second.
 SIFTED_BYTES = 8 << 30
 # A run renews its first slice after this long. Each later one waits this long, and for this many times its sifting.
@@ -39,11 +37,13 @@ class Member:
     def can_save(self) -> bool:
         return self.expansions > 0 and not self.feed.is_restoring
 
+    def slice(self, number: int) -> Slice:
+        return Slice(number, min(MOST_BYTES, int(self.hello.memory * MEMORY_SHARE)))
+
 
 class Checkpointing:
     def __init__(self, checkpoint: Checkpoint, members: Mapping[int, Member], clock: Callable[[], float]) -> None:
-        self.checkpoint, self.expansions = checkpoint, 0
-        self._members, self._clock = members, clock
+        self._checkpoint, self._members, self._clock = checkpoint, members, clock
         self._turns, self._due = cycle(range(SLICES)), clock() + FIRST_SECONDS
         self._silent_at = 0.0
 
@@ -51,7 +51,7 @@ class Checkpointing:
         if not member.can_save or self._clock() < self._due:
             return None
         self._due = self._clock() + PAUSE_SECONDS + PAUSE_PER_SECOND * self._sifting_seconds()
-        return self._slice(member, next(self._turns))
+        return member.slice(next(self._turns))
 
     def renew_all(self, workers: Scheduler, take: Callable[[WorkerEvent], None]) -> None:
         """Idle workers give the slices in turn, until they fall silent. `take` hears of all that happens."""
@@ -64,13 +64,13 @@ class Checkpointing:
 
         def lease_for(worker: int, _: int) -> Lease | None:
             member = self._members[worker]
-            return Lease(0, slice=self._slice(member, unasked.pop(0))) if unasked and member.can_save else None
+            return Lease(0, slice=member.slice(unasked.pop(0))) if unasked and member.can_save else None
 
         self._wait_again()
         workers.run(Tasks(is_done, lease_for, take))
 
     def save(self, number: int, entries: bytes) -> None:
-        if self.checkpoint.save(number, entries):
+        if self._checkpoint.save(number, entries):
             self._wait_again()
         else:
             self._due, self._silent_at = self._clock() + RETRY_SECONDS, 0.0
@@ -80,7 +80,3 @@ class Checkpointing:
 
     def _sifting_seconds(self) -> float:
         return max((each.memory / each.hello.threads for each in self._members.values()), default=0) / SIFTED_BYTES
-
-    def _slice(self, member: Member, number: int) -> Slice:
-        size = max(LEAST_BYTES, self.checkpoint.slice_bytes + self.expansions * BYTES_PER_EXPANSION // SLICES)
-        return Slice(number, min(size, MOST_BYTES, int(member.hello.memory * MEMORY_SHARE)))

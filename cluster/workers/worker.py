@@ -167,7 +167,8 @@ class Worker:
         ]
         batch = solver.drain() + marked(solver.drain_proof(), KEPT, lease.kept_work)
         if lease.slice:
-            batch += solver.checkpoint(lease.slice.number, SLICES, lease.slice.size)
+            number, size = lease.slice
+            batch += solver.checkpoint(number - 1, SLICES - 1, size) if number else solver.caches(size)
         return Report(lease.id, expansions, states, batch, solver.memory_used, walks=walks)
 
     def _flag(self, lease: int) -> Flag:

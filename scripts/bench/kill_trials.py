@@ -3,18 +3,24 @@
 .venv/bin/python scripts/bench/kill_trials.py safety 27 --kills 25   # checks each store, then verifies a proof
 .venv/bin/python scripts/bench/kill_trials.py cost 33 --kills 5      # expansions, against those of an unbroken run
 .venv/bin/python scripts/bench/kill_trials.py stops 27 --kills 5     # the same for stops, spread evenly over that run
-.venv/bin/python scripts/bench/kill_trials.py stops 39 --kills 10 --seeds 5 --after --workers 2 1 3   # on Ray
+.venv/bin/python scripts/bench/kill_trials.py stops 39 --kills 10 --seeds 5 --after 38.db --workers 2 2,1,3   # on Ray
 """
 
 import argparse
+import math
 import multiprocessing
 import os
 import random
+import shutil
 import signal
 import statistics
 import tempfile
+from functools import partial
+from itertools import cycle
+from operator import truediv
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from sprouts import jobs
 from sprouts.cluster.store import Store
@@ -85,32 +91,45 @@ def cost(given: argparse.Namespace, folder: Path) -> None:
 
 
 def stops(given: argparse.Namespace, folder: Path) -> None:
-    def spend(db: Path, seed: int, most: float, sitting: int = 0) -> tuple[int, bool]:
-        stop, workers = jobs.Flag(), given.workers[sitting % len(given.workers)]
-        if given.after and not db.exists():
-            jobs.backup(db, db=folder / "smaller")
+    """Each case of `--workers` is set against one unbroken run for each seed, on the first case's first workers."""
 
-        def count(progress: jobs.Progress) -> None:
-            if progress.sitting_expansions >= most:
-                stop.set()
+    def spend(seed: int, case: list[int | None], share: float) -> list[int]:
+        """The expansions of each sitting."""
+        db, sittings = folder / "run", list[int]()
+        if given.after:
+            jobs.backup(db, db=given.after)
+        for workers in cycle(case):
+            stop = jobs.Flag()
+            count = partial(stop_at, share if len(sittings) < given.kills else math.inf, stop)
+            solution = solve(given, str(given.spots), db, workers, seed=seed, stop=stop, on_progress=count)
+            sittings.append(solution.results[0].expansions)
+            if solution.finished:
+                break
+        shutil.rmtree(db)
+        return sittings
 
-        solution = solve(given, str(given.spots), db, workers, seed=seed, stop=stop, on_progress=count)
-        return solution.results[0].expansions, solution.finished
+    def stop_at(most: float, stop: jobs.Flag, progress: jobs.Progress) -> None:
+        if progress.sitting_expansions >= most:
+            stop.set()
 
-    ratios = []
     if given.after:
-        solve(given, f"1-{given.spots - 1}", folder / "smaller")
+        solve(given, f"1-{given.spots - 1}", given.after)
+    cases = {case: [int(each) or None for each in case.split(",")] for case in given.workers}
+    unbroken, stopped = list[int](), {case: list[int]() for case in cases}
     for seed in range(given.seeds):
-        unbroken, _ = spend(folder / f"{seed}-unbroken", seed, float("inf"))
-        sittings, finished = [], False
-        while not finished:
+        unbroken += spend(seed, cases[given.workers[0]][:1], math.inf)
+        print(f"seed {seed}, unbroken: {unbroken[-1]:,}", flush=True)
+        for name, case in cases.items():
             # A count comes only at the end of a lease, so each sitting runs over its share.
-            share = unbroken / (given.kills + 3) if len(sittings) < given.kills else float("inf")
-            expansions, finished = spend(folder / f"{seed}-stopped", seed, share, len(sittings))
-            sittings.append(expansions)
-        ratios.append(sum(sittings) / unbroken)
-        print(f"seed {seed}: {unbroken:,} unbroken, {sittings} stopped: {ratios[-1]:.2f} times", flush=True)
-    print(f"median: {statistics.median(ratios):.2f} times")
+            sittings = spend(seed, case, unbroken[-1] / (given.kills + 3))
+            stopped[name].append(sum(sittings))
+            print(
+                f"seed {seed}, workers {name}: {sum(sittings):,} with {len(sittings) - 1} stops, "
+                f"{sum(sittings) / unbroken[-1]:.2f} times; so far the median ratio is "
+                f"{statistics.median(map(truediv, stopped[name], unbroken)):.2f}, and the ratio of the medians "
+                f"{statistics.median(stopped[name]) / statistics.median(unbroken):.2f}",
+                flush=True,
+            )
 
 
 def main() -> None:
@@ -121,11 +140,14 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=20, help="between kills; for `safety`, at most")
     parser.add_argument("--seeds", type=int, default=3, help="for `cost` and `stops`")
-    parser.add_argument("--after", action="store_true", help="for `stops`: from a store with the smaller starts")
-    parser.add_argument("--workers", type=int, nargs="+", default=[None], help="for `stops`: on Ray, these in turn")
+    parser.add_argument("--after", type=Path, help="for `stops`: a store, in which the smaller starts are solved first")
+    parser.add_argument(
+        "--workers", nargs="+", default=["0"], help="for `stops`: cases, each with numbers to take in turn; 0 is no Ray"
+    )
     parser.add_argument("--memory", type=int, default=1024, help="MiB")
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
+    # Stops follow the reports of progress, so those must be frequent.
+    with tempfile.TemporaryDirectory() as folder, patch("sprouts.jobs.solving.run.PROGRESS_SECONDS", 0.02):
         {"safety": safety, "cost": cost, "stops": stops}[given.trial](given, Path(folder))
 
 

@@ -32,7 +32,7 @@ Item Item::take_from(std::string_view& batch) {
     if (size > batch.size()) throw std::invalid_argument("a batch of facts is cut short");
     if (!is_valid(head.wins)) throw std::invalid_argument("a fact has an impossible set of ruled-out values");
     if (head.kind == Kind::fact && head.key_size < 2) throw std::invalid_argument("a fact has a damaged key");
-    if (head.kind > Kind::entry || head.rank >= kRanks) throw std::invalid_argument("a batch of facts is damaged");
+    if (head.kind > Kind::tree || head.rank >= kRanks) throw std::invalid_argument("a batch of facts is damaged");
     item.key = batch.substr(sizeof head, head.key_size);
     item.tail = batch.substr(sizeof head + head.key_size, head.tail_size);
     batch.remove_prefix(size);

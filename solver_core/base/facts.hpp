@@ -46,18 +46,20 @@ struct Fact {
 // items, so two batches end to end are a batch. An item is its head, little-endian, then its key and its tail.
 struct Item {
     enum class Kind : uint8_t {
-        fact,    // a node's key and witness, which any build can read
-        change,  // what a lease did to an entry of a table: see table/news.hpp
-        entry,   // a whole entry, for a checkpoint
+        fact,     // a node's key and witness, which any build can read
+        change,   // what a lease did to an entry of a table: see table/news.hpp
+        entry,    // a whole entry, for a checkpoint
+        replies,  // some of the history of replies, likewise: see table/history.hpp
+        tree,     // an item of a forest, likewise: see nodes/forest.hpp
     };
     struct Head {
         uint16_t key_size = 0;
         uint16_t marks = 0;  // as in an Entry; the store keeps none
         uint16_t tail_size = 0;
         Kind kind = Kind::fact;
-        uint8_t rank = 0;  // of a change or an entry: the lowest are left out first
+        uint8_t rank = 0;  // of any but a fact: the lowest are left out first
         uint32_t wins = 0;
-        uint32_t work = 0;  // of a change or an entry, the bits of a float
+        uint32_t work = 0;  // of a change or an entry, the bits of a float; of the last two kinds, a place
     };
     static constexpr size_t kRanks = 64;
 

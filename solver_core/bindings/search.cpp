@@ -140,6 +140,9 @@ void bind_search(nb::module_& module) {
              "node, its parent's row, its options and how many are settled, and its table key, heap and work.")
         .def("checkpoint", &checkpoint, "slice"_a, "slices"_a, "most_bytes"_a, Unlocked(),
              "The costliest entries in one slice of the table, for `learn` in the same build.")
+        .def(
+            "caches", [](Solver& solver, size_t most_bytes) { return Bytes{solver.caches(most_bytes)}; },
+            "most_bytes"_a, Unlocked(), "The rest of a checkpoint: the history of replies, and the most used trees.")
         .def("steer", &steer, "factors"_a,
              "Replaces the factors on the bids of options. Each follows the table's key for an option's largest part,\n"
              "which is nearly always the node's key without its lives, and the heap beside that, or None for any.")

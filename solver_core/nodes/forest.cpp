@@ -53,9 +53,13 @@ void Forest::clear() { arena_.cut_to(static_cast<Place>(units_of(0))); }
 
 void Forest::witness(Tree tree, std::string& lands) const {
     if (tree == kEmptyTree) return;
-    const Record& own = record(tree);
-    lands.append(reinterpret_cast<const char*>(even_options(tree).data() + own.option_count), own.key_size);
-    for (const Tree term : own.terms) witness(term, lands);
+    lands += land_of(tree);
+    for (const Tree term : record(tree).terms) witness(term, lands);
+}
+
+std::string_view Forest::land_of(Tree tree) const {
+    return {reinterpret_cast<const char*>(even_options(tree).data() + record(tree).option_count),
+            record(tree).key_size};
 }
 
 Tree Forest::make(std::vector<Tree>& options, std::string_view land) {
@@ -246,6 +250,58 @@ void Forest::for_each_tree_in(Place place, Visit visit) {
     } else {
         visit(item<Memo>(place).tree);
         if (item(place).kind == Item::Kind::sum) visit_after(item<Memo>(place), 2);
+    }
+}
+
+// The search must not depend on when it was saved, so this shares out the uses in a copy.
+void Forest::save(const std::function<void(const sprouts::Item&)>& take) {
+    static_assert(kMostUses < sprouts::Item::kRanks);
+    std::vector<Place> places;
+    for_each_item([&](Place place, Place /*units*/) { places.push_back(place); });
+    std::vector<uint8_t> ranks(arena_.end());
+    for (size_t left = places.size(); left-- > 0;) {
+        const Place place = places[left];
+        ranks[place] = place == 0 ? kMostUses : std::max<uint8_t>(ranks[place], item(place).uses);
+        for_each_tree_in(place, [&](Tree tree) { ranks[tree / 2] = std::max(ranks[tree / 2], ranks[place]); });
+    }
+    std::string trees;
+    for (const Place place : places) {
+        const Item::Kind kind = item(place).kind;
+        trees.clear();
+        for_each_tree_in(place, [&](Tree tree) { append_bytes(tree, trees); });
+        const std::string_view land = kind == Item::Kind::tree   ? land_of(2 * place)
+                                      : kind == Item::Kind::land ? memo_key(place)
+                                                                 : std::string_view();
+        const sprouts::Item::Head head{.marks = static_cast<uint16_t>(kind),
+                                       .kind = sprouts::Item::Kind::tree,
+                                       .rank = ranks[place],
+                                       .work = place};
+        if (trees.size() <= UINT16_MAX) take({head, land, trees});
+    }
+}
+
+void Forest::restore(const sprouts::Item& saved, Renumbering& numbers) {
+    if (saved.head.work == 0) numbers = {{kEmptyTree, kEmptyTree}};
+    if (saved.head.work == 0 || arena_.end() > arena_.capacity() / 2) return;
+    std::vector<Tree> trees;
+    for (size_t done = 0; done + sizeof(Tree) <= saved.tail.size(); done += sizeof(Tree)) {
+        const auto tree = load<Tree>(saved.tail.data() + done);
+        const auto found = numbers.find(even_part(tree));
+        if (found == numbers.end()) return;
+        trees.push_back(found->second + tree % 2);
+    }
+    const auto kind = static_cast<Item::Kind>(saved.head.marks);
+    if (kind == Item::Kind::tree && trees.size() > 2) {
+        std::ranges::sort(std::span(trees).subspan(2));
+        numbers[2 * saved.head.work] = intern(std::span(trees).subspan(2), {trees[0], trees[1]}, saved.key);
+    } else if (kind == Item::Kind::land && trees.size() == 1) {
+        if (!find_land(saved.key)) remember(kind, saved.key, trees[0]);
+    } else if (kind == Item::Kind::sum && trees.size() == 3) {
+        const std::array terms{std::min(trees[1], trees[2]), std::max(trees[1], trees[2])};
+        const std::string_view key(reinterpret_cast<const char*>(terms.data()), sizeof terms);
+        if (!recall(kind, key)) remember(kind, key, trees[0]);
+    } else {
+        throw std::invalid_argument("a saved tree is damaged");
     }
 }
 

@@ -12,12 +12,15 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
+#include "base/facts.hpp"
 #include "base/hashed_arena.hpp"
 
 namespace sprouts {
@@ -65,6 +68,13 @@ public:
     void clear();
     void evict();
 
+    // These two are for a checkpoint, also while no other thread uses it. A saved item's rank is its count of uses, its
+    // marks are its kind, and its tail has the numbers of the trees that it names, all of which were saved before it.
+    void save(const std::function<void(const sprouts::Item&)>& take);
+    // Takes the saved items in their order, of which any but the first may be left out, until it is half full.
+    using Renumbering = std::unordered_map<Tree, Tree>;
+    void restore(const sprouts::Item& saved, Renumbering& numbers);
+
     // A tree never changes, so these need no lock.
     [[nodiscard]] const Record& record(Tree tree) const {
         return *reinterpret_cast<const Record*>(arena_.at(tree / 2));
@@ -101,6 +111,7 @@ private:
     [[nodiscard]] std::string_view memo_key(Place place) const {
         return {arena_.at(place) + sizeof(Memo), item(place).key_size};
     }
+    [[nodiscard]] std::string_view land_of(Tree tree) const;
     [[nodiscard]] std::optional<Tree> recall(Item::Kind kind, std::string_view key) const;
     void remember(Item::Kind kind, std::string_view key, Tree tree);
     Place allocate(size_t bytes);

@@ -255,9 +255,31 @@ std::string Solver::drain_proof() {
     return std::exchange(proof_, {});
 }
 
+std::string Solver::caches(size_t most_bytes) {
+    std::string replies;
+    history_.save(replies);
+    const auto for_each = [&](auto visit) {
+        for_each_item(replies, visit);
+        if (forest_) forest_->save(visit);
+    };
+    return costliest(for_each, most_bytes);
+}
+
+// A tree names those before it, so one thread takes them all.
+void Solver::restore_caches(std::span<const std::string_view> batches) {
+    Forest::Renumbering numbers;
+    for (const std::string_view batch : batches) {
+        for_each_item(batch, [&](const Item& item) {
+            if (item.head.kind == Item::Kind::replies) history_.restore(item);
+            if (item.head.kind == Item::Kind::tree && forest_) forest_->restore(item, numbers);
+        });
+    }
+}
+
 // A thread leaves a piece at an item for which there is no room. What is left goes round again once there is.
 void Solver::learn(std::span<const std::string_view> batches) {
     std::vector<std::string_view> pieces = pieces_of(batches);
+    restore_caches(batches);
     for (int in_vain = 0; !pieces.empty();) {
         std::atomic<size_t> next = 0;
         std::atomic<bool> has_progressed = false;
@@ -288,6 +310,7 @@ void Solver::learn(std::span<const std::string_view> batches) {
 
 // False if the table has no room for it.
 bool Solver::learn_item(Item item, Play& own) {
+    if (item.head.kind > Item::Kind::entry) return true;
     std::optional<Node> node;
     std::string table_key;
     if (item.head.kind == Item::Kind::fact) {

@@ -72,6 +72,8 @@ public:
     [[nodiscard]] std::string checkpoint(size_t slice, size_t slices, size_t most_bytes) const {
         return costliest_in(table_, *crew_, slice, slices, most_bytes);
     }
+    // The rest of a checkpoint: the history of replies, and the most used trees.
+    std::string caches(size_t most_bytes);
     void steer(const Steering::Factors& factors) { steering_.replace(factors); }
     std::string drain();
     // Between searches.
@@ -106,6 +108,7 @@ public:
 
 private:
     void make_searchers();
+    void restore_caches(std::span<const std::string_view> batches);
     bool learn_item(Item item, Play& own);
     void evict_trees(int& in_vain);
     [[noreturn]] void refuse(const TooManyMoves& excess);

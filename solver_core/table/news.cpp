@@ -47,23 +47,6 @@ Item item_of(const Entry& entry, Item::Kind kind, Changes::Change change, Tail& 
     return {head, entry.key(), {reinterpret_cast<const char*>(&tail), size}};
 }
 
-// `for_each` hands every item to a visitor, and is called twice.
-template <class ForEach>
-std::string costliest(ForEach for_each, size_t most_bytes) {
-    std::array<size_t, Item::kRanks> room{};
-    for_each([&](const Item& item) { room[item.head.rank] += item.bytes(); });
-    size_t given = 0;
-    for (size_t rank = room.size(); rank-- > 0;) given += room[rank] = std::min(room[rank], most_bytes - given);
-    std::string kept;
-    kept.reserve(given);
-    for_each([&](const Item& item) {
-        if (room[item.head.rank] < item.bytes()) return;
-        room[item.head.rank] -= item.bytes();
-        item.append_to(kept);
-    });
-    return kept;
-}
-
 }  // namespace
 
 void Changes::tell(std::string& news) {
@@ -113,8 +96,9 @@ std::vector<std::string_view> pieces_of(std::span<const std::string_view> batche
             while (!rest.empty() && whole.size() - rest.size() < kPieceBytes) {
                 const Item item = Item::take_from(rest);
                 const auto work = std::bit_cast<float>(item.head.work);
-                const bool is_sound = item.head.kind == Item::Kind::fact || (work >= 0 && work <= kMostWork);
-                if (!is_sound) throw std::invalid_argument("a batch of facts is damaged");
+                const bool has_work = item.head.kind == Item::Kind::change || item.head.kind == Item::Kind::entry;
+                if (has_work && !(work >= 0 && work <= kMostWork))
+                    throw std::invalid_argument("a batch of facts is damaged");
             }
             pieces.push_back(whole.substr(0, whole.size() - rest.size()));
         }

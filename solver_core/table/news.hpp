@@ -3,6 +3,8 @@
 // These items name nodes by the table's own keys, so merging them takes no work on the keys. Only the same build can.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,7 +35,25 @@ private:
     std::unordered_map<const Entry*, Change> changes_;
 };
 
-// The items of the highest ranks, in at most this many bytes.
+// The items of the highest ranks, in their order and in at most this many bytes. `for_each` hands every item to a
+// visitor, and is called twice.
+template <class ForEach>
+std::string costliest(ForEach for_each, size_t most_bytes) {
+    std::array<size_t, Item::kRanks> room{};
+    for_each([&](const Item& item) { room[item.head.rank] += item.bytes(); });
+    size_t given = 0;
+    for (size_t rank = room.size(); rank-- > 0;) given += room[rank] = std::min(room[rank], most_bytes - given);
+    std::string kept;
+    kept.reserve(given);
+    for_each([&](const Item& item) {
+        if (room[item.head.rank] < item.bytes()) return;
+        room[item.head.rank] -= item.bytes();
+        item.append_to(kept);
+    });
+    return kept;
+}
+
+// The same for a batch.
 std::string costliest_of(std::string batch, size_t most_bytes);
 // The same for one of several slices of a table. A node is in the same slice of any table, whatever its size.
 std::string costliest_in(const Table& table, Crew& crew, size_t slice, size_t slices, size_t most_bytes);

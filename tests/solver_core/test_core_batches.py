@@ -55,6 +55,44 @@ def test_a_checkpoint_lets_a_solver_of_another_size_go_on(misere, spots):
     assert (second.state(*couple)[0] >> couple[1] & 1) == (STARTS[spots]["misere" if misere else "normal"] == "win")
 
 
+def test_the_history_of_replies_is_restored_and_does_not_undo_later_work():
+    game, first, couple = searched(False, 30, 1_000)
+    saved, second = first.caches(ALL), core.Solver(game, MIN_MEMORY, 1, 0)
+    second.learn(saved)
+    assert second.caches(ALL) == saved != b""
+    first.search(*couple, 1_000, FOREVER, 1, Flag())
+    later = first.caches(ALL)
+    first.learn(saved)
+    assert first.caches(ALL) == later != saved
+
+
+def expansions_to_solve(solver, couple, spots):
+    expansions = solver.search(*couple, FOREVER, FOREVER, 1, Flag())
+    assert (solver.state(*couple)[0] >> couple[1] & 1) == (STARTS[spots]["misere"] == "win")
+    return expansions
+
+
+def test_restored_trees_are_not_grown_again_and_give_the_same_values():
+    game, first, couple = searched(True, 10)
+    # This forest numbers its trees in another way, and has some of the same.
+    other, facts, spent = searched(True, 7)[1].caches(ALL), core.unpack_facts(first.drain()), []
+    whole = first.caches(ALL)
+    for batches in ([], [core.costliest_of(whole, len(whole) // 2), other], [other, whole, whole]):
+        second = core.Solver(game, 64 << 20, 1, 0)
+        second.learn(*batches)
+        spent.append(expansions_to_solve(second, couple, 10))
+        assert all(second.state(fact.node, 0)[0] | fact.wins != 2**32 - 1 for fact in facts)
+    assert spent[0] > spent[1] > spent[2] and spent[0] > 2 * spent[2]
+
+
+def test_a_forest_takes_no_more_trees_than_leave_it_room():
+    game, first, _ = searched(True, 17, 60_000)
+    small, ((node,), heap) = core.Solver(game, MIN_MEMORY, 1, 0), game.sum_of(game.start(6))
+    small.learn(saved := first.caches(ALL))
+    assert len(saved) // 4 < len(small.caches(ALL)) < len(saved) and not small.turnover["forest_evictions"]
+    expansions_to_solve(small, (node, heap), 6)
+
+
 def test_a_small_checkpoint_has_the_costliest_and_does_not_undo_later_work():
     game, solver, couple = searched(False, 30, 1_000)
     small, fresh = solver.checkpoint(0, 1, 4_000), core.Solver(game, MIN_MEMORY, 1, 0)
@@ -76,7 +114,7 @@ def test_several_threads_learn_the_same_facts_as_one(misere, spots):
     assert all(not fact.wins & ~several.state(fact.node, 0)[0] for fact in core.unpack_facts(facts))
 
 
-@pytest.mark.parametrize(("place", "byte"), [(6, 3), (7, 64), (15, 0xFF)])
+@pytest.mark.parametrize(("place", "byte"), [(6, 5), (7, 64), (15, 0xFF)])
 def test_a_damaged_entry_is_refused_and_nothing_is_merged(place, byte):
     game, solver, _ = searched(False, 8)
     sound, fresh = solver.checkpoint(0, 1, ALL), core.Solver(game, MIN_MEMORY, 1, 0)

@@ -42,7 +42,8 @@ bool agrees(int spots, bool misere, bool first_player_wins) {
             const bool won = (wins & sprouts::win_at(start.offset)) != 0;
             return won == first_player_wins && first.turnover().table_evictions > 1;
         }
-        (seat == 0 ? second : first).learn(own.tell(SIZE_MAX) + own.drain() + own.checkpoint(0, 2, 10'000));
+        (seat == 0 ? second : first)
+            .learn(own.tell(SIZE_MAX) + own.drain() + own.checkpoint(0, 2, 10'000) + own.caches(10'000));
     }
 }
 

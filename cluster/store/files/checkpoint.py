@@ -1,7 +1,7 @@
 """A run's checkpoint: the costliest entries of its workers' tables, from which new workers go on.
 
-It is cut into slices by the hashes of the nodes. Any worker can give any slice, and each is a file that is replaced by
-itself. So a run renews them in turn as it goes, and a stop renews as many as it can.
+The first slice has a worker's caches, and the others share the entries by their hashes. Any worker can give any slice,
+and each is a file that is replaced by itself. So a run renews them in turn, and a stop renews as many as it can.
 
 Only the build that wrote a slice can read it. It is a cache, so one that is damaged or out of date is passed over.
 """
@@ -28,8 +28,6 @@ class Checkpoint:
     def __init__(self, table: FactTable, run: int) -> None:
         self._table, self._store, self._folder = table, table.store, table.store.path / CHECKPOINTS
         self._rules, self._run = table.rules.replace("/", "-"), run
-        # Of the largest slice that has been read.
-        self.slice_bytes = 0
 
     @property
     def exists(self) -> bool:
@@ -43,7 +41,6 @@ class Checkpoint:
                     content = self._path(run, number).read_bytes()
                     epoch, stamp, batch = decode_object(_SEAL, content, tuple[Word, bytes, bytes])
                     if stamp == self._stamp(epoch):
-                        self.slice_bytes = max(self.slice_bytes, len(batch))
                         yield batch
 
     def save(self, number: int, batch: bytes) -> bool:

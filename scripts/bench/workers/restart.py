@@ -1,6 +1,7 @@
 """Times a stop with a full table, and then the feeding of a new worker from the checkpoint and a large store.
 
 .venv/bin/python scripts/bench/workers/restart.py --table 16384 --facts 30000000
+.venv/bin/python scripts/bench/workers/restart.py --table 1024 --facts 30000000 --misere
 
 The table's entries are made up. The store's facts are real ones, repeated, since most of the time goes to their keys.
 """
@@ -23,6 +24,14 @@ from sprouts.cluster.workers.pool import LocalPool
 from sprouts.solver_core import Flag, Solver, unpack_facts
 
 ITEMS_AT_ONCE, SPOTS = 1 << 19, 60
+
+
+def now() -> tuple[float, float]:
+    return time.monotonic(), time.process_time()
+
+
+def since(began: tuple[float, float]) -> str:
+    return f"{time.monotonic() - began[0]:.1f} s ({time.process_time() - began[1]:.1f} s of CPU)"
 
 
 def fill_table(solver: Solver, size: int) -> int:
@@ -54,21 +63,21 @@ def time_stop(table: FactTable, setup: Setup, size: int) -> None:
         if driver.expansions:
             # The worker's own thread does this, after the lease that it has.
             driver.expansions = pool._thread.submit(fill_table, pool._worker._solver, size).result()
-            stops.append(time.monotonic())
+            stops.append(now())
         return not stops
 
     with closing(driver):
         list(driver.solve(iter([Attempt(table.game.start(SPOTS))]), fill_and_stop))
     slices = [path.stat().st_size for path in table.store.path.glob("checkpoints/*")]
-    print(f"stopped in {time.monotonic() - stops[0]:.1f} s, with {len(slices)} slices and {sum(slices) >> 20} MiB")
+    print(f"stopped in {since(stops[0])}, with {len(slices)} slices and {sum(slices) >> 20} MiB", flush=True)
 
 
 def time_feeding(table: FactTable, setup: Setup) -> None:
-    driver, began = Driver(table.game, table, lambda: LocalPool(setup)), time.monotonic()
+    driver, began = Driver(table.game, table, lambda: LocalPool(setup)), now()
 
     def is_feeding() -> bool:
         if (member := driver.members.get(0)) and member.feed.done:
-            print(f"fed in {time.monotonic() - began:.1f} s, beside {driver.expansions:,} expansions")
+            print(f"fed in {since(began)}, beside {driver.expansions:,} expansions", flush=True)
             return False
         return True
 
@@ -78,12 +87,13 @@ def time_feeding(table: FactTable, setup: Setup) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--table", type=int, default=16384, help="MiB in use; the worker's memory is twice that")
+    parser.add_argument("--table", type=int, default=16384, help="MiB in use")
+    parser.add_argument("--memory", type=int, default=32768, help="MiB that the worker is given")
     parser.add_argument("--facts", type=int, default=30_000_000)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--misere", action="store_true")
     given = parser.parse_args()
-    setup = Setup("sprouts", given.misere, 0, given.threads, 2 * given.table << 20)
+    setup = Setup("sprouts", given.misere, 0, given.threads, given.memory << 20)
     with tempfile.TemporaryDirectory() as folder:
         with Store(Path(folder), write=True) as store:
             time_stop(FactTable(store, "sprouts", given.misere), setup, given.table << 20)
