@@ -1,5 +1,5 @@
-// Checks a certificate of results in plane Sprouts, read from standard input. docs/certificate.md specifies the format,
-// and proves that these checks are enough. Build it with: g++ -std=c++20 -O2 check_certificate.cpp -o check_certificate
+// Checks a certificate of results in Sprouts, read from standard input. docs/certificate.md specifies the format, and
+// proves that these checks are enough. Build it with: g++ -std=c++20 -O2 check_certificate.cpp -o check_certificate
 //
 // If every claim is proved, it prints them and exits 0. Otherwise it names the first line that fails, and exits 1.
 #include <algorithm>
@@ -22,6 +22,7 @@ using std::vector;
 
 constexpr size_t kMostNumber = 100'000'000;
 constexpr size_t kMostBoundaries = 30;
+constexpr size_t kMostGenus = 99;
 constexpr size_t kMostNames = 60'000;
 constexpr size_t kPorts = 16;
 
@@ -110,6 +111,7 @@ using Ports = size_t;  // a bit for each
 struct Region {
     size_t isolated = 0;
     vector<Boundary> boundaries;
+    int surface = 0;  // g handles, or -g crosscaps
 };
 
 using Land = vector<Region>;  // or any list of regions, until it is tidied
@@ -152,6 +154,7 @@ public:
             land.emplace_back();
             add_boundary(land.back(), text);
             while (skip(text, ".")) add_boundary(land.back(), text);
+            if (skip(text, "@")) land.back().surface = take_surface(text);
         } while (skip(text, "|") || skip(text, "+"));
         require(text.empty(), "an isolated spot must be a boundary by itself");
         require(open_names_.empty(), "a letter shows only once");
@@ -166,7 +169,14 @@ private:
             return;
         }
         Boundary& boundary = region.boundaries.emplace_back(1, take_spot(text));
-        while (!text.empty() && text[0] != '.' && text[0] != '|' && text[0] != '+') boundary += take_spot(text);
+        while (!text.empty() && text.substr(0, 1).find_first_of(".|+@") != 0) boundary += take_spot(text);
+    }
+
+    static int take_surface(string_view& text) {
+        const int sign = skip(text, "-") ? -1 : 1;
+        const size_t genus = take_number(text);
+        require(genus <= kMostGenus, "a region has too many handles or crosscaps");
+        return sign * static_cast<int>(genus);
     }
 
     Spot take_spot(string_view& text) {
@@ -254,6 +264,7 @@ vector<Land> tidy(Land regions) {
         drop_corners(region);
         const auto [lives, spots] = few_lives(region);  // step 2
         if (lives <= 3 && !spots.empty()) region.boundaries.assign(1, spots);
+        if (lives <= 3) region.surface = 0;
         if (lives >= 2) kept.push_back(std::move(region));
     }
     vector<size_t> shown(kFirstName + count_names(kept));  // step 3
@@ -263,6 +274,41 @@ vector<Land> tidy(Land regions) {
         for (Boundary& boundary : region.boundaries) merge_lone_lives(region, boundary);
     }
     return split_lands(std::move(kept));
+}
+
+// ---- Surfaces ----
+
+// One way for a curve to run, and what it leaves of its region. In the plane, any two ends have just one.
+struct Way {
+    enum { kOneBoundary, kTwoBoundaries, kTwoRegions } leaves;
+    bool reverses;  // the second arc
+    int surface;    // of the first region, or the only one
+    int second_surface = 0;
+};
+
+// For a curve between two boundaries.
+vector<Way> list_joins(int surface) {
+    vector<Way> ways{{Way::kOneBoundary, false, surface}};
+    if (surface < 0) ways.push_back({Way::kOneBoundary, true, surface});
+    return ways;
+}
+
+// For a curve from a boundary to itself. Those that separate come first.
+vector<Way> list_cuts(int surface) {
+    vector<Way> ways;
+    for (int h = 0; h <= surface; ++h) ways.push_back({Way::kTwoRegions, false, h, surface - h});
+    if (surface >= 1) ways.push_back({Way::kTwoBoundaries, false, surface - 1});
+    const int crosscaps = -surface;
+    for (int c = 1; c < crosscaps; ++c) ways.push_back({Way::kTwoRegions, false, -c, c - crosscaps});
+    for (int h = 0; 2 * h < crosscaps; ++h) {
+        ways.push_back({Way::kTwoRegions, false, h, 2 * h - crosscaps});
+        ways.push_back({Way::kTwoRegions, false, 2 * h - crosscaps, h});
+    }
+    if (crosscaps >= 3) ways.push_back({Way::kTwoBoundaries, false, 2 - crosscaps});
+    if (crosscaps >= 2 && crosscaps % 2 == 0) ways.push_back({Way::kTwoBoundaries, true, (crosscaps - 2) / 2});
+    if (crosscaps >= 2) ways.push_back({Way::kOneBoundary, true, 1 - crosscaps});
+    if (crosscaps >= 1 && crosscaps % 2 == 1) ways.push_back({Way::kOneBoundary, true, (crosscaps - 1) / 2});
+    return ways;
 }
 
 // ---- Moves ----
@@ -277,10 +323,39 @@ struct Move {
     size_t region;
     End from;
     End to;
-    size_t isolated;  // how many go to the first of two new regions
-    size_t sides;     // a bit for each other boundary, set if it goes to the second
+    size_t isolated;   // how many go to the first of two new regions
+    size_t sides;      // a bit for each other boundary, set if it goes to the second
+    size_t way = 0;    // its place in the list of ways
+    size_t turns = 0;  // a bit for each other boundary that may turn, set if it does
     bool operator==(const Move&) const = default;
+
+    bool joins() const { return from.boundary != to.boundary; }
 };
+
+const vector<Way>& ways_of(const Region& region, const Move& move) {
+    static std::map<std::pair<int, bool>, vector<Way>> lists;
+    vector<Way>& ways = lists[{region.surface, move.joins()}];
+    if (ways.empty()) ways = move.joins() ? list_joins(region.surface) : list_cuts(region.surface);
+    return ways;
+}
+
+// A boundary that a curve does not meet.
+struct Other {
+    size_t boundary;
+    size_t side;  // 1 if it goes to the second of two new regions
+    bool may_turn;
+};
+
+vector<Other> others_of(const Region& region, const Move& move, const Way& way) {
+    vector<Other> others;
+    for (size_t b = 0; b < region.boundaries.size(); ++b) {
+        if (b == move.from.boundary || b == move.to.boundary) continue;
+        const size_t side = (move.sides >> others.size()) % 2;
+        const bool becomes_orientable = region.surface < 0 && (side == 0 ? way.surface : way.second_surface) >= 0;
+        others.push_back({b, side, becomes_orientable && region.boundaries[b].size() > 2});
+    }
+    return others;
+}
 
 bool has_end(const Region& region, End end) {
     const size_t listed = region.boundaries.size();
@@ -293,7 +368,7 @@ Spot spot_at(const Region& region, End end) {
 }
 
 bool is_legal(const Land& land, const Move& move) {
-    const auto [r, from, to, isolated, sides] = move;
+    const auto [r, from, to, isolated, sides, way, turns] = move;
     if (r >= land.size() || from > to || !has_end(land[r], from) || !has_end(land[r], to)) return false;
     const size_t listed = land[r].boundaries.size();
     require(listed <= kMostBoundaries, "a region has too many boundaries");
@@ -301,7 +376,12 @@ bool is_legal(const Land& land, const Move& move) {
     const Spot spot = spot_at(land[r], from);
     if (from == to && spot != kThreeLives && spot != kTwoLives) return false;
     if (is_one_name(spot, spot_at(land[r], to))) return false;
-    if (from.boundary != to.boundary) return isolated == 0 && sides == 0;
+    const vector<Way>& ways = ways_of(land[r], move);
+    if (way >= ways.size()) return false;
+    if (turns > 0 && turns >> std::ranges::count(others_of(land[r], move, ways[way]), true, &Other::may_turn) > 0) {
+        return false;
+    }
+    if (ways[way].leaves != Way::kTwoRegions) return isolated == 0 && sides == 0;
     if (spot == kThreeLives) return isolated < land[r].isolated && sides < size_t{1} << listed;
     return isolated <= land[r].isolated && sides < size_t{1} << (listed - 1);
 }
@@ -314,8 +394,13 @@ void each_move(const Land& land, size_t r, auto visit) {
     }
     for (const End from : ends) {
         for (const End to : ends) {
-            for (Move first{r, from, to, 0, 0}; is_legal(land, first); ++first.isolated) {
-                for (Move move = first; is_legal(land, move); ++move.sides) visit(move);
+            Move move{r, from, to, 0, 0};
+            for (; is_legal(land, move); ++move.isolated, move.sides = 0) {
+                for (; is_legal(land, move); ++move.sides, move.way = 0) {
+                    for (; is_legal(land, move); ++move.way, move.turns = 0) {
+                        for (; is_legal(land, move); ++move.turns) visit(move);
+                    }
+                }
             }
         }
     }
@@ -332,8 +417,11 @@ void spend_life(Land& land, Spot& spot, Spot name) {
 
 // The lands that a legal move leaves.
 vector<Land> play(Land land, const Move& move) {
-    const auto [r, from, to, isolated, sides] = move;
-    Region& region = land[r];
+    const End from = move.from;
+    const End to = move.to;
+    Region& region = land[move.region];
+    const Way way = ways_of(region, move)[move.way];
+    const vector<Other> others = others_of(region, move, way);
     const size_t listed = region.boundaries.size();
     for (; region.boundaries.size() <= to.boundary; --region.isolated) region.boundaries.emplace_back(1, kThreeLives);
     const size_t names = count_names(land);
@@ -346,28 +434,38 @@ vector<Land> play(Land land, const Move& move) {
         if (first.corner < last.corner) return boundary.substr(first.corner, last.corner - first.corner + 1);
         return boundary.substr(first.corner) + boundary.substr(0, last.corner + 1);
     };
-    Land result;
-    if (from.boundary != to.boundary) {
-        result.push_back({region.isolated, {arc(from, from) + middle + arc(to, to) + middle}});
-    } else {
-        const Boundary inside = from == to ? Boundary(1, spot_at(region, from)) : arc(from, to);
-        result.push_back({isolated, {inside + middle}});
-        result.push_back({region.isolated - isolated, {arc(to, from) + middle}});
+    const Boundary p = from == to ? Boundary(1, spot_at(region, from)) : arc(from, move.joins() ? from : to);
+    Boundary q = arc(to, move.joins() ? to : from);
+    if (way.reverses) std::ranges::reverse(q);
+    Land result{{region.isolated, {p + middle}, way.surface}};
+    if (way.leaves == Way::kOneBoundary) result[0].boundaries[0] += q + middle;
+    if (way.leaves == Way::kTwoBoundaries) result[0].boundaries.push_back(q + middle);
+    if (way.leaves == Way::kTwoRegions) {
+        result[0].isolated = move.isolated;
+        result.push_back({region.isolated - move.isolated, {q + middle}, way.second_surface});
     }
-    for (size_t b = 0, bits = sides; b < listed; ++b) {
-        if (b == from.boundary || b == to.boundary) continue;
-        result[bits % 2].boundaries.push_back(region.boundaries[b]);
-        bits /= 2;
+    for (size_t turns = move.turns; const Other other : others) {
+        Boundary& boundary = result[other.side].boundaries.emplace_back(region.boundaries[other.boundary]);
+        if (other.may_turn && turns % 2 == 1) std::ranges::reverse(boundary);
+        if (other.may_turn) turns /= 2;
     }
     for (size_t other = 0; other < land.size(); ++other) {
-        if (other != r) result.push_back(std::move(land[other]));
+        if (other != move.region) result.push_back(std::move(land[other]));
     }
     return tidy(std::move(result));
 }
 
 // Here and below: a braced list is evaluated from left to right.
 End read_end() { return {read_number(), read_number()}; }
-Move read_move() { return {read_number(), read_end(), read_end(), read_number(), read_number()}; }
+
+Move read_move(const Land& land) {
+    Move move{read_number(), read_end(), read_end(), read_number(), read_number()};
+    if (move.region < land.size() && land[move.region].surface != 0) {
+        move.way = read_number();
+        move.turns = read_number();
+    }
+    return move;
+}
 
 // ---- Maps ----
 
@@ -385,13 +483,16 @@ struct Map {
     Spot image_of(Spot spot) const { return images.at(spots.find(spot)); }
 };
 
+bool read_mirror() { return read_below(2, "a mirror image is 0 or 1") == 1; }
+
 Map read_map(const Land& pattern, const Land& land) {
     Map map{vector<bool>(land.size()), {}, {}};
     for (const Region& region : pattern) {
         const size_t r = read_below(land.size(), "there is no such region");
-        const bool mirrored = read_below(2, "a mirror image is 0 or 1") == 1;
+        const bool mirrored = read_mirror();
         require(!map.covered[r], "the map has a region twice");
         map.covered[r] = true;
+        require(region.surface == land[r].surface, "the map changes a surface");
         require(region.isolated == land[r].isolated, "the map changes a count of isolated spots");
         require(region.boundaries.size() == land[r].boundaries.size(), "the map changes a count of boundaries");
         vector<bool> taken(region.boundaries.size());
@@ -402,8 +503,9 @@ Map read_map(const Land& pattern, const Land& land) {
             const size_t length = boundary.size();
             require(land[r].boundaries[b].size() == length, "the map changes the length of a boundary");
             const size_t first = read_below(length, "there is no such corner");
+            const bool backwards = mirrored != (region.surface < 0 && read_mirror());
             for (size_t i = 0; i < length; ++i) {
-                map.pair(boundary[i], land[r].boundaries[b][(mirrored ? first + length - i : first + i) % length]);
+                map.pair(boundary[i], land[r].boundaries[b][(backwards ? first + length - i : first + i) % length]);
             }
         }
     }
@@ -625,7 +727,7 @@ Finding read_argument(Sum& sum) {
     read_plain_steps(sum);
     if (accept("draw")) {
         const size_t place = read_place(sum);
-        const Move move = read_move();
+        const Move move = read_move(sum.lands[place].land);
         require(is_legal(sum.lands[place].land, move), "there is no such move");
         sum.draw(place, move);
     } else if (accept("pick")) {
@@ -645,7 +747,8 @@ void read_each_move(const Sum& sum, auto read_rest) {
         for (size_t r = 0; r < land.size(); ++r) {
             each_move(land, r, [&](const Move& move) {
                 next_line();
-                require(accept("draw") && read_number() == place && read_move() == move, "this is not the next move");
+                const bool is_next = accept("draw") && read_number() == place && read_move(land) == move;
+                require(is_next, "this is not the next move");
                 Sum after = sum;
                 after.draw(place, move);
                 read_rest(after, port_bit(spot_at(land[r], move.from)) | port_bit(spot_at(land[r], move.to)));
@@ -767,7 +870,7 @@ void check_certificate() {
                                                     {"claim", check_claim}};
     next_line();
     require(accept("sprouts-certificate"), "expected sprouts-certificate, in plain uncompressed ASCII");
-    require(accept("1"), "this checker reads only version 1");
+    require(accept("1") || accept("2"), "this checker reads only versions 1 and 2");
     misere = accept("misere");
     require(misere || accept("normal"), "the play must be normal or misere");
     known_trees.push_back(make_tree({}));

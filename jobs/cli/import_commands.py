@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -43,11 +44,12 @@ FILTERS = ("--source", "--positions", "--max-lives")
     )
 )
 @click.argument("file")
-@options("--misere", "--game", "--surface", "--format", "--force", *FILTERS, "--proof-of", *PROOF_OPTIONS)
+@options("--misere", "--game", "--surfaces", "--format", "--force", *FILTERS, "--proof-of", *PROOF_OPTIONS)
 @options("--time-limit", "--db", "--json")
 def export(
     file: str,
     rules: Rules,
+    surfaces: tuple[int, ...] | None,
     resources: Resources,
     format: str | None,
     force: bool,
@@ -72,6 +74,7 @@ def export(
             proof_of,
             rules,
             resources,
+            surfaces=surfaces,
             nimber=nimber,
             minimise=minimise,
             format=format,
@@ -82,17 +85,19 @@ def export(
         return
     if misfits := given(*PROOF_OPTIONS):
         raise jobs.InputError(f"{misfits[0]} is for --proof-of: a plain export writes what the store has")
+    if surfaces and len(surfaces) > 1:
+        raise jobs.InputError("several surfaces are for --proof-of: a plain export has one, or with no --surface all")
     try:
         stop = flag_on_signals()
         count = jobs.export(
             file,
-            rules,
+            replace(rules, surface=surfaces[0]) if surfaces else rules,
             resources,
             db=db,
             format=format,
             source=source,
             positions=positions or None,
-            surface=rules.surface if given("--surface") else None,
+            surface=surfaces[0] if surfaces else None,
             max_lives=max_lives,
             overwrite=force,
             stop=stop,

@@ -9,7 +9,7 @@ import click
 
 from sprouts import jobs
 from sprouts.jobs.cli.command_support import STOPPED, examples, exit_with, flag_on_signals, print_item
-from sprouts.jobs.cli.options import RESOURCES, RULES, given, options
+from sprouts.jobs.cli.options import RESOURCES, RULES_ON_SURFACES, given, options
 from sprouts.jobs.cli.progress import ProgressDisplay
 from sprouts.jobs.common.output_file import is_standard_output
 from sprouts.jobs.common.settings import Resources, Rules
@@ -17,12 +17,13 @@ from sprouts.jobs.common.settings import Resources, Rules
 
 @click.command(epilog=examples("verify proof.jsonl", "verify glop.spr --expect 11=win --threads 8"))
 @click.argument("file")
-@options("--expect", "--part", *RULES, "--format", *RESOURCES, "--db", "--json")
+@options("--expect", "--part", *RULES_ON_SURFACES, "--format", *RESOURCES, "--db", "--json")
 def verify(
     file: str,
     expect: tuple[str, ...],
     part: tuple[int, int] | None,
     rules: Rules,
+    surfaces: tuple[int, ...] | None,
     format: str | None,
     resources: Resources,
     db: str | None,
@@ -32,7 +33,7 @@ def verify(
 
     It prints what is proved, or names the first line that is false or unsupported and exits 1. No store is used.
     """
-    if not expect and (misfits := given("--surface", "--crossbars")):
+    if not expect and (misfits := ["--surface"] if surfaces else given("--crossbars")):
         raise jobs.InputError(f"{misfits[0]} is for --expect: a proof's positions state their own")
     if not all("=" in each for each in expect):
         raise jobs.InputError("--expect takes a target, = and an outcome, like 21=win")
@@ -40,7 +41,8 @@ def verify(
         with ProgressDisplay() as progress:
             settings: dict[str, Any] = {
                 "expect": [(target, outcome) for target, _, outcome in (each.rpartition("=") for each in expect)],
-                "rules": rules if given(*RULES) else None,
+                "rules": rules if given(*RULES_ON_SURFACES) else None,
+                "surfaces": surfaces,
                 "format": format,
                 "stop": flag_on_signals(),
                 "on_progress": progress.show_proof,
@@ -64,7 +66,7 @@ def certify(
 ) -> None:
     """Turn a proof into a certificate, for the small checker.
 
-    A certificate is plain text that spells out every step of a proof of Sprouts in the plane. FILE may be - for
+    A certificate is plain text that spells out every step of a proof of Sprouts, on any surfaces. FILE may be - for
     standard output, to pipe it into a build of scripts/check_certificate.cpp. No store is used.
     """
     try:
@@ -90,6 +92,7 @@ def export_proof(
     rules: Rules,
     resources: Resources,
     *,
+    surfaces: tuple[int, ...] | None,
     nimber: bool,
     minimise: bool,
     format: str | None,
@@ -103,6 +106,7 @@ def export_proof(
             targets,
             rules,
             resources,
+            surfaces=surfaces,
             nimber=nimber,
             minimise=minimise,
             format=format,

@@ -1,23 +1,18 @@
 """`certify`: a proof, spelled out for the small checker. Nothing imported here may load the solver's core."""
 
 import os
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 
 from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.output_file import binary_output
 from sprouts.jobs.common.settings import Resources
-from sprouts.jobs.common.units import shorten
 from sprouts.jobs.common.watch import ProofProgress, Watch
-from sprouts.jobs.formats.proof_file import TOO_LARGE, Claim, ProofFile
+from sprouts.jobs.formats.proof_file import TOO_LARGE, Claim
 from sprouts.jobs.proofs.checking import check_file
 from sprouts.jobs.proofs.verify import read_proof
 from sprouts.solver_core import Flag, LimitError, _certifier, _checker
-
-_SURFACE = re.compile(r"[@{][-\s0]*[1-9]")
 
 
 @dataclass(frozen=True)
@@ -41,7 +36,7 @@ def certify(
     stop: Flag | None = None,
     on_progress: Callable[[ProofProgress], None] | None = None,
 ) -> Certified:
-    """Write the certificate of a proof of plane Sprouts. The file `-` is standard output.
+    """Write the certificate of a proof of Sprouts, on any surfaces. The file `-` is standard output.
 
     Raises ProofError if the proof is false or damaged, and StoppedError if it is stopped. Either way no file is left.
     """
@@ -50,8 +45,13 @@ def certify(
     if path.exists() and proof_path.exists() and path.samefile(proof_path):
         raise InputError(f"{path} is the proof itself: write the certificate to another file")
     source = read_proof(proof_path, format, watch)
-    _require_plane_sprouts(source, watch)
     setting, claims, (rewrites, facts) = source.proof()
+    if setting.game != "sprouts":
+        raise InputError(
+            f"certificates are for sprouts, but {proof} is a proof for {setting.game}: use `sprouts verify`"
+        )
+    if not claims:
+        raise InputError(f"{proof} has no line about a start, so it has no claim to certify")
     done = written = 0
 
     def report(facts_done: int) -> None:
@@ -79,16 +79,3 @@ def certify(
     # A certificate claims no winning move, so none has been checked.
     claims = [replace(claim, winning_move=None) for claim in claims]
     return Certified(os.fspath(file), setting.misere, claims, len(facts), written)
-
-
-def _require_plane_sprouts(source: ProofFile, watch: Watch) -> None:
-    setting, claims, grounds = source.proof()
-    refusal = f"certificates are for sprouts in the plane, but {source.file.path}"
-    if setting.game != "sprouts":
-        raise InputError(f"{refusal} is a proof for {setting.game}: check it with `sprouts verify`")
-    if not claims:
-        raise InputError(f"{source.file.path} has no line about a start, so it has no claim to certify")
-    for statement in chain(map(Claim.statement, claims), grounds.facts):
-        watch.step("reading")
-        for text in filter(_SURFACE.search, (statement.position, *statement.trees)):
-            raise InputError(f"{refusal} has {shorten(text)}, on another surface: check it with `sprouts verify`")

@@ -21,7 +21,7 @@ from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.jobs.common.errors import ProofError, StoppedError
 from sprouts.jobs.common.input_file import extension_of
 from sprouts.jobs.common.output_file import binary_output, is_stream, require_outside
-from sprouts.jobs.common.settings import Resources, Rules, StorePath, TargetSpec, store_path
+from sprouts.jobs.common.settings import Resources, Rules, StorePath, Surfaces, TargetSpec, store_path
 from sprouts.jobs.common.watch import ProofProgress, Watch
 from sprouts.jobs.formats.proof_file import Claim, Grounds, Proof, Setting, proof_format, write_proof
 from sprouts.jobs.proofs.building import Building
@@ -63,6 +63,7 @@ def export_proof(
     rules: Rules = Rules(),
     resources: Resources = Resources(),
     *,
+    surfaces: Surfaces = None,
     nimber: bool = False,
     minimise: bool = False,
     db: StorePath = None,
@@ -76,8 +77,8 @@ def export_proof(
     The proof is cut out of what runs have kept in the store, which is not changed, and the rest is searched for. If it
     shows a fact of the store to be false, the file is written and ConflictError is raised.
 
-    `minimise` makes the proof smaller, until the time limit or until there is no more to gain. The format `dot` draws
-    the proof as a graph.
+    With `surfaces`, it proves each target on each. `minimise` makes the proof smaller, until the time limit or until
+    there is no more to gain. The format `dot` draws the proof as a graph.
     """
     path, source = Path(file), store_path(db)
     here = Resources(resources.threads, memory=resources.memory, time_limit=resources.time_limit)
@@ -87,11 +88,12 @@ def export_proof(
     if format == "spr":
         if rules.game != "sprouts" or (rules.misere and nimber):
             what = "misère nim values" if rules.game == "sprouts" else rules.game
-            raise InputError(f"a .spr file cannot hold {what}: write the proof as .jsonl or .msgpack")
+            raise InputError(f"a .spr file cannot hold {what}: write the proof as .jsonl, .msgpack or .pack")
         setting = Setting(rules.game, rules.misere)
     require_outside(path, source)
     kind = EntryKind.NIMBER if nimber else EntryKind.OUTCOME
-    asked: list[Entry] = [(kind, target.position.text, [], 0, CLAIM_LIVES) for target in read_targets(targets, rules)]
+    wanted = read_targets(targets, rules, surfaces)
+    asked: list[Entry] = [(kind, target.position.text, [], 0, CLAIM_LIVES) for target in wanted]
     plan = _plan(setting, asked, rewriting=format != "spr")
     work = None if is_stream(path) else path.with_name(path.name + JOURNAL_SUFFIX)
     try:

@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.errors import ProofError
 from sprouts.jobs.common.input_file import InputFile
-from sprouts.jobs.common.settings import Resources, Rules
+from sprouts.jobs.common.settings import Resources, Rules, Surfaces, surface_list
 from sprouts.jobs.common.units import shorten
 from sprouts.jobs.common.watch import ProofProgress, Watch
 from sprouts.jobs.formats.proof_file import Claim, ProofFile, proof_format
@@ -28,6 +29,7 @@ def verify(
     *,
     expect: Expected = (),
     rules: Rules | None = None,
+    surfaces: Surfaces = None,
     format: str | None = None,
     stop: Flag | None = None,
     on_progress: Callable[[ProofProgress], None] | None = None,
@@ -35,10 +37,10 @@ def verify(
     """What a proof shows. Raises ProofError for the first statement that is false or unsupported, or StoppedError.
 
     `expect` gives targets and the outcomes that the file must prove for them, like `{21: "win"}`, under `rules` or the
-    default ones. Every line of a `.spr` file is checked, and those about starts are given as its claims.
+    default ones, on each of any `surfaces`. Every line of a `.spr` file is checked, and those about starts are claims.
     """
     watch = Watch(resources, stop, on_progress, may_use_ray=True)
-    source, expected = _read(Path(file), format, expect, rules, watch)
+    source, expected = _read(Path(file), format, expect, rules, surfaces, watch)
     return check_file(source, watch, expected)
 
 
@@ -50,6 +52,7 @@ def verify_part(
     *,
     expect: Expected = (),
     rules: Rules | None = None,
+    surfaces: Surfaces = None,
     format: str | None = None,
     stop: Flag | None = None,
     on_progress: Callable[[ProofProgress], None] | None = None,
@@ -58,7 +61,7 @@ def verify_part(
     if not 1 <= part <= parts <= MOST_PARTS:
         raise InputError(f"there is no share {part}/{parts}: shares count from 1 to N, and N is at most {MOST_PARTS:,}")
     watch = Watch(resources, stop, on_progress, may_use_ray=True)
-    source, expected = _read(Path(file), format, expect, rules, watch)
+    source, expected = _read(Path(file), format, expect, rules, surfaces, watch)
     return check_share(source, watch, expected, part, parts)
 
 
@@ -70,14 +73,16 @@ def read_proof(path: Path, format: str | None, watch: Watch) -> ProofFile:
 
 
 def _read(
-    path: Path, format: str | None, expect: Expected, rules: Rules | None, watch: Watch
+    path: Path, format: str | None, expect: Expected, rules: Rules | None, surfaces: Surfaces, watch: Watch
 ) -> tuple[ProofFile, list[Claim]]:
     """The proof, and the claims that are expected of it."""
     pairs = expect.items() if isinstance(expect, Mapping) else expect
-    expected = [claim for target, outcome in pairs for claim in _claims(str(target), outcome, rules or Rules())]
+    wanted = rules or Rules()
+    on_each = [replace(wanted, surface=surface) for surface in surface_list(surfaces, wanted)]
+    expected = [claim for target, outcome in pairs for each in on_each for claim in _claims(str(target), outcome, each)]
     source = read_proof(path, format, watch)
     if rules or expected:
-        setting, wanted = source.proof().setting, rules or Rules()
+        setting = source.proof().setting
         if (setting.game, setting.misere) != (wanted.game, wanted.misere):
             raise ProofError(f"{path} is a proof for ({Rules(setting.game, setting.misere)}), not for ({wanted})")
     return source, expected

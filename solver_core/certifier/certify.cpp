@@ -30,7 +30,7 @@ public:
     }
 
     void run() {
-        output_.line(words("sprouts-certificate", 1, job_.rules.misere ? "misere" : "normal"));
+        output_.line(words("sprouts-certificate", version(), job_.rules.misere ? "misere" : "normal"));
         rules_.write_rules(job_.rewrites);
         for (const auto& [measure, fact] : read_facts()) {
             write_fact(fact);
@@ -42,6 +42,20 @@ public:
     }
 
 private:
+    // Version 2 only adds surfaces, so a proof in the plane is written for the checkers of version 1.
+    int version() {
+        const auto states_surface = [](const std::string& text) { return text.find_first_of("@{") != text.npos; };
+        for (const checker::Statements* statements : {&job_.claims, &job_.facts}) {
+            for (size_t i = 0; i < statements->size(); ++i) {
+                output_.step();
+                const Statement statement = (*statements)[i];
+                if (states_surface(statement.position) || std::ranges::any_of(statement.trees, states_surface))
+                    return 2;
+            }
+        }
+        return 1;
+    }
+
     void poll() {
         if (job_.facts.bytes() + index_.bytes() + forest_.bytes() + rules_.bytes() > job_.memory)
             throw std::bad_alloc();

@@ -1,4 +1,4 @@
-// Turns a proof of plane Sprouts into a certificate, as docs/certificate.md specifies it. Nothing here is trusted.
+// Turns a proof of Sprouts into a certificate, as docs/certificate.md specifies it. Nothing here is trusted.
 //
 // It plays each fact's moves and replies with the checker's own FactIndex, and writes down what that does. Facts go in
 // order of measure, so each comes after all that it rests on.

@@ -16,7 +16,7 @@ void Line::draw(const Land& land, const Curve& curve, const std::vector<Rewritin
     for (Part& part : parts) part.stored = checker::kNone;
     const size_t place = std::ranges::find(parts, &land, &Part::land) - parts.begin();
     add_words(text, "draw", place);
-    for (const uint32_t number : curve.numbers) add_word(text, number);
+    for (size_t i = 0; i < curve.written; ++i) add_word(text, curve.numbers[i]);
     replace(place, 0, lands_before(0), 0);
     for (size_t i = 0; i < rewritings.size(); ++i) {
         const Rewriting& each = rewritings[i];

@@ -1,7 +1,6 @@
 // One line of a certificate as it is written, with the sum that its checker will hold at that point.
 #pragma once
 
-#include <array>
 #include <string>
 #include <vector>
 
@@ -58,7 +57,7 @@ private:
 class MoveLines {
 public:
     // A move in a tree has that tree's option as its one number.
-    using Order = std::pair<size_t, std::array<uint32_t, 7>>;  // the part of the sum, and the move's numbers
+    using Order = std::pair<size_t, Curve::Numbers>;  // the part of the sum, and the move's numbers
 
     void add(const Order& order, std::string text) { lines_.emplace_back(order, std::move(text)); }
     void write(Output& output) {

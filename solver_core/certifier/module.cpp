@@ -24,7 +24,7 @@ NB_MODULE(_certifier, module) {
             return certifier::certify({rules, rewrites, facts, claims, memory, write_text, report});
         },
         "rules"_a, "rewrites"_a, "facts"_a, "claims"_a, "memory"_a, "write"_a, "report"_a,
-        "Hands the certificate of a proof of plane Sprouts to `write`, a piece at a time.\n\n"
+        "Hands the certificate of a proof of Sprouts to `write`, a piece at a time.\n\n"
         "False, with the text unfinished, if the checker would not accept the proof. `report` is called many times a\n"
         "second with the number of facts done. Either may raise to end the work. Raises MemoryError past `memory`.");
 }

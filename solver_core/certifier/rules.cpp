@@ -5,6 +5,8 @@ namespace certifier {
 void RuleWriter::write_rules(const std::vector<checker::Rewrite>& rewrites) {
     for (const checker::Rewrite& rewrite : rewrites) {
         checker::Sides sides(rewrite, checker::Game::sprouts);
+        mark_labels(sides.left);
+        mark_labels(sides.right);
         if (misere_ && rewrite.heap > 1) throw Unproved{};
         const Node heap = forest_.heap(rewrite.heap);
         Line left(sides.left);
@@ -14,7 +16,7 @@ void RuleWriter::write_rules(const std::vector<checker::Rewrite>& rewrites) {
         std::string text = words("rule", records_, text_of(sides.left), text_of(sides.right), heap, left.text, "and");
         if (!right.text.empty()) add_word(text, right.text);
         output_.line(text);
-        const auto has_no_port = [](const Land& land) { return !checker::is_label(land.regions.back()); };
+        const auto has_no_port = [](const Land& land) { return !is_marked_label(land.regions.back()); };
         const size_t apart = std::ranges::count_if(sides.right.all(), has_no_port);
         rules_.emplace(rewrite, Rule{records_++, heap, apart});
     }
@@ -54,8 +56,10 @@ int RuleWriter::play_out(const Land& land) {
     MoveLines lines;
     std::vector<Option> options;
     Lands result;
-    checker::Mover::any_number(land, checker::Game::sprouts, [&](Move move) {
-        if (checker::is_label(checker::Mover::region_of(land, move)) || !mover_.play(land, move, result)) return false;
+    Land listed = land;  // The checker can list no moves on the surface of a label, and none are played there.
+    for (checker::Region& region : listed.regions) region.surface = is_marked_label(region) ? 0 : region.surface;
+    checker::Mover::any_number(listed, checker::Game::sprouts, [&](Move move) {
+        if (is_marked_label(checker::Mover::region_of(land, move)) || !mover_.play(land, move, result)) return false;
         output_.step();
         std::vector<Rewriting> rewritings;
         rewriter_.on_replace = [&](const checker::Replacement& each) { rewritings.push_back(describe(each, result)); };

@@ -1,5 +1,9 @@
 #include "certifier/spelling.hpp"
 
+#include <algorithm>
+#include <span>
+#include <utility>
+
 #include "certifier/output.hpp"
 #include "checker/position/notation.hpp"
 #include "checker/rewrites/fragment.hpp"
@@ -8,14 +12,15 @@ namespace certifier {
 namespace {
 
 using checker::count;
-using checker::is_label;
 using checker::kNone;
 using checker::port_of;
 
-// The text of a label is like `|0*2.A@1`. It goes, and the port's number takes the place of its letter.
+constexpr int kLabelSurface = checker::kMostGenus + 1;
+
+// The text of a label is like `|0*2.A@100`. It goes, and the port's number takes the place of its letter.
 std::string text_of_land(const Land& land) {
     std::string text = checker::spell(land);
-    for (auto region = land.regions.rbegin(); is_label(*region); ++region) {
+    for (auto region = land.regions.rbegin(); is_marked_label(*region); ++region) {
         const char letter = text[text.rfind('@') - 1];
         text.erase(text.rfind('|'));
         text.replace(text.find(letter), 1, '[' + std::to_string(port_of(*region)) + ']');
@@ -27,22 +32,27 @@ Ports port_at(const Land& land, int corner) {
     const int twin = land.corners[corner].twin;
     if (twin == kNone) return 0;
     const checker::Region& beyond = land.regions[land.region_of(twin)];
-    return is_label(beyond) ? Ports{1} << port_of(beyond) : 0;
+    return is_marked_label(beyond) ? Ports{1} << port_of(beyond) : 0;
 }
 
-bool is_mirrored(const Land& pattern, const checker::Region& region, const Land& land, const checker::Matcher& map) {
-    for (int b = region.begin; b < region.end; ++b) {
-        const checker::Boundary& boundary = pattern.boundaries[b];
-        if (boundary.size() <= 2) continue;
-        const int first = map.image(boundary.begin);
-        return land.boundaries[land.corners[first].boundary].after(first) != map.image(boundary.begin + 1);
-    }
-    return false;
+// How many ways a curve from a boundary to itself can run, and how many of those separate. Those come first.
+std::pair<Move, Move> count_cuts(int surface) {
+    if (surface >= 0) return {surface + (surface > 0 ? 2 : 1), surface + 1};
+    const int separating = -surface - 1 + (1 - surface) / 2 * 2;
+    return {separating + std::min(-surface, 3), separating};
 }
 
 }  // namespace
 
-bool is_bare_label(const Land& land) { return is_label(land.regions[0]); }
+void mark_labels(Lands& lands) {
+    for (Land& land : lands.all()) {
+        for (checker::Region& region : land.regions) region.surface = checker::is_label(region) ? kLabelSurface : 0;
+    }
+}
+
+bool is_marked_label(const checker::Region& region) { return region.surface == kLabelSurface; }
+
+bool is_bare_label(const Land& land) { return is_marked_label(land.regions[0]); }
 
 std::string text_of(const std::vector<const Land*>& lands) {
     std::string text;
@@ -63,7 +73,7 @@ Curve curve_of(const Land& land, Move move) {
     const int corners = count(land.corners);
     const Move ends = corners + 2 * land.regions.size();
     const checker::Region& region = checker::Mover::region_of(land, move);
-    Curve curve{{static_cast<uint32_t>(&region - land.regions.data())}, 0};
+    Curve curve{{static_cast<uint32_t>(&region - land.regions.data())}, region.surface == 0 ? 7U : 9U, 0};
     size_t next = 1;
     for (const auto end : {static_cast<int>(move / ends % ends), static_cast<int>(move % ends)}) {
         if (end < corners) {
@@ -76,25 +86,37 @@ Curve curve_of(const Land& land, Move move) {
         }
         next += 2;
     }
-    if (curve.numbers[1] != curve.numbers[3]) return curve;
-    const bool from_isolated = curve.numbers[1] == static_cast<uint32_t>(region.size());
-    const Move shares = region.isolated + (from_isolated ? 0 : 1);
-    const Move way = move / ends / ends;
-    curve.numbers[5] = static_cast<uint32_t>(way % shares);
-    curve.numbers[6] = static_cast<uint32_t>(way / shares);
+    Move way = move / ends / ends;
+    const auto digit = [&](Move base) { return static_cast<uint32_t>(std::exchange(way, way / base) % base); };
+    const auto [cuts, separating] = count_cuts(region.surface);
+    const bool joins = curve.numbers[1] != curve.numbers[3];
+    curve.numbers[7] = digit(joins ? 2 : cuts);
+    if (!joins && curve.numbers[7] < separating) {
+        const int on_corner = curve.numbers[1] == static_cast<uint32_t>(region.size()) ? 0 : 1;
+        curve.numbers[5] = digit(region.isolated + on_corner);
+        curve.numbers[6] = digit(Move{1} << (region.size() - on_corner));
+    }
+    curve.numbers[8] = static_cast<uint32_t>(way);
     return curve;
 }
 
 void add_map(std::string& text, const Land& pattern, const Land& land, const checker::Matcher& map) {
     if (pattern.corners.empty()) return add_words(text, "0 0");
+    const auto is_reversed = [&](const checker::Boundary& boundary) {
+        const int first = map.image(boundary.begin);
+        return boundary.size() > 2 &&
+               land.boundaries[land.corners[first].boundary].after(first) != map.image(boundary.begin + 1);
+    };
     for (const checker::Region& region : pattern.regions) {
-        if (is_label(region)) break;
-        const int image = land.region_of(map.image(pattern.boundaries[region.begin].begin));
-        add_words(text, image, is_mirrored(pattern, region, land, map) ? 1 : 0);
-        for (int b = region.begin; b < region.end; ++b) {
-            const int corner = map.image(pattern.boundaries[b].begin);
+        if (is_marked_label(region)) break;
+        const auto boundaries = std::span(pattern.boundaries).subspan(region.begin, region.size());
+        const int image = land.region_of(map.image(boundaries.front().begin));
+        add_words(text, image, region.surface >= 0 && std::ranges::any_of(boundaries, is_reversed) ? 1 : 0);
+        for (const checker::Boundary& own : boundaries) {
+            const int corner = map.image(own.begin);
             const int boundary = land.corners[corner].boundary;
             add_words(text, boundary - land.regions[image].begin, corner - land.boundaries[boundary].begin);
+            if (region.surface < 0) add_word(text, is_reversed(own) ? 1 : 0);
         }
     }
 }

@@ -21,9 +21,16 @@ using checker::Numbers;
 using Ports = uint32_t;  // a bit for each
 
 struct Curve {
-    std::array<uint32_t, 7> numbers;
+    using Numbers = std::array<uint32_t, 9>;
+
+    Numbers numbers;
+    size_t written;  // in the plane, the last two are left out
     Ports uses;
 };
+
+// The checker's labels have one handle, as a real region may. So here they are given a surface that none can have.
+void mark_labels(Lands& lands);
+bool is_marked_label(const checker::Region& region);
 
 // A label whose port has nothing on its other side. It is no land of the certificate.
 bool is_bare_label(const Land& land);

@@ -13,7 +13,7 @@ from sprouts import jobs
 from sprouts.jobs.formats.proof_file import Claim, Grounds, Proof, Setting, write_proof
 from sprouts.solver_core import Game
 from sprouts.solver_core._checker import Rewrite, Statement
-from support import PATIENCE, ROOT, start_outcomes
+from support import PATIENCE, ROOT, rows, start_outcomes
 
 RELEASED = ROOT / "tests/data/released"
 SMALL = ROOT / "tests/data/certificates/normal.jsonl"
@@ -47,6 +47,53 @@ def test_proofs_of_the_first_release(certified):
     assert outcomes == start_outcomes(14)
     assert "0*4: win, nimber 1" in certified(RELEASED / "proof-plain.spr.gz")
     assert certified(RELEASED / "proof-misere.msgpack.gz") == ["0*12: win"]
+    assert certified(RELEASED / "proof-klein.jsonl.gz") == ["0*4@-2: win, nimber 1"]
+
+
+def test_only_a_proof_with_surfaces_needs_version_2(forked):
+    assert forked.run("certify", SMALL, "-")[0].startswith("sprouts-certificate 1 ")
+    assert forked.run("certify", RELEASED / "proof-klein.jsonl.gz", "-")[0].startswith("sprouts-certificate 2 ")
+
+
+@pytest.mark.parametrize("misere", [False, True])
+def test_positions_on_surfaces_have_the_references_values(certified, tmp_path, db, misere):
+    rng, value = Random(misere), reference.misere_nimber if misere else reference.nimber
+    positions = [reference.random_position(rng, 3, rng.randrange(3, 5), surface=g) for g in range(-4, 3)]
+    # These have boundaries that may turn.
+    texts = [*(reference.respell(each, rng) for each in positions), "1.A2B@-1|AB", "22.A2B@-2|A2|B2", "0.A@1|A2"]
+    texts += [] if misere else ["0*2.A@1|A2"]  # This looks like the checker's label for a port.
+    proof, rules = tmp_path / "proof.jsonl", jobs.Rules(misere=misere)
+    proved = jobs.export_proof(proof, [f"{text.rstrip('!')}!" for text in texts], rules, ONE_THREAD, nimber=True, db=db)
+    for claim, stated in zip(certified(proof), proved.claims, strict=True):
+        text, _, outcome = claim.partition(": ")
+        assert reference.tree(reference.parse(text)) == reference.tree(reference.parse(stated.position))
+        true = value(reference.parse(text))
+        assert outcome == (f"win, nimber {true}" if true else "loss")
+
+
+@pytest.mark.parametrize("misere", [False, True])
+@pytest.mark.parametrize("share", [25, pytest.param(1, marks=pytest.mark.exhaustive)])
+def test_positions_on_surfaces_have_glops_values(certified, tmp_path, db, misere, share):
+    known = [row for row in rows("surface_positions.tsv") if "@" in row["position"]][::share]
+    starts = [row for row in rows("surfaces.tsv") if int(row["n"]) <= (3 if share > 1 else 5)]
+    known += [row | {"position": f"0*{row['n']}@{row['surface']}"} for row in starts]
+    known = [row for row in known if row["misere" if misere else "nimber"]]
+    proof, rules = tmp_path / "proof.pack", jobs.Rules(misere=misere)
+    jobs.export_proof(proof, [row["position"] for row in known], rules, ONE_THREAD, nimber=not misere, db=db)
+    wanted = [row["misere"] if misere else f"win, nimber {row['nimber']}" for row in known]
+    outcomes = [
+        claim.partition(": ")[2].replace("loss", "loss" if misere else "win, nimber 0") for claim in certified(proof)
+    ]
+    assert outcomes == wanted and len(wanted) > 15
+
+
+def test_one_proof_and_one_certificate_cover_several_surfaces(forked, certified, tmp_path):
+    forked.run("export", "p.pack", "--proof-of", "2-3", "--surface", "plane,torus,klein", "--threads", 1)
+    claims = ["0*2: loss", "0*2@1: loss", "0*2@-2: win", "0*3: win", "0*3@1: win", "0*3@-2: win"]
+    assert certified(tmp_path / "p.pack") == claims
+    forked.run("verify", "p.pack", "--expect", "3=win", "--surface", "plane,torus,klein")
+    assert "0*2@-2" in forked.run("verify", "p.pack", "--expect", "2=loss", "--surface", "torus,klein", status=1)[1]
+    assert "several surfaces are for --proof-of" in forked.refusal("export", "all.csv", "--surface", "torus,klein")
 
 
 @pytest.mark.parametrize("misere", [False, True])
@@ -115,7 +162,6 @@ def test_the_command_writes_files_and_pipes(forked, tmp_path, check):
 
 
 def test_refusals(forked, tmp_path):
-    assert "0*4@-2, on another surface" in forked.refusal("certify", RELEASED / "proof-klein.jsonl.gz", "out")
     proof = made_up(tmp_path, Setting("arrows", False), [NOTHING])
     assert "a proof for arrows" in forked.refusal("certify", proof, "-")
     assert "the proof itself" in forked.refusal("certify", proof, proof, "--force")
@@ -175,7 +221,7 @@ def test_it_loads_neither_the_solver_nor_ray(tmp_path):
 @pytest.mark.exhaustive
 @pytest.mark.parametrize(("name", "claims"), [("21", ["21: loss"]), ("22-23", ["22: win", "23: win"])])
 def test_the_new_results(sprouts, small_checker, name, claims):
-    proof = ROOT / f"docs/results/misere-{name}.msgpack.gz"
+    proof = ROOT / f"jobs/proofs/library/misere-{name}.pack"
     process = sprouts.start("certify", proof, "-", stderr=subprocess.DEVNULL)
     printed = subprocess.check_output([small_checker], stdin=process.stdout, text=True)
     assert printed.splitlines() == [f"proved: misere play, position 0*{claim}" for claim in claims]

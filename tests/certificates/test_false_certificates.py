@@ -18,11 +18,13 @@ TEXTS = {"small": [2], "rule": [2, 3], "fact": [3], "claim": [1]}
 def near_text(text, rng):
     """A position that is much like it, and no larger."""
     spot = r"(?:[12A-Za-l]|\[\d\])"
+    if "@" in text and rng.random() < 0.5:
+        return re.sub(r"@-?\d+", rng.choice(["", "@1", "@-1", "@-2"]), text, count=1)
     pattern, replacement = rng.choice(
         [
-            (r"(?<![*\[])1", "2"),
-            (r"(?<![*\[])1", "22"),
-            (r"(?<![*\[])2(?=[12A-Za-l\[])", ""),
+            (r"(?<![*\[@-])1", "2"),
+            (r"(?<![*\[@-])1", "22"),
+            (r"(?<![*\[@-])2(?=[12A-Za-l\[])", ""),
             (r"(?<![*\[])0(?!\*)", "1"),
             (r"(?<=\*)\d", lambda match: str(int(match[0]) - 1)),
             (f"(?<![*\\[])({spot})({spot})", r"\2\1"),
@@ -62,14 +64,28 @@ def change(lines, kind, rng):
 
 @pytest.mark.parametrize("play", ["normal", "misere"])
 def test_it_rejects_500_false_certificates(check, tmp_path, play):
-    file, rng = tmp_path / "certificate", Random(play)
-    jobs.certify(ROOT / f"tests/data/certificates/{play}.jsonl", file)
-    lines = file.read_text().splitlines()
+    kinds = rejected(check, ROOT / f"tests/data/certificates/{play}.jsonl", tmp_path, Random(play), 500)
+    assert len(kinds) == len(RECORDS) - 1 and min(kinds.values()) >= 10, kinds
+
+
+@pytest.mark.parametrize("misere", [False, True])
+def test_it_rejects_false_certificates_on_surfaces(check, tmp_path, db, misere):
+    proof, rules = tmp_path / "proof.jsonl", jobs.Rules(misere=misere)
+    jobs.export_proof(proof, [2, "1.121"], rules, jobs.Resources(1), surfaces="-2..1", nimber=True, db=db)
+    kinds = rejected(check, proof, tmp_path, Random(misere), 60)
+    assert kinds["claim"] and kinds["small" if misere else "fact"], kinds
+
+
+def rejected(check, proof, folder, rng, count):
+    """Makes this many false certificates from a true one, and counts them by the kind of their false record."""
+    jobs.certify(proof, folder / "certificate")
+    lines = (folder / "certificate").read_text().splitlines()
     assert first_false(lines) is None
     assert check("\n".join(lines)).claims
     seen, kinds = set(), Counter()
-    while len(seen) < 500:
-        kind = rng.choice([kind for kind in RECORDS if kind != "land"])
+    present = [kind for kind in RECORDS if kind != "land" and any(line.startswith(f"{kind} ") for line in lines)]
+    while len(seen) < count:
+        kind = rng.choice(present)
         changed = change(lines, kind, rng)
         text, false = "\n".join(changed), first_false(changed)
         if false is None or text in seen:
@@ -80,4 +96,4 @@ def test_it_rejects_500_false_certificates(check, tmp_path, play):
         end = next(index for index in range(false + 1, len(lines)) if not changed[index].startswith(("draw", "pick")))
         verdict = check(text)
         assert verdict.fault and verdict.line <= end + 1, changed[false]
-    assert len(kinds) == len(RECORDS) - 1 and min(kinds.values()) >= 10, kinds
+    return kinds

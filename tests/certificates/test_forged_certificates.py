@@ -50,10 +50,12 @@ NORMAL = [
     ("expected a spot", "land 0 1..1"),
     ("expected a spot", "land 0 10"),
     ("expected a spot", "land 0 13"),
-    ("expected a spot", "land 0 11@1"),
+    ("expected a spot", "land 0 @1"),
+    ("expected a number", "land 0 1111@"),
+    ("a region has too many handles or crosscaps", "land 0 1111@-100"),
     ("expected a spot", "land 0"),
     ("an isolated spot must be a boundary by itself", "land 0 01"),
-    ("an isolated spot must be a boundary by itself", "claim 0*0@1 loss by"),
+    ("an isolated spot must be a boundary by itself", "claim 0*0[0] loss by"),
     ("a letter shows only once", "land 0 1A|1A|1A"),
     ("a bracket is not closed", "land 0 Z(1"),
     ("there is no such port", "small 0 2[16] 0"),
@@ -87,7 +89,26 @@ NORMAL = [
     ("the tree has no such option", f"{SMALL_ONE}claim 1 win {SHRINK} pick 1 1 by"),
     ("the sum lacks that tree", "claim ! win pick 1 0 by"),
     ("expected a step, or by", f"claim 1+1 win {LOOP} {LOOP} by"),
+    # On a surface: a way past the list, a share for a curve that does not separate, and turns that are not free.
+    ("expected a number", f"claim 11@1 win {LOOP} by"),
+    ("there is no such move", f"claim 11@1 win {LOOP} 3 0 by"),
+    ("there is no such move", f"claim 11@-1 win {LOOP} 3 0 by"),
+    ("there is no such move", f"claim 11@-2 win {LOOP} 5 0 by"),
+    ("there is no such move", "claim 1.1@1 win draw 0  0 0 0 1 0 0 0 1 0 by"),
+    ("there is no such move", "claim 1.1@-1 win draw 0  0 0 0 1 0 0 0 2 0 by"),
+    ("there is no such move", "claim 0.1@1 win draw 0  0 0 0 0 0 1 0 2 0 by"),
+    ("there is no such move", "claim 1.1@1 win draw 0  0 0 0 0 0 0 1 2 0 by"),
+    ("there is no such move", f"claim 1.112@1 win {LOOP} 0 1 by"),
+    ("there is no such move", f"claim 1.112@-1 win {LOOP} 1 1 by"),
+    ("there is no such move", f"claim 1.112@-1 win {LOOP} 0 2 by"),
+    ("there is no such move", f"claim 1.12@-1 win {LOOP} 0 1 by"),
+    ("expected a step, or by", f"claim 11 win {LOOP} 1 0 by"),
     # Maps.
+    ("the map changes a surface", f"land 0 11\nclaim 11@1 win {LABEL}"),
+    ("the map changes a surface", f"land 0 11@2\nclaim 11@-2 win {LABEL}"),
+    # Only in a non-orientable region may one boundary turn without the others.
+    ("the map changes a spot", "land 0 1a2a1.1b2b21@1\nclaim 1a2a1.12b2b1@1 win label 0 0  0 0 0 0 1 5 1"),
+    ("a mirror image is 0 or 1", f"land 0 11@-1\nclaim 11@-1 win {LABEL} 2"),
     ("there is no such land record yet", f"claim 1 win {LABEL} by"),
     ("there is no such region", "land 0 1\nclaim 1 win label 0 0  1 0 0 0"),
     ("a mirror image is 0 or 1", "land 0 1\nclaim 1 win label 0 0  0 2 0 0"),
@@ -170,7 +191,7 @@ MISERE = [
 HEADERS = [
     ("the certificate is cut off", ""),
     ("expected sprouts-certificate, in plain uncompressed ASCII", "[Positions+Nimber]"),
-    ("this checker reads only version 1", "sprouts-certificate 2 normal"),
+    ("this checker reads only versions 1 and 2", "sprouts-certificate 3 normal"),
     ("the play must be normal or misere", "sprouts-certificate 1 brussels"),
 ]
 FORGERIES = [
@@ -193,12 +214,12 @@ def test_each_guard_has_a_forgery():
 
 def test_the_checker_is_short_and_stands_alone():
     source = (ROOT / "scripts/check_certificate.cpp").read_text()
-    assert len(source.splitlines()) <= 800
+    assert len(source.splitlines()) <= 920
     assert all(re.fullmatch(r"<\w+>", name) for name in re.findall(r"#include (.*)", source))
 
 
 def test_the_pages_examples(check):
-    assert [check(text).claims for text in EXAMPLES] == [["0: loss"], ["0: win"]]
+    assert [check(text).claims for text in EXAMPLES] == [["0: loss"], ["0: win"], ["2222@-1: win"]]
 
 
 @pytest.mark.parametrize(

@@ -55,9 +55,9 @@ class _Line(NamedTuple):
         return f"{self.file}, line {self.number}"
 
 
-def read_targets(specs: Targets, rules: Rules) -> list[Target]:
+def read_targets(specs: Targets, rules: Rules, surfaces: Surfaces = None) -> list[Target]:
     """For a caller that has one play for all its targets."""
-    targets = list(each_target(specs, rules))
+    targets = list(each_target(specs, rules, surfaces=surfaces))
     for target in targets:
         if target.own_rules(rules) != rules:
             raise InputError(f"record {shorten(target.text)!r} is of misère play: give --misere too")

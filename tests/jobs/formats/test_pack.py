@@ -35,6 +35,12 @@ def test_version_1_is_read(tmp_path):
     assert jobs.verify(tmp_path / "p.pack", ONE).claims == [jobs.Claim("0", "loss")]
 
 
+def test_the_pages_example(tmp_path):
+    example = (ROOT / "docs/proofs.md").read_text("utf-8").split("```text\n")[1].partition("```")[0]
+    assert contents(packed(tmp_path, example))[3] == [("0", [], 0), ("0*2", [], 0), ("ABCD|CBAD", [], 0)]
+    assert jobs.verify(tmp_path / "p.pack", ONE).positions == 3
+
+
 @pytest.mark.parametrize("name", ["proof-normal.jsonl.gz", "proof-misere.msgpack.gz", "proof-klein.jsonl.gz"])
 def test_a_released_proof_packs_to_the_same_proof_in_fewer_bytes(tmp_path, name):
     proof, pack = ROOT / "tests/data/released" / name, tmp_path / "p.pack"
