@@ -21,6 +21,8 @@ from .exchange.db import backup as backup
 from .exchange.db import check_store as check_store
 from .exchange.export import Exported as Exported
 from .exchange.export import export as export
+from .exchange.facts import Fact as Fact
+from .exchange.facts import facts as facts
 from .exchange.importing import Imported as Imported
 from .exchange.importing import Source as Source
 from .exchange.importing import import_facts as import_facts
@@ -42,6 +44,9 @@ from .proofs.verify import verify as verify
 from .proofs.verify import verify_part as verify_part
 from .reporting.drawing.draw import analyse as analyse
 from .reporting.drawing.draw import draw as draw
+from .reporting.periods import Deviation as Deviation
+from .reporting.periods import Period as Period
+from .reporting.periods import periods as periods
 from .reporting.report import report as report
 from .reporting.tables import table as table
 from .solving.analyse import GameAnalysis as GameAnalysis
@@ -61,8 +66,10 @@ from .solving.results import Result as Result
 from .solving.results import Sitting as Sitting
 from .solving.results import Solution as Solution
 from .solving.results import WorkerProgress as WorkerProgress
+from .solving.session import Session as Session
 from .solving.solve import resume as resume
 from .solving.solve import solve as solve
+from .solving.status import prune_runs as prune_runs
 from .solving.status import status as status
 from .solving.targets.position import Position as Position
 from .solving.templates import template as template

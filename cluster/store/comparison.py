@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sprouts.cluster.store.environment import Transaction
 
 # Sub-databases that follow from others, that go with a run's record, or that only order a search.
-_NO_WORK = ("meta", COSTS, JOURNAL, "jobs", "histories", "branches", "tables", "steering", "outlines")
+_NO_WORK = ("meta", COSTS, JOURNAL, "jobs", "histories", "spent", "branches", "tables", "steering", "outlines")
 
 
 def has_work_of(store: Store, other: Store) -> bool:

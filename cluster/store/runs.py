@@ -1,10 +1,15 @@
-"""The runs of a store, numbered from 1. A run's job is written once; its progress is rewritten at every save."""
+"""The runs of a store, numbered from 1. A run's progress is rewritten at every save, and its job is not."""
 
-from typing import Any
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
-from sprouts.cluster.common.protocol import Word
+from sprouts.cluster.common.protocol import Count, Word
 from sprouts.cluster.store.environment import Store
 from sprouts.cluster.store.records import decode_object
+
+if TYPE_CHECKING:
+    from sprouts.cluster.store.environment import Transaction
 
 # In `meta`: the highest run that it covers, and the unfinished ones among those. It saves reading every run.
 _UNFINISHED = b"unfinished runs"
@@ -57,6 +62,28 @@ class RunTable:
 
         self._store.write(save)
 
+    def spent(self, rules: str, position: str) -> int | None:
+        """The expansions that a target has cost. None if no run has searched for it."""
+        cost: int | None = self._store.get("spent", _target_slot(rules, position), Count)
+        return cost
+
+    def save_spent(self, rules: str, position: str, cost: int) -> None:
+        """It is part of the next commit."""
+        self._store.put_later("spent", _target_slot(rules, position), cost)
+
+    def remove(self, runs: Sequence[int], then: Callable[[], None]) -> None:
+        """Finished runs. Their numbers are not used again. `then` is called inside the transaction."""
+        databases = [self._store.database(name) for name in ("runs", "jobs", "histories", "steering")]
+
+        def delete(transaction: "Transaction") -> None:
+            self._store.put("meta", _UNFINISHED, self._listed())
+            for database in databases:
+                for run in runs:
+                    transaction.delete(_slot(run), db=database)
+            then()
+
+        self._store.write(delete)
+
     def _listed(self) -> tuple[int, list[int]]:
         """The highest number of a run, and the unfinished runs. Formats 1 and 2 kept no list."""
         last, unfinished = self._store.get("meta", _UNFINISHED, tuple[Word, list[Word]]) or (0, [])
@@ -70,3 +97,7 @@ def _is_unfinished(progress: dict[str, Any]) -> bool:
 
 def _slot(run: int) -> bytes:
     return run.to_bytes(4, "big")
+
+
+def _target_slot(rules: str, position: str) -> bytes:
+    return hashlib.sha256(f"{rules} {position}".encode()).digest()[:16]

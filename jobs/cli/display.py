@@ -3,21 +3,30 @@
 from __future__ import annotations
 
 from sprouts import jobs
-from sprouts.jobs.cli.progress import run_rows
 from sprouts.jobs.common.units import show_size, show_surface
 from sprouts.jobs.reporting.conjectures import is_start
+from sprouts.jobs.reporting.run_rows import run_rows
 
 MOST_WORKERS_SHOWN, MOST_SITTINGS_SHOWN = 16, 3
 
 
 def result_text(result: jobs.Result, with_surface: bool = False) -> str:
-    words = [f"{_name(result, with_surface)}: {result.outcome}"]
+    words = _both_plays_words(result) if result.misere_outcome else _one_play_words(result)
+    cost = f"  ({result.expansions:,} expansions, {result.seconds:.2f} s)" if result.expansions else ""
+    text = f"{_name(result, with_surface)}: {', '.join(words)}"
+    return text + _reading(result) + cost + unchecked_text(result.unchecked_sources)
+
+
+def _both_plays_words(result: jobs.Result) -> list[str]:
+    return [result.nimbers, f"{result.outcome} in normal play", f"{result.misere_outcome} in misère play"]
+
+
+def _one_play_words(result: jobs.Result) -> list[str]:
+    words = [result.outcome]
     # Every win rules out 0.
     words += [f"nimber {nimber_text(result)}"] if result.nimber is not None or any(result.ruled_out) else []
     notation = f" by {result.move}" if result.move else ""
-    words += [f"winning move {result.winning_move}{notation}"] if result.winning_move else []
-    cost = f"  ({result.expansions:,} expansions, {result.seconds:.2f} s)" if result.expansions else ""
-    return ", ".join(words) + _reading(result) + cost + unchecked_text(result.unchecked_sources)
+    return words + ([f"winning move {result.winning_move}{notation}"] if result.winning_move else [])
 
 
 def nimber_text(known: jobs.Result | jobs.Move) -> str:
@@ -38,6 +47,8 @@ def unchecked_text(sources: list[int]) -> str:
 
 def _reading(asked: jobs.Result | jobs.Census) -> str:
     """Shows the canonical position wherever it is not what was typed, so that a misreading is seen."""
+    if getattr(asked, "family", None):  # Hardly any member of a family is spelled canonically.
+        return ""
     if asked.position == asked.target or asked.position == asked.target.removesuffix("!") or is_start(asked):
         return ""
     return f"  [read as {asked.position}]"

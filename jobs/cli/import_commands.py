@@ -22,7 +22,7 @@ from sprouts.jobs.cli.command_support import (
     print_text,
 )
 from sprouts.jobs.cli.display import unchecked_text
-from sprouts.jobs.cli.options import RESOURCES, given, options
+from sprouts.jobs.cli.options import RESOURCES, given, options, with_variables
 from sprouts.jobs.cli.progress import ProgressDisplay
 from sprouts.jobs.cli.proof_commands import export_proof
 from sprouts.jobs.common.output_file import is_standard_output
@@ -39,15 +39,19 @@ FILTERS = ("--source", "--positions", "--max-lives")
         "export nimbers.spr",
         "export all.jsonl.gz --misere",
         "export small.csv --surface torus --max-lives 12",
+        "export grid.csv '0*{a}.AB|0*{b}.AB' --for a=0-9 --for b=0-9",
         "export proof.jsonl --proof-of 20",
         "export small.spr --proof-of 11 --minimise --time-limit 1m",
     )
 )
 @click.argument("file")
+@click.argument("targets", nargs=-1)
 @options("--misere", "--game", "--surfaces", "--format", "--force", *FILTERS, "--proof-of", *PROOF_OPTIONS)
-@options("--time-limit", "--db", "--json")
+@options("--for", "--time-limit", "--db", "--json")
 def export(
     file: str,
+    targets: tuple[str, ...],
+    bindings: tuple[str, ...],
     rules: Rules,
     surfaces: tuple[int, ...] | None,
     resources: Resources,
@@ -64,14 +68,17 @@ def export(
 ) -> None:
     """Write the solved positions of one rule set to a file, or a proof of a result.
 
-    --positions, --surface and --max-lives each keep only the positions that fit.
+    Any targets, --positions, --surface and --max-lives each keep only the positions that fit. With --for, a target or
+    a --proof-of is a family.
     """
     if proof_of:
         if misfits := given(*FILTERS):
             raise jobs.InputError(f"{misfits[0]} does not fit --proof-of: a proof has every fact that it needs")
+        if targets:
+            raise jobs.InputError("each target of a proof needs its own --proof-of")
         export_proof(
             file,
-            proof_of,
+            with_variables(proof_of, bindings),
             rules,
             resources,
             surfaces=surfaces,
@@ -96,7 +103,7 @@ def export(
             db=db,
             format=format,
             source=source,
-            positions=positions or None,
+            positions=with_variables([*targets, *positions], bindings) or None,
             surface=surfaces[0] if surfaces else None,
             max_lives=max_lives,
             overwrite=force,

@@ -4,7 +4,7 @@ A command's function gets each option as a named parameter, with three exception
 `rules`, those of `RESOURCES` as one `resources`, and `--json` as `as_json`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import wraps
 from pathlib import Path
@@ -13,7 +13,8 @@ from typing import Any, TypeAlias
 import click
 
 from sprouts.jobs.common import units
-from sprouts.jobs.common.settings import GAMES, PositionText, Resources, Rules
+from sprouts.jobs.common.family import Family, parse_bindings
+from sprouts.jobs.common.settings import GAMES, LATEST_RUNS, PositionText, Resources, Rules, TargetSpec
 
 Command: TypeAlias = Callable[..., None]
 
@@ -23,6 +24,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "FILE",
         "multiple": True,
         "help": "A file with one target a line; - is standard input.",
+    },
+    "--for": {
+        "metavar": "NAME=VALUES",
+        "multiple": True,
+        "help": "The values of {NAME} in a target, like a=0-20, a=3-27:6 or a=1,2,5. Give one for each variable.",
     },
     "--misere": {"is_flag": True, "help": "The last player to move loses."},
     "--surface": {
@@ -38,6 +44,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--game": {"type": click.Choice(GAMES), "help": "The rule set. Default: sprouts."},
     "--crossbars": {"type": int, "metavar": "M", "help": "With brussels: start from stars of M crossbars (default 2)."},
     "--nimber": {"is_flag": True, "help": "Also find the Grundy value, or with --misere the misère nim value."},
+    "--both-plays": {"is_flag": True, "help": "Give the nimber in normal play and in misère play, written like 0^4."},
+    "--period": {"is_flag": True, "help": "Say how the known values of a family or a range of starts repeat."},
     "--line": {"is_flag": True, "help": "Play a best line to the end of the game instead."},
     "--seed": {
         "type": int,
@@ -78,6 +86,15 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "flag_value": 2,
         "metavar": "[DEPTH]",
         "help": "Show the top of the run's proof graph, by default 2 moves deep.",
+    },
+    "--last": {"type": int, "metavar": "N", "help": "Show only the latest N runs. Default: 10, but all with --json."},
+    "--all": {"is_flag": True, "help": "Show every run."},
+    "--prune": {
+        "type": int,
+        "is_flag": False,
+        "flag_value": LATEST_RUNS,
+        "metavar": "[KEEP]",
+        "help": "Forget the finished runs that are not among the latest KEEP, by default 10. No fact is lost.",
     },
     "--watch": {"is_flag": True, "help": "Refresh every 2 seconds, for as long as a run is live."},
     "--prefer": {"metavar": "POSITION", "multiple": True, "help": "Search this option before its siblings."},
@@ -123,7 +140,12 @@ RESOURCES = ("--threads", "--workers", "--address", "--memory", "--time-limit")
 # These are for a `Printer`.
 OUTPUT = ("--table", "--field", "--json")
 # The options whose parameters are not named after them.
-_DECLARATIONS = {"--json": ("--json", "as_json"), "--surfaces": ("--surface", "surfaces")}
+_DECLARATIONS = {
+    "--json": ("--json", "as_json"),
+    "--surfaces": ("--surface", "surfaces"),
+    "--for": ("--for", "bindings"),
+    "--all": ("--all", "show_all"),
+}
 _POSITION = ("-p", "--position")
 
 
@@ -150,7 +172,7 @@ def given(*names: str) -> list[str]:
 
 
 def target_arguments(command: Command) -> Command:
-    """For a TargetCommand. Its arguments, `-p` and `--positions` come as one list, `targets`."""
+    """For a TargetCommand. Its arguments, `-p`, `--positions` and `--for` come as one list, `targets`."""
 
     @click.argument("targets", nargs=-1, type=click.UNPROCESSED)
     @click.option(
@@ -158,11 +180,20 @@ def target_arguments(command: Command) -> Command:
     )
     @wraps(command)
     def with_targets(
-        targets: tuple[str, ...], position: tuple[str, ...], positions: tuple[Path, ...] = (), **others: object
+        targets: tuple[str, ...],
+        position: tuple[str, ...],
+        positions: tuple[Path, ...] = (),
+        bindings: tuple[str, ...] = (),
+        **others: object,
     ) -> None:
-        command(targets=[*targets, *position, *positions], **others)
+        command(targets=with_variables([*targets, *position, *positions], bindings), **others)
 
     return with_targets
+
+
+def with_variables(targets: Sequence[TargetSpec], bindings: Sequence[str]) -> list[TargetSpec]:
+    """The targets, as one family if `--for` is given."""
+    return [Family(targets, **parse_bindings(bindings))] if bindings else list(targets)
 
 
 class TargetCommand(click.Command):

@@ -11,16 +11,18 @@ from sprouts import jobs
 from sprouts.jobs.cli.command_support import STOPPED, examples, exit_with, flag_on_signals, print_item
 from sprouts.jobs.cli.options import RESOURCES, RULES_ON_SURFACES, given, options
 from sprouts.jobs.cli.progress import ProgressDisplay
+from sprouts.jobs.common.family import Family, parse_bindings
 from sprouts.jobs.common.output_file import is_standard_output
-from sprouts.jobs.common.settings import Resources, Rules
+from sprouts.jobs.common.settings import Resources, Rules, TargetSpec
 
 
 @click.command(epilog=examples("verify proof.jsonl", "verify glop.spr --expect 11=win --threads 8"))
 @click.argument("file")
-@options("--expect", "--part", *RULES_ON_SURFACES, "--format", *RESOURCES, "--db", "--json")
+@options("--expect", "--for", "--part", *RULES_ON_SURFACES, "--format", *RESOURCES, "--db", "--json")
 def verify(
     file: str,
     expect: tuple[str, ...],
+    bindings: tuple[str, ...],
     part: tuple[int, int] | None,
     rules: Rules,
     surfaces: tuple[int, ...] | None,
@@ -37,6 +39,8 @@ def verify(
         raise jobs.InputError(f"{misfits[0]} is for --expect: a proof's positions state their own")
     if not all("=" in each for each in expect):
         raise jobs.InputError("--expect takes a target, = and an outcome, like 21=win")
+    if bindings:
+        expect = tuple(Family(expect, **parse_bindings(bindings)).texts())
     try:
         with ProgressDisplay() as progress:
             settings: dict[str, Any] = {
@@ -88,7 +92,7 @@ def certify(
 
 def export_proof(
     file: str,
-    targets: tuple[str, ...],
+    targets: list[TargetSpec],
     rules: Rules,
     resources: Resources,
     *,

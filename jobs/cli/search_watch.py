@@ -37,7 +37,12 @@ class SearchWatch:
             self._printer.print_one(result)
 
     def on_early(self, result: jobs.Result) -> None:
-        """Standard output keeps the targets' order, so a result that waits for its turn is noted beside it."""
+        """Standard output keeps the targets' order, so a result that waits for its turn is noted beside it.
+
+        Most members of a family wait, so they get no note.
+        """
+        if result.family:
+            return
         self._early += 1
         if self._printer and self._early <= MOST_EARLY_NOTES:
             self._progress.clear()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 import shlex
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -31,7 +33,7 @@ from sprouts.jobs.cli.options import (
 )
 from sprouts.jobs.cli.printer import Printer
 from sprouts.jobs.cli.search_watch import watched_search
-from sprouts.jobs.common.settings import Resources, Rules, TargetSpec
+from sprouts.jobs.common.settings import PositionText, Resources, Rules, TargetSpec
 from sprouts.jobs.reporting import conjectures
 
 # A stopped run lists at most this many of the targets that it left open, since listing takes time too.
@@ -46,17 +48,20 @@ MOST_OPEN_LISTED = 100_000
         "solve 5 --misere --surface torus",
         "solve 3-27:6 --target-limit 10m",
         "solve 1-6 --surface -2..2 --table latex",
+        "solve '0*{a}.AB|0*{b}.AB' --for a=0-12 --for b=0-12 --table markdown --period",
+        "solve 1-9 --both-plays",
     ),
 )
 @target_arguments
-@options("--positions", *RULES_ON_SURFACES, "--nimber", "--seed", *RESOURCES, "--target-limit", "--db", "--snapshot")
-@options("--no-learn", "--network", *OUTPUT)
+@options("--positions", "--for", *RULES_ON_SURFACES, "--nimber", "--both-plays", "--period", "--seed", *RESOURCES)
+@options("--target-limit", "--db", "--snapshot", "--no-learn", "--network", *OUTPUT)
 def solve(
     targets: list[TargetSpec],
     rules: Rules,
     surfaces: tuple[int, ...] | None,
     resources: Resources,
     nimber: bool,
+    both_plays: bool,
     seed: int,
     no_learn: bool,
     network: str | None,
@@ -68,9 +73,10 @@ def solve(
     """Solve targets, reusing the store and adding to it.
 
     A target is a number of starting spots, a range of them such as 1-20 or 3-27:6, a position, or a game record such as
-    '4+ 1(5)2'. The outcome is for the player to move. Run again, the command continues where it stopped.
+    '4+ 1(5)2'. With --for, a target that has {a} in it is a family. The outcome is for the player to move. Run again,
+    the command continues where it stopped.
     """
-    printer = Printer(jobs.Result, surfaces, **output, grid_field="nimber" if nimber else None)
+    printer = _result_printer(targets, surfaces, output)
     with watched_search(resources, printer) as watch:
         solution = jobs.solve(
             targets,
@@ -78,6 +84,7 @@ def solve(
             resources,
             surfaces=surfaces,
             nimber=nimber,
+            both_plays=both_plays,
             seed=seed,
             learn=not no_learn,
             network=network,
@@ -94,7 +101,7 @@ def solve(
 
 @click.command(epilog=examples("resume", "resume 1 --memory 2G --time-limit 2h"))
 @click.argument("run", type=int, required=False)
-@options(*RESOURCES, "--target-limit", "--no-learn", "--db", "--snapshot", *OUTPUT)
+@options(*RESOURCES, "--target-limit", "--no-learn", "--db", "--snapshot", "--period", *OUTPUT)
 def resume(
     run: int | None,
     resources: Resources,
@@ -124,16 +131,30 @@ def resume(
 
 @click.command(
     cls=TargetCommand,
-    epilog=examples("query 1-12", "query -p 22 --json", "query 1-9 --surface torus,klein --table csv"),
+    epilog=examples(
+        "query 1-12",
+        "query -p 22 --json",
+        "query 1-9 --surface torus,klein --table csv",
+        "query '0*{a}.A|0*{b}.A' --for a=0-12 --for b=0-12 --nimber --period",
+    ),
 )
 @target_arguments
-@options("--positions", *RULES_ON_SURFACES, "--db", *OUTPUT)
+@options("--positions", "--for", *RULES_ON_SURFACES, "--nimber", "--both-plays", "--period", "--db", *OUTPUT)
 def query(
-    targets: list[TargetSpec], rules: Rules, surfaces: tuple[int, ...] | None, db: str | None, **output: Any
+    targets: list[TargetSpec],
+    rules: Rules,
+    surfaces: tuple[int, ...] | None,
+    both_plays: bool,
+    db: str | None,
+    **output: Any,
 ) -> None:
-    """Say what the store knows about targets, without searching."""
+    """Say what the store knows about targets, without searching.
+
+    With --nimber, a grid or a period is of nimbers and not of outcomes.
+    """
     exit_on_signals("stopped before the last target")
-    Printer(jobs.Result, surfaces, **output).print_each(jobs.query_each(targets, rules, surfaces=surfaces, db=db))
+    printer = _result_printer(targets, surfaces, output)
+    printer.print_each(jobs.query_each(targets, rules, surfaces=surfaces, both_plays=both_plays, db=db))
 
 
 @click.command(
@@ -232,9 +253,19 @@ def report(file: str, force: bool, db: str | None, as_json: bool) -> None:
     print_text(json.dumps({"file": file}) if as_json else f"wrote {file}")
 
 
+def _result_printer(targets: list[TargetSpec], surfaces: tuple[int, ...] | None, output: dict[str, Any]) -> Printer:
+    def is_one_position(target: TargetSpec) -> bool:
+        return isinstance(target, PositionText) or (isinstance(target, str) and bool(re.search(r"[^-0-9:\s]", target)))
+
+    if output["period"] and targets and all(map(is_one_position, targets)) and "{" not in str(targets):
+        raise jobs.InputError("--period needs a range of starts like 1-20, or a family with --for")
+    return Printer(jobs.Result, surfaces, **output)
+
+
 def _conclude(solution: jobs.Solution, held_back: list[jobs.Result], printer: Printer, snapshot: str | None) -> None:
     if not solution.results:
         exit_with(STOPPED, "stopped before the search began")
+    printer.nimber = solution.nimber
     # A result that is known is always listed.
     room = iter(range(MOST_OPEN_LISTED))
     results = solution.results if printer.table else held_back
@@ -247,7 +278,9 @@ def _conclude(solution: jobs.Solution, held_back: list[jobs.Result], printer: Pr
         starts = [start for start in starts if not start.surface]
     elif not (printer.as_json or printer.table) and (table := analysis_display.range_text(starts)):
         print_text(table)
-    for alarm in analysis_display.alarms(starts):
+    printer.print_periods(solution.results)
+    twins = [replace(start, misere=True, outcome=start.misere_outcome) for start in starts if start.misere_outcome]
+    for alarm in analysis_display.alarms(starts) + analysis_display.alarms(twins):
         print_note(click.style(alarm, fg="red", bold=True))
     if not solution.finished:
         # A store that has a snapshot may be on a disk that is about to be wiped.

@@ -6,7 +6,7 @@ from collections import Counter
 
 from sprouts import jobs
 from sprouts.jobs.cli.display import unchecked_text
-from sprouts.jobs.cli.progress import work_left_text
+from sprouts.jobs.reporting.run_rows import work_left_text
 
 # Below a target's moves, only this many options of a position are shown, apart from the steered ones.
 MOST_OPTIONS = 3

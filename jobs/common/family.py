@@ -42,6 +42,12 @@ class Family:
     def __repr__(self) -> str:
         return f"Family({self.targets!r}, {', '.join(f'{name}={each}' for name, each in self.variables.items())})"
 
+    def texts(self) -> Iterator[str]:
+        """Each member's, for a caller that reads positions by itself and takes no files or records."""
+        for template in self.templates([self.targets] if isinstance(self.targets, str) else map(str, self.targets)):
+            template.require_bound()
+            yield from (text for _, text in template.members())
+
     def templates(self, texts: Iterable[str], copies: int = 1) -> list["Template"]:
         """Refuses a variable that no text uses, and too many members. Each member is asked for `copies` times."""
         found = [Template(text, self.variables) for text in texts]

@@ -21,6 +21,9 @@ MAX_CROSSBARS = 500
 MAX_THREADS = 1_024
 MAX_WORKERS = 100_000
 MAX_MEMORY = 1 << 50
+MAX_RUNS = 2**32 - 1
+# `status` shows this many, and pruning keeps them.
+LATEST_RUNS = 10
 
 
 @runtime_checkable

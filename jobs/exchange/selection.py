@@ -13,7 +13,7 @@ from sprouts.jobs.diagrams.record_text import is_record
 from sprouts.jobs.formats.schema import MAX_COUNT
 from sprouts.jobs.formats.text_facts import FactColumns, Speller, wins_shown
 from sprouts.jobs.solving.query import Knowledge
-from sprouts.jobs.solving.targets import Target, read_targets, surface_stated_in
+from sprouts.jobs.solving.targets import Target, read_targets, saved_member, surface_stated_in
 from sprouts.solver_core import masks
 from sprouts.solver_core.spelling import printed
 
@@ -96,9 +96,9 @@ class Selection:
         texts: set[str] = set()
         for job in map(runs.job, runs.progress()):
             if job["rules"]["game"] == rules.game:
-                # A record sets its own play.
+                # A record sets its own play, and so does each target of a job in both plays.
                 is_alike = job["rules"]["misere"] == rules.misere
-                texts.update(position for given, position, *_ in job["targets"] if is_alike or is_record(given))
+                texts.update(row[1] for row in job["targets"] if is_alike or saved_member(row)[2] or is_record(row[0]))
         lacking = []
         for text in texts:
             self._step()

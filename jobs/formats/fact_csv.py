@@ -67,14 +67,14 @@ def write(header: FactHeader, batches: Iterable[FactColumns], output: BinaryIO) 
     @lru_cache(KEPT_MASKS)
     def known(wins: int) -> str:
         value, ruled_out, outcome = fields_of(has_draws, wins)
-        return f"{'' if value is None else value},{_list_cell(ruled_out)},{outcome or _outcome_of(value, ruled_out)}"
+        return f"{'' if value is None else value},{_list_cell(ruled_out)},{outcome or outcome_of(value, ruled_out)}"
 
     @lru_cache
     def ending(marks: tuple[int, ...]) -> str:
         return f",{_list_cell(marks)}\n" if has_marks else "\n"
 
     def row(text: str, canonical: str, wins: int, work: int, groups: tuple[int, ...] | None, lives: int) -> str:
-        spelling = text.removesuffix("!") + "!" if groups or not canonical.strip("0123456789.+") else ""
+        spelling = spelling_of(text, canonical, groups)
         return f"{canonical},{known(wins)},{work},{_list_cell(groups)},{rules},{lives},{spelling}"
 
     count = 0
@@ -124,7 +124,11 @@ def _incomplete(name: str) -> ValueError:
     return ValueError(f"the row has no {name}: it is incomplete or cut off")
 
 
-def _outcome_of(value: int | None, ruled_out: tuple[int, ...] | None) -> str:
+def spelling_of(text: str, canonical: str, groups: tuple[int, ...] | None) -> str:
+    return text.removesuffix("!") + "!" if groups or not canonical.strip("0123456789.+") else ""
+
+
+def outcome_of(value: int | None, ruled_out: tuple[int, ...] | None) -> str:
     if value is not None:
         return "win" if value else "loss"
     return "win" if ruled_out and 0 in ruled_out else ""
@@ -190,7 +194,7 @@ def _shared(row: tuple[str, ...]) -> _Shared:
             record[name] = [_whole_number(word) for word in cell.strip("[]").replace(",", " ").split()]
     outcome, is_implied = cells["outcome"].lower(), bool(cells["value"] or cells["ruled_out"])
     fact = checked(TextFact, record | {"outcome": None if is_implied else outcome or None})
-    if is_implied and outcome not in ("", _outcome_of(fact.value, fact.ruled_out)):
+    if is_implied and outcome not in ("", outcome_of(fact.value, fact.ruled_out)):
         raise ValueError(f"the outcome {shorten(outcome)} does not follow from the row's value or ruled_out")
     return _Shared(rules, fact.value, fact.ruled_out, fact.outcome, fact.groups)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.errors import ProofError
+from sprouts.jobs.common.family import Family, Template
 from sprouts.jobs.common.input_file import InputFile
 from sprouts.jobs.common.settings import Resources, Rules, Surfaces, surface_list
 from sprouts.jobs.common.units import shorten
@@ -16,7 +17,7 @@ from sprouts.jobs.formats.proof_file import Claim, ProofFile, proof_format
 from sprouts.jobs.proofs.checking import CheckedShare, Proved, check_file, check_share
 from sprouts.solver_core import Flag, _checker
 
-Expected = Mapping[str, str] | Mapping[int, str] | Iterable[tuple[int | str, str]]
+Expected = Mapping[str, str] | Mapping[int, str] | Iterable[tuple[int | str | Family, str]]
 MOST_PARTS = 1_000_000
 _COUNTS = re.compile(r"([0-9]{1,3})(?:\s*-\s*([0-9]{1,3}))?")
 # Texts that the checker would read as lone or dead spots, but that were more likely meant as numbers.
@@ -79,13 +80,21 @@ def _read(
     pairs = expect.items() if isinstance(expect, Mapping) else expect
     wanted = rules or Rules()
     on_each = [replace(wanted, surface=surface) for surface in surface_list(surfaces, wanted)]
-    expected = [claim for target, outcome in pairs for each in on_each for claim in _claims(str(target), outcome, each)]
+    texts = [(text, outcome) for target, outcome in pairs for text in _texts(target)]
+    expected = [claim for text, outcome in texts for each in on_each for claim in _claims(text, outcome, each)]
     source = read_proof(path, format, watch)
     if rules or expected:
         setting = source.proof().setting
         if (setting.game, setting.misere) != (wanted.game, wanted.misere):
             raise ProofError(f"{path} is a proof for ({Rules(setting.game, setting.misere)}), not for ({wanted})")
     return source, expected
+
+
+def _texts(target: object) -> Iterable[str]:
+    if isinstance(target, Family):
+        return target.texts()
+    Template(str(target), {}).require_bound()
+    return [str(target)]
 
 
 def _claims(target: str, outcome: str, rules: Rules) -> Iterator[Claim]:

@@ -13,7 +13,10 @@ from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.output_file import binary_output, require_outside
 from sprouts.jobs.common.settings import Rules, StorePath, store_path
 from sprouts.jobs.common.units import show_count, show_surface, show_time
-from sprouts.jobs.reporting import conjectures, plots
+from sprouts.jobs.reporting import conjectures, heat_map, plots
+from sprouts.jobs.reporting.grids import grid_of
+from sprouts.jobs.reporting.periods import periods
+from sprouts.jobs.reporting.run_rows import run_rows
 from sprouts.jobs.reporting.survey import PLANE_RULES, Survey, survey
 from sprouts.jobs.solving.results import Result
 
@@ -62,7 +65,7 @@ def _page(found: Survey, store_name: str) -> str:
         file_name=lambda name: Path(name).name,
         surface=show_surface,
     )
-    families = _families(found)
+    variants = _variants(found)
     return environment.get_template("report.html").render(
         version=VERSION,
         store_name=store_name,
@@ -70,26 +73,32 @@ def _page(found: Survey, store_name: str) -> str:
         survey=found,
         plane_rules=PLANE_RULES,
         play_names=PLAY_NAMES,
-        families=families,
-        has_unchecked_family=any(
-            result.unchecked_sources for rows in families.values() for row in rows.values() for result in row.values()
+        variants=variants,
+        has_unchecked_variant=any(
+            result.unchecked_sources for rows in variants.values() for row in rows.values() for result in row.values()
         ),
-        most_family_spots=max((max(found.starts[each]) for each in found.starts if each not in PLANE_RULES), default=0),
+        most_variant_spots=max(
+            (max(found.starts[each]) for each in found.starts if each not in PLANE_RULES), default=0
+        ),
         costs=_cost_series(found),
         plotted_runs=[run.run for run, *_ in found.runs if run.seconds >= LEAST_PLOTTED_SECONDS][-MOST_RUN_PLOTS:],
         conjectures=conjectures,
         plots=plots,
+        heat_map=heat_map,
+        grid_of=grid_of,
+        periods=periods,
+        run_rows=run_rows,
     )
 
 
-def _families(found: Survey) -> dict[Rules, dict[int, dict[int, Result]]]:
+def _variants(found: Survey) -> dict[Rules, dict[int, dict[int, Result]]]:
     """By rule set, surface and spots: every game and play that has results beyond plane Sprouts."""
     shown = {(rules.game, rules.misere) for rules in found.starts if rules not in PLANE_RULES}
-    families: dict[Rules, dict[int, dict[int, Result]]] = defaultdict(dict)
+    variants: dict[Rules, dict[int, dict[int, Result]]] = defaultdict(dict)
     for rules, results in found.starts.items():
         if (rules.game, rules.misere) in shown:
-            families[replace(rules, surface=0)][rules.surface] = results
-    return families
+            variants[replace(rules, surface=0)][rules.surface] = results
+    return variants
 
 
 def _cost_series(found: Survey) -> list[plots.CostSeries]:

@@ -1,10 +1,10 @@
 """What a store says about starts and runs: everything that the report shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sprouts.cluster.store import FactTable, RunTable, Store
 from sprouts.cluster.store.sources import Source, SourceTable
@@ -14,7 +14,7 @@ from sprouts.jobs.solving.history import History, Sample, start_costs
 from sprouts.jobs.solving.query import Knowledge, query
 from sprouts.jobs.solving.results import Progress, Result
 from sprouts.jobs.solving.status import status
-from sprouts.jobs.solving.targets import saved_targets
+from sprouts.jobs.solving.targets import saved_member, saved_targets
 from sprouts.solver_core import Game, NotationError, Position
 
 # Surfaces up to this genus are looked for in the facts. Higher ones are shown if a run named them.
@@ -22,6 +22,8 @@ MOST_GENUS = 6
 MOST_TARGETS_SHOWN = 500
 # Only this many of the latest runs have their targets and trees shown.
 MOST_RUNS_IN_FULL = 100
+# The latest families are drawn, each as far as this many members.
+MOST_FAMILIES, MOST_MEMBERS_SHOWN = 20, 2_500
 PLANE_RULES = (Rules(), Rules(misere=True))
 
 
@@ -34,6 +36,19 @@ class PastRun(NamedTuple):
     tree: list[TreeNode]
 
 
+class PastFamily(NamedTuple):
+    """The members that any run has asked for under these rules. If it `is_cut`, there are more than are here.
+
+    `field` is the one that the latest such run was about: outcome, nimber, or nimbers for both plays.
+    """
+
+    text: str
+    rules: Rules
+    field: str
+    results: list[Result]
+    is_cut: bool
+
+
 class Survey(NamedTuple):
     """`starts` and `costs` are by rule set and then by spots. A cost is the expansions of all runs together."""
 
@@ -42,6 +57,7 @@ class Survey(NamedTuple):
     costs: dict[Rules, dict[int, int]]
     runs: list[PastRun]
     sources: list[Source]
+    families: list[PastFamily]
 
 
 def survey(path: Path) -> Survey:
@@ -57,21 +73,46 @@ def survey(path: Path) -> Survey:
                 facts += table.count()
                 stored.update(_stored_starts(Rules(game, misere), table, named))
         sources, spent = SourceTable(store).all(), start_costs(RunTable(store))
-        past = [
-            _past_run(store, run, history, in_full=run.run > len(runs) - MOST_RUNS_IN_FULL)
-            for run, history in zip(runs, histories, strict=True)
-        ]
+        latest = {run.run: RunTable(store).job(run.run) for run in runs[-MOST_RUNS_IN_FULL:]}
+        past = [_past_run(store, run, each, latest.get(run.run)) for run, each in zip(runs, histories, strict=True)]
+        families = _past_families(store, [(run.rules, latest[run.run]) for run in runs[-MOST_RUNS_IN_FULL:]])
     starts = {rules: known for rules, spots in stored.items() if (known := _known(spots, rules, path))}
     costs = {rules: dict(sorted(spent[rules.misere].items())) for rules in PLANE_RULES}
-    return Survey(facts, starts, costs, past, sources)
+    return Survey(facts, starts, costs, past, sources, families)
 
 
-def _past_run(store: Store, run: Progress, history: History, in_full: bool) -> PastRun:
-    if not in_full:
+def _past_run(store: Store, run: Progress, history: History, job: Any) -> PastRun:
+    if job is None:
         return PastRun(run, history.samples, [], [])
-    knowledge, saved = Knowledge(store, run.rules), RunTable(store).job(run.run)["targets"]
-    results = [knowledge.value(target) for target in saved_targets(saved[:MOST_TARGETS_SHOWN], run.rules)]
+    results = _results(store, run.rules, job["targets"][:MOST_TARGETS_SHOWN])
     return PastRun(run, history.samples, results, [] if run.state == "finished" else trees_of(store, run, depth=1))
+
+
+def _past_families(store: Store, jobs: list[tuple[Rules, Any]]) -> list[PastFamily]:
+    """The latest first. A family in both plays is drawn apart from the same one in one play."""
+    members: dict[tuple[str, Rules, bool, tuple[str, ...]], dict[tuple[object, ...], list[Any]]] = {}
+    fields: dict[object, str] = {}
+    cut = set()
+    for rules, job in reversed(jobs):
+        for row in job["targets"]:
+            family, variables, is_misere = saved_member(row)
+            key = (family, rules, has_both := is_misere is not None, (*variables,))
+            if not family or (key not in members and len(members) == MOST_FAMILIES):
+                continue
+            fields.setdefault(key, "nimbers" if has_both else "nimber" if job["nimber"] else "outcome")
+            rows, member = members.setdefault(key, {}), (*row[:3], *variables.values(), is_misere)
+            if len(rows) < MOST_MEMBERS_SHOWN * (1 + has_both):
+                rows[member] = row
+            elif member not in rows:
+                cut.add(key)
+    return [
+        PastFamily(*key[:2], fields[key], _results(store, key[1], rows.values()), key in cut)
+        for key, rows in members.items()
+    ]
+
+
+def _results(store: Store, rules: Rules, saved: Iterable[list[Any]]) -> list[Result]:
+    return list(Knowledge(store, rules).each_result(saved_targets(saved, rules), with_moves=False))
 
 
 def _stored_starts(plane: Rules, table: FactTable, named: set[Rules]) -> Iterator[tuple[Rules, list[int]]]:

@@ -1,22 +1,26 @@
-"""What a run has cost so far, over all its sittings: through time, and for each start."""
+"""What runs have cost, over all their sittings: through time, for each start, and for each result."""
 
 import hashlib
 import os
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sprouts.cluster.common.protocol import Amount, Count
-from sprouts.cluster.store import RunTable
+from sprouts.cluster.store import FactTable, RunTable
 from sprouts.cluster.store.records import checked
+from sprouts.jobs.formats.schema import MAX_COUNT
 from sprouts.jobs.solving.results import Progress
-from sprouts.solver_core import Position
+from sprouts.solver_core import Position, masks
 
 VERSION = 2
 # Past this many, every other sample is dropped, so that a run of weeks keeps a small record.
 MOST_SAMPLES = 200
 # Ends the name of a cost in misère play. A game record can bring that play into a run of normal play.
 _MISERE = "-"
+# The history under this number, which no run has, keeps what pruned runs spent on starts.
+_PRUNED = 0
 _ISOLATED_SPOTS = re.compile(r"0(?:\*([0-9]+))?")
 
 
@@ -65,6 +69,31 @@ class History:
         samples.append(sample)
 
 
+class Costs:
+    """The expansions that went into the results of one rule set.
+
+    Runs record that for their targets. Any other position was proved on the way to something else or imported, and
+    costs the work that its lands' facts state.
+    """
+
+    def __init__(self, table: FactTable) -> None:
+        self._table, self._runs = table, RunTable(table.store)
+
+    def of(self, positions: Sequence[Position]) -> list[int | None]:
+        """None where facts state no work, as those from GLOP do."""
+        costs = [self._runs.spent(self._table.rules, position.text) for position in positions]
+        sums = {at: self._table.game.sum_of(positions[at]) for at, cost in enumerate(costs) if cost is None}
+        stored = self._table.about(part for parts, _ in sums.values() for part in parts) if sums else {}
+        for at, (parts, _) in sums.items():
+            facts = [stored[key] for key in {part.key for part in parts} if key in stored]
+            work = sum(fact.work * masks.expansions_per_work(fact.wins) for fact in facts)
+            costs[at] = None if not work and any(fact.source for fact in facts) else work
+        return costs
+
+    def record(self, position: Position, cost: int) -> None:
+        self._runs.save_spent(self._table.rules, position.text, min(cost, MAX_COUNT))
+
+
 def isolated_spots(text: str) -> int | None:
     """How many spots the position has, if it is a start in the plane."""
     start = _ISOLATED_SPOTS.fullmatch(text)
@@ -74,11 +103,24 @@ def isolated_spots(text: str) -> int | None:
 def start_costs(runs: RunTable) -> dict[bool, Counter[int]]:
     """The expansions of all runs together on each start of plane Sprouts: by whether play is misère, then by spots."""
     costs = {False: Counter[int](), True: Counter[int]()}
-    for number, saved in runs.progress().items():
-        rules = Progress.from_saved(saved).rules
-        for name, expansions in History(runs, number).costs.items() if rules.game == "sprouts" else ():
-            if spots := isolated_spots(name.removesuffix(_MISERE)):
-                costs[rules.misere or name.endswith(_MISERE)][spots] += expansions
+    for name, expansions in _costs_by_name(runs, map(Progress.from_saved, runs.progress().values())).items():
+        if spots := isolated_spots(name.removesuffix(_MISERE)):
+            costs[name.endswith(_MISERE)][spots] += expansions
+    return costs
+
+
+def forget_runs(runs: RunTable, pruned: Sequence[Progress]) -> None:
+    """Removes all but what they spent on starts, which the report and the estimates of the work left still need."""
+    kept = {"version": VERSION, "identity": "pruned", "samples": [], "costs": _costs_by_name(runs, pruned)}
+    runs.remove([run.run for run in pruned], then=lambda: runs.save_history(_PRUNED, kept))
+
+
+def _costs_by_name(runs: RunTable, chosen: Iterable[Progress]) -> Counter[str]:
+    """Of these runs and the pruned ones, with every cost in misère play named as such."""
+    costs = Counter(History(runs, _PRUNED).costs)
+    for run in chosen:
+        for name, expansions in History(runs, run.run).costs.items() if run.rules.game == "sprouts" else ():
+            costs[name.removesuffix(_MISERE) + _MISERE if run.rules.misere else name] += expansions
     return costs
 
 

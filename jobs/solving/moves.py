@@ -4,14 +4,14 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import takewhile
 from typing import NamedTuple, TypeAlias
 
 from sprouts.cluster.coordinator.goal import Answer
-from sprouts.cluster.store import RunTable
+from sprouts.cluster.store import RunTable, Store
 from sprouts.cluster.store.snapshots import open_with_snapshots
 from sprouts.jobs.common.errors import StoppedError
 from sprouts.jobs.common.settings import Resources, Rules, StorePath, TargetSpec, store_path
@@ -19,10 +19,11 @@ from sprouts.jobs.common.stopping import preparation_check, stop_condition
 from sprouts.jobs.diagrams.notation import Notation
 from sprouts.jobs.diagrams.record import Record
 from sprouts.jobs.diagrams.writing import moves_to
+from sprouts.jobs.solving.job import Job
 from sprouts.jobs.solving.move_words import Narrator
 from sprouts.jobs.solving.query import Knowledge, reading
 from sprouts.jobs.solving.results import Progress, Result
-from sprouts.jobs.solving.run import Job, Run
+from sprouts.jobs.solving.run import Run
 from sprouts.jobs.solving.targets import Target, read_one_target
 from sprouts.solver_core import Flag, Game, Position
 from sprouts.solver_core.games import shared_game
@@ -89,10 +90,11 @@ class _Option(NamedTuple):
         return replace(move, **known)
 
 
-class _StoreAlone:
+class StoreAlone:
     """Stands in for a run where nothing is to be searched."""
 
-    def __init__(self, knowledge: Knowledge, should_stop: Callable[[], bool]) -> None:
+    def __init__(self, store: Store | None, rules: Rules, should_stop: Callable[[], bool]) -> None:
+        knowledge = Knowledge(store, rules, preparation_check(should_stop))
         self.stopped, self.targets_done = False, 0
         self.recall = knowledge.value
         self._knowledge, self._should_stop = knowledge, should_stop
@@ -105,7 +107,7 @@ class _StoreAlone:
         return self._knowledge.look_up(target)[0] if self.keep_going() else self.recall(target)
 
 
-_Source: TypeAlias = Run | _StoreAlone
+Source: TypeAlias = Run | StoreAlone
 
 
 class _Turn(NamedTuple):
@@ -137,6 +139,32 @@ def moves(
     rules = root.own_rules(rules)
     job = Job([root], rules, nimber, seed, "moves")
     job.check(resources)
+
+    @contextmanager
+    def source(targets: list[Target]) -> Iterator[Source]:
+        if not search:
+            with reading(db) as store:
+                yield StoreAlone(store, rules, should_stop)
+            return
+        whole = job._replace(targets=targets)
+        with (
+            open_with_snapshots(store_path(db), None) as store,
+            Run(store, whole.number_in(RunTable(store)), whole, resources, should_stop, on_progress) as run,
+        ):
+            yield run
+
+    return moves_of(root, rules, nimber, line, should_stop, source)
+
+
+def moves_of(
+    root: Target,
+    rules: Rules,
+    nimber: bool,
+    line: bool,
+    should_stop: Callable[[], bool],
+    source: Callable[[list[Target]], AbstractContextManager[Source]],
+) -> Analysis:
+    """`source` is opened with the targets, once the moves are listed."""
     check_stop = preparation_check(should_stop)
     options_of = partial(_options, shared_game(rules.game, rules.misere), rules.game, check_stop)
     try:
@@ -145,18 +173,9 @@ def moves(
             options = _in_notation(root.record, options, check_stop)
     except StoppedError:
         return Analysis(Result.of(root, rules, Answer()), finished=False, moves=[], stopped=True)
-    if not line:
-        job.targets.extend(option.target for option in options)
-    with ExitStack() as stack:
-        run: _Source
-        if search:
-            store = stack.enter_context(open_with_snapshots(store_path(db), None))
-            number = job.number_in(RunTable(store))
-            run = stack.enter_context(Run(store, number, job, resources, should_stop, on_progress))
-        else:
-            run = _StoreAlone(Knowledge(stack.enter_context(reading(db)), rules, check_stop), should_stop)
+    with source([root, *(option.target for option in options if not line)]) as run:
         analysis = _best_line(run, root, options_of) if line else _every_move(run, root, options, nimber)
-    return replace(analysis, moves_before=len(root.record.moves) if root.record else 0, stopped=run.stopped)
+        return replace(analysis, moves_before=len(root.record.moves) if root.record else 0, stopped=run.stopped)
 
 
 def _options(game: Game, name: str, check_stop: Callable[[], None], position: Position) -> list[_Option]:
@@ -181,7 +200,7 @@ def _in_notation(record: Record, options: list[_Option], check_stop: Callable[[]
     return list(found.values())
 
 
-def _every_move(run: _Source, root: Target, options: list[_Option], nimber: bool) -> Analysis:
+def _every_move(run: Source, root: Target, options: list[_Option], nimber: bool) -> Analysis:
     known: dict[_Option, Move] = {}
 
     def is_known(found: Move | Result) -> bool:
@@ -212,7 +231,7 @@ def _every_move(run: _Source, root: Target, options: list[_Option], nimber: bool
     return Analysis(result, finished, sorted(found, key=lambda move: _BEST_FIRST.index(move.outcome)))
 
 
-def _best_line(run: _Source, root: Target, options_of: Callable[[Position], list[_Option]]) -> Analysis:
+def _best_line(run: Source, root: Target, options_of: Callable[[Position], list[_Option]]) -> Analysis:
     result = run.solve(root)
     played: list[Move] = []
     try:
@@ -223,7 +242,7 @@ def _best_line(run: _Source, root: Target, options_of: Callable[[Position], list
 
 
 def _play(
-    run: _Source, root: Target, result: Result, options_of: Callable[[Position], list[_Option]], played: list[Move]
+    run: Source, root: Target, result: Result, options_of: Callable[[Position], list[_Option]], played: list[Move]
 ) -> bool:
     """Builds in `played` a line in which no move gives anything away. False if it comes to an unknown position.
 

@@ -2,18 +2,21 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import chain, groupby, islice
+from itertools import chain, compress, groupby, islice
 
 from sprouts.cluster.common.errors import InputError
 from sprouts.cluster.coordinator.goal import Answer, recall, ruled_out
 from sprouts.cluster.store import FactTable, Store
 from sprouts.cluster.store.sources import UncheckedSources
+from sprouts.jobs.common.library_index import mention_library
 from sprouts.jobs.common.settings import Rules, StorePath, Surfaces, Targets, store_path
 from sprouts.jobs.formats.text_facts import Speller
 from sprouts.jobs.solving import choice
+from sprouts.jobs.solving.history import Costs, isolated_spots
+from sprouts.jobs.solving.job import in_plays
 from sprouts.jobs.solving.results import Result
 from sprouts.jobs.solving.targets import STANDARD_INPUT, Target, each_target, listed
 from sprouts.solver_core import Position, masks
@@ -28,28 +31,44 @@ log = logging.getLogger(__name__)
 
 
 def query(
-    targets: Targets, rules: Rules = Rules(), *, surfaces: Surfaces = None, moves: bool = True, db: StorePath = None
+    targets: Targets,
+    rules: Rules = Rules(),
+    *,
+    surfaces: Surfaces = None,
+    both_plays: bool = False,
+    moves: bool = True,
+    db: StorePath = None,
 ) -> list[Result]:
     """A result for each target, with the outcome `unknown` where the store has none. Changes nothing.
 
-    Without `moves` it looks for no winning move, which is most of the work.
+    Without `moves` it looks for no winning move and no cost, which are most of the work.
     """
-    return list(query_each(targets, rules, surfaces=surfaces, moves=moves, db=db))
+    return list(query_each(targets, rules, surfaces=surfaces, both_plays=both_plays, moves=moves, db=db))
 
 
 def query_each(
-    targets: Targets, rules: Rules = Rules(), *, surfaces: Surfaces = None, moves: bool = True, db: StorePath = None
+    targets: Targets,
+    rules: Rules = Rules(),
+    *,
+    surfaces: Surfaces = None,
+    both_plays: bool = False,
+    moves: bool = True,
+    db: StorePath = None,
 ) -> Iterator[Result]:
     """Like `query`, one result at a time. The store stays open until the last is taken or the iterator is dropped."""
     specs = list(listed(targets))
-    wanted = each_target(specs, rules, surfaces=surfaces)
+    wanted = in_plays(each_target(specs, rules, surfaces=surfaces), rules, both_plays)
     # A program on standard input may wait for each answer before it asks again.
     is_dialogue = STANDARD_INPUT in (spec for spec in specs if not isinstance(spec, str))
     first = list(islice(wanted, 1 if is_dialogue else READ_AHEAD))
+    unknown_starts: set[tuple[bool, str]] = set()
     with reading(db) as store:
-        knowledge = Knowledge(store, rules)
-        for batch in _batches(chain(first, wanted), 1 if is_dialogue else BATCH):
-            yield from knowledge.results(batch, moves)
+        knowledge, size = Knowledge(store, rules), 1 if is_dialogue else BATCH
+        for result in knowledge.each_result(chain(first, wanted), with_moves=moves, with_costs=moves, batch_size=size):
+            if result.outcome == "unknown" and isolated_spots(result.position.removesuffix("!")):
+                unknown_starts.add((result.misere, result.position))
+            yield result
+    mention_library(rules.game, unknown_starts)
 
 
 def _batches(targets: Iterator[Target], size: int) -> Iterator[list[Target]]:
@@ -63,7 +82,11 @@ def _batches(targets: Iterator[Target], size: int) -> Iterator[list[Target]]:
             raise
         if not batch:
             return
-        yield from (list(alike) for _, alike in groupby(batch, lambda each: bool(each.record and each.record.misere)))
+        yield from (list(alike) for _, alike in groupby(batch, _play))
+
+
+def _play(target: Target) -> bool:
+    return bool(target.record and target.record.misere) if target.is_misere is None else target.is_misere
 
 
 @contextmanager
@@ -89,20 +112,42 @@ class Knowledge:
         """The result, and whether it is all that a search would give."""
         (answer,), unchecked = self._answers([target], with_moves=True)
         is_done = answer.complete and not (want_nimber and answer.nimber is None)
-        return Result.of(target, self._rules, answer, unchecked), is_done
+        (cost,) = self._costs([target], [answer])
+        return Result.of(target, self._rules, answer, unchecked, cost=cost), is_done
 
     def value(self, target: Target) -> Result:
         """Only the outcome and the nimber, which is quicker."""
         (answer,), unchecked = self._answers([target], with_moves=False)
         return Result.of(target, self._rules, answer, unchecked)
 
-    def results(self, targets: list[Target], with_moves: bool) -> Iterator[Result]:
+    def each_result(
+        self, targets: Iterable[Target], with_moves: bool, with_costs: bool = True, batch_size: int = BATCH
+    ) -> Iterator[Result]:
+        """A target that is followed by its twin in misère play makes one result with it."""
+        batches = _batches(iter(targets), batch_size)
+        results = (result for batch in batches for result in self._results(batch, with_moves, with_costs))
+        for result in results:
+            yield result.updated(next(results)) if result.misere_outcome else result
+
+    def _results(self, targets: list[Target], with_moves: bool, with_costs: bool) -> Iterator[Result]:
         """For targets of one play. Each has an equal share of their time."""
         began = time.monotonic()
         answers, unchecked = self._answers(targets, with_moves)
+        costs = self._costs(targets, answers) if with_costs else [None] * len(targets)
         seconds = (time.monotonic() - began) / len(targets)
-        for target, answer in zip(targets, answers, strict=True):
-            yield Result.of(target, self._rules, answer, unchecked, 0, seconds)
+        for target, answer, cost in zip(targets, answers, costs, strict=True):
+            yield Result.of(target, self._rules, answer, unchecked, 0, seconds, cost)
+
+    def _costs(self, targets: list[Target], answers: list[Answer]) -> list[int | None]:
+        table, known = self._table(targets[0].own_rules(self._rules)), [each.outcome != "unknown" for each in answers]
+        positions = [target.position for target in compress(targets, known)]
+        costs = iter(Costs(table).of(positions) if table and positions else [0] * len(positions))
+        return [next(costs) if is_known else None for is_known in known]
+
+    def _table(self, rules: Rules) -> FactTable | None:
+        if self._store and rules.misere not in self._tables:
+            self._tables[rules.misere] = FactTable(self._store, rules.game, rules.misere)
+        return self._tables.get(rules.misere)
 
     @cached_property
     def _misere_speller(self) -> Speller:
@@ -110,9 +155,7 @@ class Knowledge:
 
     def _answers(self, targets: list[Target], with_moves: bool) -> tuple[list[Answer], UncheckedSources]:
         rules = targets[0].own_rules(self._rules)
-        if self._store and rules.misere not in self._tables:
-            self._tables[rules.misere] = FactTable(self._store, rules.game, rules.misere)
-        table = self._tables.get(rules.misere)
+        table = self._table(rules)
         answers = recall_each(rules, table, [target.position for target in targets], with_moves, self._check_stop)
         for place, (target, answer) in enumerate(zip(targets, answers, strict=True) if rules.misere else ()):
             if table and answer.nimber is None and "+" in target.text:

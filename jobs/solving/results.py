@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sprouts.cluster.common.protocol import Amount, Count
@@ -17,6 +17,8 @@ from sprouts.jobs.solving.targets import Target
 from sprouts.solver_core.spelling import printed
 
 LIVE_STATES = ("starting", "running")
+# The fields of a result that have a twin for misère play.
+_OF_EACH_PLAY = ("outcome", "nimber", "winning_move", "cost")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class Result:
     `winning_move` is the position to move to. For a start or a record, `move` is that move in the players' notation.
     While `nimber` is unknown, `ruled_out` has the values that it is proved not to have.
     `unchecked_sources` numbers the imports that it may rest on and that nothing has checked.
+    `expansions` are those of this call, and `cost` those that proving the result took, whenever that was.
+    A member of a `family` has the values of its `variables`. If both plays were asked for, the fields that begin with
+    `misere_` are of misère play, and the others of normal play.
     """
 
     target: str
@@ -42,6 +47,31 @@ class Result:
     move: str | None = None
     unchecked_sources: list[int] = field(default_factory=list, hash=False)
     ruled_out: list[int] = field(default_factory=list, hash=False)
+    cost: int | None = None
+    family: str | None = None
+    variables: dict[str, int] = field(default_factory=dict, hash=False)
+    misere_outcome: str | None = None
+    misere_nimber: int | None = None
+    misere_winning_move: str | None = None
+    misere_cost: int | None = None
+
+    @property
+    def nimbers(self) -> str:
+        """Those of both plays as players write them, like `0^4`, with `?` for one that is not known."""
+        return "^".join("?" if value is None else str(value) for value in (self.nimber, self.misere_nimber))
+
+    def updated(self, later: Result) -> Result:
+        """With what a later try at the target has found, in either of the plays that were asked for."""
+        if not (self.expansions or self.seconds or self.misere_outcome):
+            return later
+        changes: dict[str, Any] = {"expansions": self.expansions + later.expansions}
+        changes["seconds"] = round(self.seconds + later.seconds, 4)
+        if not self.misere_outcome:
+            return replace(later, **changes)
+        changes["unchecked_sources"] = sorted({*self.unchecked_sources, *later.unchecked_sources})
+        for name in _OF_EACH_PLAY:
+            changes[f"misere_{name}"] = getattr(later, name) if later.misere else getattr(self, f"misere_{name}")
+        return replace(self if later.misere else later, **changes)
 
     @staticmethod
     def of(
@@ -51,6 +81,7 @@ class Result:
         unchecked: UncheckedSources | None = None,
         expansions: int = 0,
         seconds: float = 0.0,
+        cost: int | None = None,
     ) -> Result:
         """`unchecked` may be left out only if the answer is unknown."""
         assert unchecked or answer.outcome == "unknown"
@@ -78,6 +109,13 @@ class Result:
             move=str(move) if move else None,
             unchecked_sources=marks,
             ruled_out=list(answer.ruled_out),
+            cost=None if answer.outcome == "unknown" else cost,
+            family=target.family,
+            variables=target.variables or {},
+            misere_outcome="unknown" if target.is_misere is False else None,
+            misere_nimber=None,
+            misere_winning_move=None,
+            misere_cost=None,
         )
         return result
 
@@ -87,12 +125,13 @@ class Solution:
     """A result for each target, in order. A run that is not `finished` was stopped and can be resumed.
 
     If it was stopped while a long list of targets was still being read, there are no results. A `solve` has then made
-    no run, and `run` is 0.
+    no run, and `run` is 0. `nimber` says whether the run was asked for nimbers.
     """
 
     run: int
     finished: bool
     results: list[Result]
+    nimber: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,7 @@ import msgspec
 
 from sprouts import __version__
 from sprouts.cluster.attempt import Attempt
-from sprouts.cluster.common.errors import InputError, StoreError
+from sprouts.cluster.common.errors import StoreError
 from sprouts.cluster.common.protocol import Setup
 from sprouts.cluster.common.resources import default_memory
 from sprouts.cluster.coordinator.goal import Answer
@@ -28,13 +28,13 @@ from sprouts.cluster.store.records import FACTS
 from sprouts.cluster.store.sources import UncheckedSources
 from sprouts.cluster.workers.pool import LocalPool, Pool
 from sprouts.jobs.common.audit import Audit
-from sprouts.jobs.common.run_network import Asked, RunNetwork
-from sprouts.jobs.common.settings import Resources, Rules, whole_number
+from sprouts.jobs.common.run_network import RunNetwork
+from sprouts.jobs.common.settings import Resources, Rules
 from sprouts.jobs.common.stopping import preparation_check
-from sprouts.jobs.common.units import shorten
 from sprouts.jobs.common.watch import PROGRESS_SECONDS
 from sprouts.jobs.solving.choice import Retrograde
-from sprouts.jobs.solving.history import History
+from sprouts.jobs.solving.history import Costs, History
+from sprouts.jobs.solving.job import Job
 from sprouts.jobs.solving.query import Knowledge, recall_each
 from sprouts.jobs.solving.results import LIVE_STATES, Progress, Result, Sitting, WorkerProgress
 from sprouts.jobs.solving.targets import Target
@@ -42,60 +42,12 @@ from sprouts.jobs.solving.work_left import Evidence, WorkLeft, evidence_in, work
 from sprouts.solver_core import ConflictError, version
 from sprouts.solver_core.games import shared_game
 
-MAX_SEED = 2**63 - 1
 SAVE_SECONDS = 2.0
 NETWORK_SAVE_SECONDS = 60.0
 # Waiting for the disk is most of a tiny run. So one that nobody watches is first saved at this age, or at its end.
 FIRST_SAVE_SECONDS = 0.05
 # The rate shown is over this many of the latest readings.
 RATE_READINGS = 40
-
-
-class Job(NamedTuple):
-    """What a run is asked. It is saved once, for `resume`."""
-
-    targets: list[Target]
-    rules: Rules
-    nimber: bool
-    seed: int
-    command: str = "solve"
-    surfaces: Sequence[int] = ()
-    target_limit: float | None = None
-    learn: bool = True
-    network: Asked | None = None
-
-    @property
-    def title(self) -> str:
-        if self.command != "solve":
-            return f"{self.command} {shorten(self.targets[0].text)}"
-        given = self.targets[:: len(self.surfaces) or 1]
-        texts = [target.text for target in given] if len(given) <= 3 else [given[0].text, "...", given[-1].text]
-        return " ".join(map(shorten, texts)) + (f" on {len(self.surfaces)} surfaces" if self.surfaces else "")
-
-    def check(self, resources: Resources) -> None:
-        """Refuses options that do not go together. Call it before the store is opened."""
-        whole_number("--seed", self.seed, 0, MAX_SEED)
-        if self.rules.game == "choice" and self.nimber:
-            raise InputError("--nimber does not fit --game choice: its play can be endless, so it has no nimbers")
-        if self.rules.game == "choice" and resources.uses_ray:
-            raise InputError("--workers and --address do not fit --game choice, which is solved in one process")
-
-    def number_in(self, runs: RunTable) -> int:
-        """The unfinished run of this very job, or else a new one."""
-        saved = {
-            "targets": [target.saved for target in self.targets],
-            "rules": asdict(self.rules),
-            "nimber": bool(self.nimber),
-            "seed": int(self.seed),
-            **({} if self.learn else {"learn": False}),
-            **({"network": self.network.name} if self.network else {}),
-        }
-        for number, progress in runs.unfinished().items():
-            if not progress.get("imported_from") and progress["title"] == self.title and runs.job(number) == saved:
-                return number
-        number = runs.next_number()
-        runs.save_job(number, saved)
-        return number
 
 
 class Try(NamedTuple):
@@ -110,6 +62,14 @@ class Tried(NamedTuple):
     place: int
     result: Result
     is_done: bool
+
+
+class _Open(NamedTuple):
+    """A try that has begun, what its target had cost by then, and the expansions that have been charged since."""
+
+    asked: Try
+    earlier_cost: int
+    charged: int = 0
 
 
 class _Reading(NamedTuple):
@@ -134,6 +94,8 @@ class Run:
         snapshot: Path | None = None,
     ) -> None:
         self.number, self.target_limit = number, job.target_limit
+        # Whether targets are solved for their nimbers. A session changes it between calls.
+        self.nimber = job.nimber
         self.stopped = False
         self.targets_done = 0
         self._store, self._job, self._resources = store, job, resources
@@ -142,8 +104,7 @@ class Run:
         self._runs, self._knowledge = RunTable(store), Knowledge(store, job.rules, self._check_stop)
         self._mailboxes = [store.path, *([snapshot] if snapshot else [])]
         self._history = History(self._runs, number)
-        # Each with the expansions that its history has been told of.
-        self._open: dict[Attempt, tuple[Try, int]] = {}
+        self._open: dict[Attempt, _Open] = {}
         # `_sitting` has the totals of the engines before this one.
         self._sitting = Sitting(time.time(), __version__, version(), int(job.seed), job.learn, resources.uses_ray)
         earlier = self._runs.progress_of(number)
@@ -206,7 +167,7 @@ class Run:
 
     def attempt(self, tries: Iterable[Try]) -> Iterator[Tried]:
         """Takes each try when there is room for it, several at once on a cluster. A stop leaves the rest untaken."""
-        # Records of both plays may be in one job, and an engine knows only one play.
+        # A job may have both plays, and an engine knows only one play.
         for rules, alike in groupby(tries, lambda each: each.target.own_rules(self._job.rules)):
             self.stopped |= self._engine.halted
             if self.stopped:
@@ -214,12 +175,13 @@ class Run:
             self._turn_to(rules)
             for attempt in self._engine.solve(self._attempts(alike), self._keep_searching):
                 self._charge()
-                (place, target, _), _ = self._open.pop(attempt)
+                (place, target, _), earlier_cost, _ = self._open.pop(attempt)
                 self._show_leader()
                 answer = attempt.answer
                 self.targets_done += answer.complete
                 self.stopped |= not answer.complete and (self._engine.halted or self._should_stop())
-                result = Result.of(target, rules, answer, self._unchecked, attempt.expansions, attempt.seconds)
+                cost = earlier_cost + attempt.expansions
+                result = Result.of(target, rules, answer, self._unchecked, attempt.expansions, attempt.seconds, cost)
                 yield Tried(place, result, answer.complete)
             self.stopped |= self._engine.halted and next(alike, None) is not None
 
@@ -228,12 +190,13 @@ class Run:
 
     def look_up(self, target: Target) -> tuple[Result, bool]:
         """The result from the committed facts alone, and whether the target is done."""
-        result, is_done = self._knowledge.look_up(target, self._job.nimber)
+        result, is_done = self._knowledge.look_up(target, self.nimber)
         self.targets_done += is_done
         return result, is_done
 
     def recall(self, target: Target) -> Result:
         """The outcome and the nimber, as far as they are stored. This works after a stop too."""
+        self._turn_to(target.own_rules(self._job.rules))
         (answer,) = recall_each(self._rules, self._table, [target.position], with_moves=False)
         return Result.of(target, self._rules, answer, self._unchecked)
 
@@ -252,29 +215,36 @@ class Run:
             self._report()
         return not self._should_stop()
 
+    def save_new_facts(self) -> None:
+        """For a caller that is about to leave the run idle."""
+        if self._table.waiting:
+            self._save(self._live_state())
+
     def _attempts(self, tries: Iterable[Try]) -> Iterator[Attempt]:
         for each in tries:
             if self.stopped or not self.keep_going():
                 self.stopped = True
                 return
-            attempt = Attempt(each.target.position, self._job.nimber, each.seconds)
-            self._open[attempt] = each, 0
+            attempt = Attempt(each.target.position, self.nimber, each.seconds)
+            self._open[attempt] = _Open(each, self._costs.of([attempt.position])[0] or 0)
             self._show_leader()
             yield attempt
 
     def _show_leader(self) -> None:
         if self._open:
-            oldest, _ = next(iter(self._open.values()))
+            oldest = next(iter(self._open.values())).asked
             if oldest.target is not self._leader:
                 self._leader, self._evidence = oldest.target, None
                 self._progress = replace(self._progress, target=oldest.target.label)
 
     def _charge(self) -> None:
-        for attempt, (each, charged) in self._open.items():
-            self._history.charge(attempt.position, self._rules.misere, attempt.expansions - charged)
-            self._open[attempt] = each, attempt.expansions
-            if attempt.expansions > charged and self._rules in self._networks:
-                self._network().note_target(attempt.position.text)
+        for attempt, each in self._open.items():
+            if spent := attempt.expansions - each.charged:
+                self._history.charge(attempt.position, self._rules.misere, spent)
+                self._costs.record(attempt.position, each.earlier_cost + attempt.expansions)
+                self._open[attempt] = each._replace(charged=attempt.expansions)
+                if self._rules in self._networks:
+                    self._network().note_target(attempt.position.text)
 
     def _turn_to(self, rules: Rules) -> None:
         if rules != self._rules:
@@ -291,7 +261,7 @@ class Run:
         resources = self._resources
         self._game = shared_game(rules.game, rules.misere)
         self._table = FactTable(self._store, rules.game, rules.misere)
-        self._unchecked = UncheckedSources(self._table)
+        self._unchecked, self._costs = UncheckedSources(self._table), Costs(self._table)
         self._engine: Driver | Retrograde
         if rules.game == "choice":
             self._engine = Retrograde(self._game, self._table, resources.memory or default_memory())
@@ -404,7 +374,7 @@ class Run:
             # The costs of this run's own smaller starts are read back from the store.
             self._table.commit()
             self._runs.save_history(self.number, self._history.record)
-            self._evidence = evidence_in(self._store, self._rules, self._leader.position, self._job.nimber)
+            self._evidence = evidence_in(self._store, self._rules, self._leader.position, self.nimber)
         return self._evidence.work_left(spent)
 
     def _mark_dead_runs(self) -> None:

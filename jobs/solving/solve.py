@@ -1,13 +1,12 @@
 """`solve` and `resume`. Resuming is the ordinary start: the store says what is left to do."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from sprouts.cluster.common.errors import InputError
-from sprouts.cluster.coordinator.goal import Answer
 from sprouts.cluster.store import RunTable, Store
 from sprouts.cluster.store.snapshots import open_with_snapshots
 from sprouts.jobs.common.errors import StoppedError
@@ -24,10 +23,11 @@ from sprouts.jobs.common.settings import (
 )
 from sprouts.jobs.common.stopping import preparation_check, stop_condition
 from sprouts.jobs.solving.batch import Batch, OnResult
-from sprouts.jobs.solving.results import Progress, Result, Solution
-from sprouts.jobs.solving.run import Job, Run
+from sprouts.jobs.solving.job import Job, in_plays
+from sprouts.jobs.solving.results import Progress, Solution
+from sprouts.jobs.solving.run import Run
 from sprouts.jobs.solving.status import chosen_run, status
-from sprouts.jobs.solving.targets import Target, each_target, saved_targets
+from sprouts.jobs.solving.targets import each_target, saved_targets
 from sprouts.solver_core import Flag
 
 
@@ -38,6 +38,7 @@ def solve(
     *,
     surfaces: Surfaces = None,
     nimber: bool = False,
+    both_plays: bool = False,
     seed: int = 0,
     learn: bool = True,
     network: str | os.PathLike[str] | None = None,
@@ -52,6 +53,7 @@ def solve(
     """Solve each target, reusing the store and adding to it. Setting `stop`, from any thread, saves and returns.
 
     With `surfaces`, each target is solved on each. `target_limit` is the time for each target in the first round.
+    `both_plays` finds each target's nimber in normal and in misère play.
     `snapshot` is a folder, which may be on shared storage, that keeps a copy of the store. A new store starts from it.
     `network` is a file, "none" or "shipped", to start from in place of the store's. With `learn`, the run trains it.
     """
@@ -61,13 +63,13 @@ def solve(
         rules, several = replace(rules, surface=several[0]), []
     try:
         read = each_target(targets, rules, preparation_check(should_stop), several or None)
-        wanted, results = _with_results(read, rules)
+        batch = Batch(in_plays(read, rules, both_plays), rules, on_result, on_early)
     except StoppedError:
         return Solution(run=0, finished=False, results=[])
-    if all(result.misere for result in results):
+    if all(result.misere for result in batch.results):
         rules = replace(rules, misere=True)
     asked = asked_network(network, rules)
-    job = Job(wanted, rules, nimber, seed, surfaces=several, target_limit=limit, learn=bool(learn), network=asked)
+    job = Job(batch.targets, rules, bool(nimber or both_plays), seed, "solve", several, limit, bool(learn), asked)
     job.check(resources)
     copy = Path(snapshot) if snapshot else None
     with ExitStack() as stack:
@@ -75,8 +77,9 @@ def solve(
             store = stack.enter_context(open_with_snapshots(store_path(db), copy, preparation_check(should_stop)))
         except StoppedError:
             return Solution(run=0, finished=False, results=[])
-        run = Run(store, job.number_in(RunTable(store)), job, resources, should_stop, on_progress, copy)
-        return Batch(run, wanted, results, on_result, on_early).solve()
+        with Run(store, job.number_in(RunTable(store)), job, resources, should_stop, on_progress, copy) as run:
+            batch.solve(run)
+        return batch.solution(run)
 
 
 def resume(
@@ -107,15 +110,16 @@ def resume(
             store = stack.enter_context(open_with_snapshots(path, copy, preparation_check(should_stop)))
             saved = RunTable(store).job(chosen.run)
             read = saved_targets(saved["targets"], rules, preparation_check(should_stop))
-            wanted, results = _with_results(read, rules)
+            batch = Batch(read, rules, on_result, on_early)
         except StoppedError:
             return Solution(chosen.run, finished=False, results=[])
         limit = limit or chosen.target_limit
-        job = Job(wanted, rules, saved["nimber"], saved["seed"], chosen.command, chosen.surfaces, limit)
+        job = Job(batch.targets, rules, saved["nimber"], saved["seed"], chosen.command, chosen.surfaces, limit)
         asked = Asked(saved["network"]) if "network" in saved else None
         job = job._replace(learn=bool(learn) and saved.get("learn", True), network=asked)
-        sitting = Run(store, chosen.run, job, resources, should_stop, on_progress, copy)
-        return Batch(sitting, wanted, results, on_result, on_early).solve()
+        with Run(store, chosen.run, job, resources, should_stop, on_progress, copy) as sitting:
+            batch.solve(sitting)
+        return batch.solution(sitting)
 
 
 def _run_to_resume(number: int | None, store: Path) -> Progress:
@@ -123,15 +127,6 @@ def _run_to_resume(number: int | None, store: Path) -> Progress:
     # A look at some moves in the middle of a study must not take the study's place.
     fitting = [run for run in runs if number is not None or run.command == "solve"]
     if runs and not fitting:
-        hint = "to continue a `moves` or an `analyse`, give the same command again"
+        hint = "to continue a `moves`, an `analyse` or a session, give the same command again"
         raise InputError(f"there is no run to resume in {store}: {hint}")
     return chosen_run(fitting, number, store, "to resume")
-
-
-def _with_results(targets: Iterable[Target], rules: Rules) -> tuple[list[Target], list[Result]]:
-    """The targets, and an unknown result for each. Those are made now, because a stop has no time to make a million."""
-    wanted, results, unknown = [], [], Answer()
-    for target in targets:
-        wanted.append(target)
-        results.append(Result.of(target, rules, unknown))
-    return wanted, results

@@ -1,4 +1,4 @@
-"""`status`: the runs in a store."""
+"""`status`: the runs in a store, and pruning them."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,8 +6,8 @@ from typing import Any
 
 from sprouts.cluster.common.errors import InputError
 from sprouts.cluster.store import RunTable, Store
-from sprouts.jobs.common.settings import StorePath, store_path
-from sprouts.jobs.solving.history import History
+from sprouts.jobs.common.settings import LATEST_RUNS, MAX_RUNS, StorePath, store_path, whole_number
+from sprouts.jobs.solving.history import History, forget_runs
 from sprouts.jobs.solving.results import LIVE_STATES, Progress
 
 
@@ -23,6 +23,19 @@ def status(db: StorePath = None) -> list[Progress]:
         runs = [_with_totals(saved, table) for saved in table.progress().values()]
         live = live or store.has_writer()
     return [replace(run, state="interrupted") if run.state in LIVE_STATES and not live else run for run in runs]
+
+
+def prune_runs(keep: int = LATEST_RUNS, *, db: StorePath = None) -> list[int]:
+    """Forget the finished runs that are not among the latest `keep` runs, and give their numbers. No fact is lost."""
+    keep, path = whole_number("--prune", keep, 0, MAX_RUNS), store_path(db)
+    if not Store.exists(path):
+        return []
+    with Store(path, write=True, lazy=True) as store:
+        table = RunTable(store)
+        runs = list(map(Progress.from_saved, table.progress().values()))
+        if pruned := [run for run in runs[: max(0, len(runs) - keep)] if run.state == "finished"]:
+            forget_runs(table, pruned)
+    return [run.run for run in pruned]
 
 
 def chosen_run(runs: list[Progress], number: int | None, store: Path, purpose: str) -> Progress:

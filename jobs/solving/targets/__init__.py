@@ -10,7 +10,7 @@ from sprouts.jobs.solving.targets.reading import (
     read_record_target,
     read_targets,
 )
-from sprouts.jobs.solving.targets.target import Target, saved_targets, surface_stated_in
+from sprouts.jobs.solving.targets.target import Target, saved_member, saved_targets, surface_stated_in
 
 __all__ = [
     "MAX_TEXT",
@@ -22,6 +22,7 @@ __all__ = [
     "read_one_target",
     "read_record_target",
     "read_targets",
+    "saved_member",
     "saved_targets",
     "surface_stated_in",
 ]

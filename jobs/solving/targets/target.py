@@ -77,6 +77,11 @@ def saved_targets(
         yield Target(*_saved(game, text, game.read(position), on_surface)[:3], *rest)
 
 
+def saved_member(row: list[Any]) -> tuple[str, Variables, bool | None]:
+    """A saved target's family or "", its variables and `is_misere`, without the work of reading its position."""
+    return (row[3] or "", row[4] or {}, row[5] if row[5:] else None) if row[3:] else ("", {}, None)
+
+
 def _saved(game: Game, text: str, position: Position, rules: Rules) -> Target:
     if is_record(text):
         return Target(text, position, read_record(text, rules))

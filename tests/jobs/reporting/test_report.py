@@ -15,7 +15,9 @@ import pytest
 
 from sprouts import jobs
 from sprouts.cluster.store import RunTable, Store
+from sprouts.jobs.common.units import show_count
 from sprouts.jobs.reporting import plots
+from sprouts.jobs.reporting.run_rows import run_rows
 from sprouts.jobs.reporting.survey import survey
 from sprouts.jobs.solving import history
 from support import PATIENCE, contents, plant_nimber, start_outcomes
@@ -23,6 +25,8 @@ from support import PATIENCE, contents, plant_nimber, start_outcomes
 SMALL = jobs.Resources(threads=1, memory=64 << 20)
 NORMAL, MISERE = jobs.Rules(), jobs.Rules(misere=True)
 MARKUP = '<img src=x onerror="alert(1)">&amp;' + "w" * 80
+FAMILY = jobs.Family("0*{a}.AB|0*{b}.AB", a="0-3", b="0-4")
+LONG_RECORD = "15+ " + " ".join(f"{2 * move - 1}({15 + move}){2 * move}" for move in range(1, 8))
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 BROWSER_OPTIONS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -38,7 +42,14 @@ onload = () => document.body.textContent = JSON.stringify([...document.querySele
   return {
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     grid_rows: new Set(boxes(".grid").map(box => Math.round(box.top))).size,
-    cells: all(".grid").map(grid => [...grid.querySelectorAll(".win, .loss")].map(cell => cell.textContent)),
+    cells: all(".grid").map(grid => [...grid.querySelectorAll(".win, .loss")]
+      .map(cell => cell.innerText.split("\\n").slice(0, 2).join(""))),
+    costs: [...all(".grid")[0].querySelectorAll("small")].map(cost => cost.innerText),
+    maps: all(".map").map(map => [...map.querySelectorAll("td")].map(cell => cell.innerText)),
+    shades: new Set(all(".map")[0].querySelectorAll("td").values()
+      .map(cell => getComputedStyle(cell).backgroundColor)).size,
+    lists_fit: all(".list").filter(list => list.innerText.includes("1(16)2"))
+      .map(list => list.offsetWidth <= list.parentElement.offsetWidth),
     colours: new Set(all(".grid .win, .grid .loss").map(cell => getComputedStyle(cell).backgroundColor)).size,
     surfaces: all(".surfaces th:first-child").map(cell => cell.textContent),
     labels_fit: boxes("text").filter(box => box.width)
@@ -53,6 +64,12 @@ onload = () => document.body.textContent = JSON.stringify([...document.querySele
 """
 
 
+def _stopped():
+    stop = jobs.Flag()
+    stop.set()
+    return stop
+
+
 @pytest.fixture(scope="module")
 def solved(tmp_path_factory):
     """A store, and the results of its run in normal play."""
@@ -63,6 +80,8 @@ def solved(tmp_path_factory):
     jobs.solve(["1-4"], jobs.Rules(surface=1), SMALL, db=db)
     jobs.solve([2], jobs.Rules("choice"), SMALL, db=db)
     jobs.solve(["0*2.AB|0.AB"], NORMAL, SMALL, db=db)
+    jobs.solve(FAMILY, NORMAL, SMALL, nimber=True, db=db)
+    jobs.solve(LONG_RECORD, NORMAL, SMALL, db=db, stop=_stopped())
     (folder / f"{MARKUP}.spr").write_text("[Positions+Nimber]\n0*4@-1 1\n")
     plant_nimber(db, "0*14", 0)
     plant_nimber(db, "0*20@1", 1)
@@ -105,6 +124,25 @@ def test_the_page_shows_the_results(views):
         assert {"torus", "projective plane", "choice, normal"} <= set(view["surfaces"])
         assert "0*2.AB|0.AB\t" in view["text"]
         assert view["run_plots"] == 1
+
+
+def test_stored_results_show_their_costs_as_text(views, solved):
+    assert views[0]["costs"][:11] == [show_count(result.expansions) for result in solved[1]]
+
+
+def test_a_family_is_a_heat_map(views, solved):
+    members = jobs.query(FAMILY, db=solved[0])
+    for view in views:
+        assert view["maps"] == [[str(each.nimber) for each in members], [show_count(each.cost) for each in members]]
+        assert view["shades"] == len({each.nimber for each in members}) > 2
+
+
+def test_a_long_record_wraps_and_its_stopped_run_shows_its_state(views, solved):
+    state = run_rows(jobs.status(solved[0])[-1])
+    del state["last save"]
+    for view in views:
+        assert view["lists_fit"] == [True]
+        assert "\n".join(f"{name}\n{value}" for name, value in state.items()) in view["text"]
 
 
 def test_the_costs_are_on_a_log_scale(views):

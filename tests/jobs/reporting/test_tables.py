@@ -33,13 +33,13 @@ def test_a_census_table(forked):
 
 
 def test_a_stopped_run_still_prints_its_table(forked):
-    jobs.solve(2, db=forked.folder / "sprouts.db")
+    (two,) = jobs.solve(2, db=forked.folder / "sprouts.db").results
     out, _ = forked.run("solve", 99, 2, "--table", "latex", "--time-limit", 0.3, "--threads", 1, status=75)
     assert out.splitlines()[2:6] == [
-        r"n & outcome & nimber & ruled out & winning move \\",
+        r"n & outcome & nimber & ruled out & winning move & cost \\",
         r"\hline",
-        r"99 & unknown &  &  &  \\",
-        r"2 & loss & 0 &  &  \\",
+        r"99 & unknown &  &  &  &  \\",
+        rf"2 & loss & 0 &  &  & {two.expansions} \\",
     ]
 
 
@@ -50,8 +50,8 @@ def test_a_stopped_run_still_prints_its_table(forked):
         ("markdown", r"| =\[A\&B\_\$1%#{}\~^\\input\|\<b\>\*\`\] |"),
         (
             "latex",
-            r"={[}A\&B\_\$1\%\#\{\}\textasciitilde{}\textasciicircum{}\textbackslash{}input\textbar{}"
-            r"\textless{}b\textgreater{}{*}`{]} &",
+            r"\texttt{=[A\&B\_\$1\%\#\{\}\textasciitilde{}\textasciicircum{}\textbackslash{}input\textbar{}"
+            r"\textless{}b\textgreater{}*`]} &",
         ),
     ],
 )

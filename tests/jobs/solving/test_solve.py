@@ -35,7 +35,7 @@ def test_starts_match_and_a_second_run_reuses_them(forked, last, play):
 
 def test_the_json_object(forked):
     (result,) = forked.json("solve", 9)
-    assert result.pop("expansions") > 0
+    assert result.pop("expansions") == result.pop("cost") > 0
     assert result.pop("move")
     assert result.pop("seconds") >= 0
     assert (result.pop("nimber"), result.pop("ruled_out")) in ((None, [0]), (1, []))
@@ -49,6 +49,9 @@ def test_the_json_object(forked):
         "outcome": "win",
         "crossbars": None,
         "unchecked_sources": [],
+        "family": None,
+        "variables": {},
+        **dict.fromkeys(("misere_outcome", "misere_nimber", "misere_winning_move", "misere_cost")),
     }
 
 
