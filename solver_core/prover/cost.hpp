@@ -29,28 +29,22 @@ struct Bulk {
     double lives = 0;
     double moves = 0;
 
-    void add(const checker::Land& land) {
-        lives += land.lives;
-        moves += count_moves(land);
-    }
-    void add(const checker::Trees& trees, checker::Tree tree) {
-        lives += trees.depth(tree);
-        moves += static_cast<double>(trees.options(tree).size());
-    }
     [[nodiscard]] double cost() const { return std::exp(kGrowthPerLife * lives) * moves; }
 };
 
 inline Bulk bulk_of(const checker::Sum& sum, const checker::Trees& trees) {
     Bulk bulk;
-    for (const checker::Sum::Part& part : sum.lands) bulk.add(*part.land);
-    for (const checker::Tree tree : sum.trees) bulk.add(trees, tree);
+    for (const checker::Sum::Part& part : sum.lands) {
+        bulk.lives += part.land->lives;
+        bulk.moves += count_moves(*part.land);
+    }
+    for (const checker::Tree tree : sum.trees) {
+        bulk.lives += trees.depth(tree);
+        bulk.moves += static_cast<double>(trees.options(tree).size());
+    }
     return bulk;
 }
 
-inline double land_cost(const checker::Land& land) {
-    Bulk bulk;
-    bulk.add(land);
-    return bulk.cost();
-}
+inline double land_cost(const checker::Land& land) { return Bulk{1.0 * land.lives, count_moves(land)}.cost(); }
 
 }  // namespace prover

@@ -31,8 +31,7 @@ constexpr double kRoughness = 1.5;
 
 Minimiser::Minimiser(checker::Rules rules, const std::vector<checker::Rewrite>& rewrites, Oracle& oracle,
                      Statements claims, Statements facts, size_t memory)
-    : misere_(rules.misere),
-      oracle_(oracle),
+    : oracle_(oracle),
       memory_(memory),
       graph_(rules, rewrites,
              [this] {
@@ -75,7 +74,7 @@ void Minimiser::load() {
         const SumId sum = graph_.read(fact);
         const NodeId node = nodes.emplace_back(graph_.parts(sum).front());
         const unsigned value = fact.value ^ graph_.heap(sum);
-        if (wins_of(node) == 0) oracle_.tell(candidate(node, value));
+        if (wins_of(node) == 0) oracle_.tell(candidate_of(graph_.write(node), value));
         note_wins(node, sprouts::loss_at(value));
         set_value(node, static_cast<uint8_t>(value));
         std::ranges::copy(duties_of(node), std::back_inserter(all));
@@ -176,7 +175,8 @@ bool Minimiser::repair(std::vector<uint32_t> open, size_t most) {
         for (const uint32_t id : solving ? open : std::vector<uint32_t>()) {
             const Duty duty = duties_[id];
             if (graph_.parts(duty.sum).size() != 1) continue;
-            oracle_.test(candidate(graph_.parts(duty.sum).front(), duty.value ^ graph_.heap(duty.sum)), 4 * work);
+            const checker::Statement& subject = graph_.write(graph_.parts(duty.sum).front());
+            oracle_.test(candidate_of(subject, duty.value ^ graph_.heap(duty.sum)), 4 * work);
         }
         std::vector<Offer> offers = offers_for(open);
         if (!take_offers(offers, most, failures, solving ? 0 : work)) break;
@@ -271,7 +271,7 @@ std::optional<bool> Minimiser::is_true(const Offer& offer, uint64_t work) {
             if (value > sprouts::kMaxHeap || (wins_of(node) >> value & 1) != 0) return false;
             uint32_t& tried = facts_[node].tried;
             if (work != 0 && work <= tried) return std::nullopt;
-            const std::optional<bool> lost = oracle_.test(candidate(node, value), work);
+            const std::optional<bool> lost = oracle_.test(candidate_of(graph_.write(node), value), work);
             if (!lost) {
                 tried = std::max(tried, static_cast<uint32_t>(std::min<uint64_t>(2 * work, UINT32_MAX)));
                 return std::nullopt;
@@ -469,11 +469,6 @@ float Minimiser::estimate(NodeId node) const {
     const auto known = sprouts::has_value(wins_of(node)) ? facts_.find(node) : facts_.end();
     if (known != facts_.end() && known->second.brings > 0) return known->second.brings;
     return 1 + std::pow(graph_.node(node).cost / kCostOfOneFact, kPower);
-}
-
-Candidate Minimiser::candidate(NodeId node, unsigned heap) {
-    const checker::Statement& statement = graph_.write(node);
-    return misere_ ? misere_candidate(statement, heap) : Candidate{{statement.position}, heap};
 }
 
 }  // namespace prover

@@ -101,13 +101,11 @@ private:
     [[nodiscard]] uint32_t wins_of(NodeId node) const { return node < masks_.size() ? masks_[node] : 0; }
     void note_wins(NodeId node, uint32_t wins);
     [[nodiscard]] float estimate(NodeId node) const;
-    Candidate candidate(NodeId node, unsigned heap);
     template <class Visit>
     void each_fact(const Duty& duty, Way way, Visit visit) const;
     template <class Test>
     bool any_way(const Duty& duty, size_t most_lacking, Test test);
 
-    bool misere_;
     Oracle& oracle_;
     size_t memory_;
     Oracle::Allowance allowance_;

@@ -11,7 +11,7 @@ namespace prover {
 
 using checker::kNone;
 
-Candidate misere_candidate(const Statement& statement, unsigned heap) {
+Candidate candidate_of(const Statement& statement, unsigned heap) {
     Candidate candidate{{statement.position}, heap};
     candidate.texts.insert(candidate.texts.end(), statement.trees.begin(), statement.trees.end());
     return candidate;
@@ -290,7 +290,7 @@ double ProofBuilder::cost_of(const Sum& sum, unsigned value) {
 
 // What the index does not know of the sum, the dearest part last.
 Candidate ProofBuilder::candidate(const Sum& sum, unsigned value) {
-    if (rules_.misere) return misere_candidate(facts_.write(sum), heap_beside(sum, value));
+    if (rules_.misere) return candidate_of(facts_.write(sum), heap_beside(sum, value));
     std::vector<Sum::Part> parts = sum.lands;
     std::ranges::sort(parts, {}, [](Sum::Part part) { return land_cost(*part.land); });
     std::vector<std::string> texts;

@@ -32,8 +32,8 @@ struct FalseAnswer : std::runtime_error {
 
 struct OverShare {};
 
-// A misère sum for the oracle.
-Candidate misere_candidate(const Statement& statement, unsigned heap);
+// What a fact can be about, for the oracle.
+Candidate candidate_of(const Statement& statement, unsigned heap);
 
 class ProofBuilder {
 public:
