@@ -51,18 +51,21 @@ def install_and_solve(wheel: str, programs: Path) -> None:
         run(programs / "pip", "uninstall", "--yes", "sprouts-solver", folder=folder)
         run(programs / "pip", "install", "--no-compile", wheel, folder=folder)
         outcome = json.loads(run(programs / "sprouts", "solve", 9, "--json", folder=folder))["outcome"]
+        listed = map(json.loads, run(programs / "sprouts", "library", "--json", folder=folder).splitlines())
+        packs = {Path(proof["file"]).name: Path(proof["file"]).read_bytes() for proof in listed}
     if outcome != "win":
         sys.exit(f"{wheel} says that 9 spots is a {outcome}")
+    if packs != {path.name: path.read_bytes() for path in ROOT.glob("jobs/proofs/library/*.pack")}:
+        sys.exit(f"{wheel} does not have the checkout's library")
 
 
 def check_tests(source: Path, programs: Path) -> None:
     """The checkout's tests have just passed, so this runs those that could miss a file which the sdist leaves out."""
     tracked = map(Path, run("git", "ls-files", "-z", folder=ROOT).split("\0"))
-    if missing := {str(path.parent) for path in tracked if not (source / path).exists()} - {"docs/results"}:
+    if missing := {str(path.parent) for path in tracked if not (source / path).exists()}:
         sys.exit(f"the sdist lacks files of {', '.join(sorted(missing))}")
-    readers = [path for path in source.glob("tests/**/test_*.py") if "docs/results" in path.read_text("utf-8")]
     run(programs / "pytest", "--collect-only", folder=source)
-    print(run(programs / "pytest", "-q", "-k", "results or work_left", *readers, folder=source))
+    print(run(programs / "pytest", "-q", "tests/test_results.py", folder=source))
 
 
 def main() -> None:

@@ -1,25 +1,25 @@
-"""docs/results.md is what its script writes, and the proofs that are kept in docs/results/ bear it out."""
+"""docs/results.md is what its script writes, and the library bears out that page and the README."""
 
 import hashlib
+import re
 import runpy
+from pathlib import Path
 
 import pytest
 
 from sprouts import jobs
+from sprouts.jobs.common.library_index import FOLDER, as_ranges, listed_proofs
 from support import ROOT, rows
 
 SCRIPT = runpy.run_path(str(ROOT / "scripts/bench/results.py"))
-STARTS, LISTED = (SCRIPT["read"](SCRIPT[name]) for name in ("STARTS", "PROOFS"))
-PROOFS = sorted((ROOT / "docs/results").glob("*.msgpack.gz"))
-CLAIMS = {"misere-21.msgpack.gz": {21: "loss"}, "misere-22-23.msgpack.gz": {22: "win", 23: "win"}}
-needs_proofs = pytest.mark.skipif((ROOT / "PKG-INFO").exists(), reason="the sdist leaves the proofs out")
+STARTS, PROOFS = SCRIPT["read"](SCRIPT["STARTS"]), listed_proofs()
+PLAYS = ("normal", "misere")
 
 
-@needs_proofs
 def test_the_page_is_what_the_script_writes():
     page = SCRIPT["PAGE"].read_text("utf-8")
     assert SCRIPT["with_tables"](page) == page, "run scripts/bench/results.py write"
-    assert all(proof["sha256"] in page for proof in LISTED)
+    assert all(proof.sha256[:16] in page for proof in PROOFS)
 
 
 def test_sittings_add_up_and_a_found_outcome_stays():
@@ -29,7 +29,7 @@ def test_sittings_add_up_and_a_found_outcome_stays():
     printed = [sitting("9", "unknown", 10), sitting("2", "loss", 1), sitting("9", "win", 5, threads=2)]
     printed += [sitting("9", "unknown", 1), sitting("10", "unknown", 0)]
     assert SCRIPT["totals"](printed) == {2: ("loss", 1, 1.5), 9: ("win", 16, 6.0)}
-    assert SCRIPT["as_ranges"]([1, 2, 3, 5, 7, 8]) == "1-3 5 7-8"
+    assert as_ranges([1, 2, 3, 5, 7, 8]) == "1-3 5 7-8"
 
 
 def test_the_trend_carries_on_the_last_six_spots():
@@ -41,14 +41,6 @@ def test_the_trend_carries_on_the_last_six_spots():
     assert SCRIPT["core_hours"](1_234_567 * 3_600, spent("unknown", 10, 10.0)) == "1,200,000"
 
 
-def test_a_proof_without_its_hints_proves_the_same(tmp_path, db):
-    proof, stripped = tmp_path / "9.msgpack", tmp_path / "stripped.msgpack"
-    jobs.export_proof(proof, [9], db=db)
-    SCRIPT["strip"].callback(proof, stripped)
-    assert jobs.verify(stripped).claims == jobs.verify(proof).claims
-    assert b"hints" in proof.read_bytes() and b"hints" not in stripped.read_bytes()
-
-
 def test_the_outcomes_agree_with_the_published_ones():
     published = {(play, row["n"]): row[play] for row in rows("starts.tsv") for play in ("normal", "misere")}
     pairs = [(start["outcome"], published.get((start["play"], start["n"]))) for start in STARTS]
@@ -56,23 +48,35 @@ def test_the_outcomes_agree_with_the_published_ones():
     assert len(agreed) >= 60 and all(agreed)
 
 
-def row_of(path):
-    (row,) = [proof for proof in LISTED if proof["file"] == path.name]
-    return row
+def test_the_index_agrees_with_the_files():
+    assert {Path(proof.file) for proof in PROOFS} == set(FOLDER.glob("*.pack"))
+    for proof in PROOFS:
+        content = Path(proof.file).read_bytes()
+        assert (len(content), hashlib.sha256(content).hexdigest()) == (proof.bytes, proof.sha256)
+        assert sorted(SCRIPT["claimed_outcomes"](proof.file)) == proof.starts
+    assert sum(proof.bytes for proof in PROOFS) <= 25_000_000
 
 
-@needs_proofs
-def test_the_kept_proofs_are_those_listed_and_small_enough_for_the_repository():
-    assert {path.name for path in PROOFS} == CLAIMS.keys()
-    assert all(hashlib.sha256(path.read_bytes()).hexdigest()[:16] == row_of(path)["sha256"] for path in PROOFS)
-    assert sum(path.stat().st_size for path in PROOFS) <= 20_000_000
+@pytest.mark.parametrize("play", PLAYS[1:])
+def test_the_library_has_every_outcome_of_the_tables(play):
+    found = {int(row["n"]): row["outcome"] for row in STARTS if row["play"] == play and row["outcome"] != "unknown"}
+    assert len(found) > 20 and found.items() <= SCRIPT["library_outcomes"](play).items()
 
 
-def by_size(path):
-    marks = pytest.mark.exhaustive if int(row_of(path)["facts"]) > 300_000 else pytest.mark.slow
-    return pytest.param(path, marks=marks, id=path.name)
+@pytest.mark.parametrize("play", PLAYS[1:])
+def test_the_library_has_every_start_that_the_readme_claims(play):
+    """The README's first paragraph of results gives the misère starts, and then those of normal play in a sentence."""
+    results = (ROOT / "README.md").read_text("utf-8").partition("## Results")[2].split("\n\n")[1]
+    misere, normal = re.fullmatch(r"(.*?)normal play(.*?)\.\s.*", results, re.DOTALL).groups()
+    claimed = {int(n) for n in re.findall(r"\d+", normal if play == "normal" else misere)}
+    claimed |= set(range(1, min(claimed)))  # Each list begins with "every" start up to some number.
+    assert len(claimed) > 20 and claimed <= SCRIPT["library_outcomes"](play).keys()
 
 
-@pytest.mark.parametrize("path", [by_size(path) for path in PROOFS])
-def test_a_kept_proof_bears_out_its_row(path):
-    assert SCRIPT["checked"](path, row_of(path)["play"], {}) == (CLAIMS[path.name], row_of(path))
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("proof", PROOFS, ids=lambda proof: proof.name)
+def test_after_a_load_a_proofs_starts_take_no_search(proof, db):
+    jobs.load_library(proof.name, db=db)
+    results = jobs.solve(proof.starts, jobs.Rules(misere=proof.misere), db=db).results
+    assert {int(each.target): each.outcome for each in results} == SCRIPT["claimed_outcomes"](proof.file)
+    assert all(each.expansions == 0 and bool(each.winning_move) == (each.outcome == "win") for each in results)

@@ -1,4 +1,4 @@
-"""The commands `verify`, `certify` and `export --proof-of`."""
+"""The commands `verify`, `certify`, `library` and `export --proof-of`."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from sprouts.jobs.cli.command_support import STOPPED, examples, exit_with, flag_
 from sprouts.jobs.cli.options import RESOURCES, RULES_ON_SURFACES, given, options
 from sprouts.jobs.cli.progress import ProgressDisplay
 from sprouts.jobs.common.family import Family, parse_bindings
+from sprouts.jobs.common.library_index import as_ranges
 from sprouts.jobs.common.output_file import is_standard_output
 from sprouts.jobs.common.settings import Resources, Rules, TargetSpec
 
@@ -90,6 +91,38 @@ def certify(
         print_item(certified, _certified_text, as_json)
 
 
+@click.group(invoke_without_command=True, epilog=examples("library", "library load"))
+@options("--db", "--json")
+def library(db: str | None, as_json: bool) -> None:
+    """List the proofs that come with the package, or load them into the store."""
+    if click.get_current_context().invoked_subcommand is None:
+        for proof in jobs.library(db):
+            print_item(proof, _library_text, as_json)
+    elif db or as_json:
+        raise jobs.InputError("give the options after `load`")
+
+
+@library.command(epilog=examples("library load", "library load normal misere-21 --time-limit 5m"))
+@click.argument("names", nargs=-1)
+@options(*RESOURCES, "--db", "--json")
+def load(names: tuple[str, ...], resources: Resources, db: str | None, as_json: bool) -> None:
+    """Check proofs with the independent checker, and put them in the store.
+
+    A name is one that `sprouts library` lists, or normal or misere. With none, it loads them all, which takes minutes.
+    """
+
+    def show(proof: jobs.LibraryProof) -> None:
+        progress.clear()
+        print_item(proof, _library_text, as_json)
+
+    try:
+        with ProgressDisplay() as progress:
+            stop = flag_on_signals()
+            jobs.load_library(names, resources, db=db, stop=stop, on_loaded=show, on_progress=progress.show_proof)
+    except jobs.StoppedError:
+        exit_with(STOPPED, "stopped before the library was loaded: give the same command again to go on")
+
+
 def export_proof(
     file: str,
     targets: list[TargetSpec],
@@ -143,6 +176,12 @@ def _certified_text(certified: jobs.Certified) -> str:
     size = f"{certified.positions:,} positions, {certified.bytes:,} bytes of text"
     heading = f"{certified.file}: a certificate of {size} ({_rules_text('sprouts', certified.misere)})"
     return _with_claims(heading, certified.claims)
+
+
+def _library_text(proof: jobs.LibraryProof) -> str:
+    starts = f"{'misère' if proof.misere else 'normal'} starts {as_ranges(proof.starts)}"
+    state = "checked and loaded" if proof.loaded else "not loaded"
+    return f"{proof.name}: {starts}; {proof.facts:,} facts, {proof.bytes / 1e6:.1f} MB; {state}"
 
 
 def _rules_text(game: str, misere: bool) -> str:

@@ -1,11 +1,11 @@
-"""Keeps the tables of docs/results.md, and the rows in docs/results/ that they are written from.
+"""Adds proofs to the library, and keeps the tables of docs/results.md and the rows that they are written from.
 
-    .venv/bin/python scripts/bench/results.py strip exported.msgpack.gz docs/results/kept.msgpack.gz
-    .venv/bin/python scripts/bench/results.py record --printed solved.jsonl 1 --proof normal.msgpack.gz
+    .venv/bin/python scripts/bench/results.py add exported.pack normal-64-68
+    .venv/bin/python scripts/bench/results.py record --printed solved.jsonl 1
     .venv/bin/python scripts/bench/results.py write
 
 `record` replaces one play's rows. It reads all that `solve --json` and `resume --json` printed for the store, and fails
-unless the checker accepts a proof of each outcome.
+unless the library has a proof of each outcome.
 """
 
 import csv
@@ -13,22 +13,27 @@ import hashlib
 import json
 import math
 import re
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 import click
-import msgspec
 
 from sprouts import jobs
+from sprouts.jobs.common import library_index
 from sprouts.jobs.common.input_file import InputFile
-from sprouts.jobs.common.output_file import binary_output
-from sprouts.jobs.formats import records
-from sprouts.jobs.formats.schema import ProofFact
+from sprouts.jobs.common.library_index import as_ranges, listed_proofs
+from sprouts.jobs.common.watch import Watch
+from sprouts.jobs.formats import pack
+from sprouts.jobs.formats.proof_file import write_proof
+from sprouts.jobs.formats.schema import ProofClaim, ProofFact
+from sprouts.jobs.proofs.verify import read_proof
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGE, STARTS, PROOFS = DOCS / "results.md", DOCS / "results/starts.tsv", DOCS / "results/proofs.tsv"
+PAGE, STARTS = DOCS / "results.md", DOCS / "results/starts.tsv"
 Row = dict[str, str]
 PERIOD = 6  # of the outcomes and of the costs, in spots
 MOST_PERIODS = 3  # that one ratio is carried on for
@@ -67,29 +72,21 @@ def totals(results: Iterable[tuple[jobs.Result, int]]) -> dict[int, Spent]:
     return dict(sorted(starts.items()))
 
 
-def as_ranges(numbers: Sequence[int]) -> str:
-    """As targets are typed: `1-3 5`."""
-    firsts = [n for n in numbers if n - 1 not in numbers]
-    lasts = [n for n in numbers if n + 1 not in numbers]
-    return " ".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True))
+def spots_of(position: str) -> int:
+    if not (start := re.fullmatch(r"0(?:\*(\d+))?!?", position)):
+        raise click.ClickException(f"the library is for the starts of plane Sprouts, and {position} is none")
+    return int(start[1] or 1)
 
 
-def checked(proof: Path, play: str, starts: dict[int, Spent]) -> tuple[dict[int, str], Row]:
-    """The outcomes that the proof claims, and its row. No run may have found another outcome."""
-    proved = jobs.verify(proof)
-    claims = {int(claim.position.removeprefix("0*")) or 1: claim.outcome for claim in proved.claims}
-    agrees = all(starts.get(n, Spent()).outcome in (outcome, "unknown") for n, outcome in claims.items())
-    if (proved.game, proved.misere) != ("sprouts", play == "misere") or not agrees:
-        raise click.ClickException(f"{proof} does not agree with the runs")
-    data = proof.read_bytes()
-    return claims, {
-        "play": play,
-        "file": proof.name,
-        "starts": as_ranges(sorted(claims)),
-        "facts": str(proved.positions),
-        "bytes": str(len(data)),
-        "sha256": hashlib.sha256(data).hexdigest()[:16],
-    }
+def claimed_outcomes(file: str) -> dict[int, str]:
+    """As a pack states them above its facts. Nothing is checked."""
+    head = takewhile(lambda record: not isinstance(record, ProofFact), pack.read(InputFile(Path(file), "pack")))
+    return {spots_of(record.claim): record.outcome for record in head if isinstance(record, ProofClaim)}
+
+
+def library_outcomes(play: str) -> dict[int, str]:
+    files = [proof.file for proof in listed_proofs() if proof.misere == (play == "misere")]
+    return {n: outcome for file in files for n, outcome in claimed_outcomes(file).items()}
 
 
 def left_by_trend(n: int, starts: dict[int, Spent]) -> float | None:
@@ -125,14 +122,12 @@ def start_lines(play: str) -> Iterator[str]:
 
 
 def proof_lines() -> Iterator[str]:
-    yield "| play | starts | file | facts | MB | SHA-256 |"
+    yield "| name | play | starts | facts | MB | SHA-256 |"
     yield "|---|---|---|--:|--:|---|"
-    for row in read(PROOFS):
-        name = row["file"]
-        file = f"[{name}](results/{name})" if (STARTS.parent / name).exists() else "not kept"
-        figures = f"{int(row['facts']):,} | {int(row['bytes']) / 1e6:.1f}"
-        play = row["play"].replace("misere", "misère")
-        yield f"| {play} | {row['starts']} | {file} | {figures} | `{row['sha256']}` |"
+    for proof in listed_proofs():
+        link, play = f"[{proof.name}](../jobs/proofs/library/{proof.name}.pack)", "misère" if proof.misere else "normal"
+        figures = f"{proof.facts:,} | {proof.bytes / 1e6:.1f}"
+        yield f"| {link} | {play} | {as_ranges(proof.starts)} | {figures} | `{proof.sha256[:16]}` |"
 
 
 def with_tables(page: str) -> str:
@@ -144,6 +139,10 @@ def with_tables(page: str) -> str:
     return page
 
 
+def write_page() -> None:
+    PAGE.write_text(with_tables(PAGE.read_text("utf-8")), "utf-8")
+
+
 @click.group(help=__doc__)
 def main() -> None:
     pass
@@ -152,40 +151,48 @@ def main() -> None:
 @main.command()
 def write() -> None:
     """Writes the page's tables."""
-    PAGE.write_text(with_tables(PAGE.read_text("utf-8")), "utf-8")
+    write_page()
 
 
 @main.command()
 @click.argument("proof", type=Path)
-@click.argument("stripped", type=Path)
-def strip(proof: Path, stripped: Path) -> None:
-    """Copies a msgpack proof without its hints, which are most of its bytes and only speed up a check."""
-    read = records.read(InputFile(proof, "msgpack"))
-    body = (msgspec.structs.replace(each, hints=None) if isinstance(each, ProofFact) else each for each in read)
-    with binary_output(stripped, overwrite=False) as output:
-        records.write("msgpack", next(body), body, output)
+@click.argument("name")
+def add(proof: Path, name: str) -> None:
+    """Packs a proof of starts, checks the pack, and puts it in the library, its index and the page."""
+    if not re.fullmatch(r"(normal|misere)(-\w+)+", name) or name in [each.name for each in listed_proofs()]:
+        raise click.ClickException("give a new name like normal-64-68: the history keeps every file for ever")
+    whole = read_proof(proof, None, Watch(jobs.Resources())).proof()
+    starts, play = sorted({spots_of(claim.position) for claim in whole.claims}), name.partition("-")[0]
+    if whole.setting[:2] != ("sprouts", play == "misere"):
+        raise click.ClickException(f"{proof} is not for {play} play of sprouts")
+    with tempfile.TemporaryDirectory() as folder:
+        packed = Path(folder) / f"{name}.pack"
+        with packed.open("wb") as output:
+            write_proof(whole, "pack", output)
+        facts, content = jobs.verify(packed).positions, packed.read_bytes()
+        shutil.copy(packed, library_index.FOLDER)
+    row = name, play, " ".join(map(str, starts)), facts, len(content), hashlib.sha256(content).hexdigest()
+    with (library_index.FOLDER / library_index.INDEX).open("a", encoding="utf-8") as index:
+        print(*row, sep="\t", file=index)
+    write_page()
 
 
 @main.command()
 @click.option(
     "--printed", type=(click.File(encoding="utf-8"), int), multiple=True, required=True, metavar="FILE THREADS"
 )
-@click.option("--proof", "proofs", type=Path, multiple=True, required=True)
-def record(printed: Sequence[tuple[Iterable[str], int]], proofs: Sequence[Path]) -> None:
-    """Checks the proofs, and replaces the rows of their play."""
+def record(printed: Sequence[tuple[Iterable[str], int]]) -> None:
+    """Replaces the rows of a play."""
     results = [(jobs.Result(**json.loads(line)), threads) for lines, threads in printed for line in lines]
     (play,) = {"misere" if result.misere else "normal" for result, _ in results}
-    starts = totals(results)
-    claimed, proof_rows = zip(*(checked(proof, play, starts) for proof in proofs), strict=True)
-    rows = []
-    for n, (outcome, expansions, seconds) in starts.items():
-        if outcome != "unknown" and not any(n in each for each in claimed):
-            raise click.ClickException(f"no proof claims {n} spots")
+    claimed, rows = library_outcomes(play), []
+    for n, (outcome, expansions, seconds) in totals(results).items():
+        if outcome not in ("unknown", claimed.get(n)):
+            raise click.ClickException(f"the library has no proof that {n} spots is a {outcome}")
         cells = play, n, outcome, expansions, f"{seconds:.1f}"
         names = "play", "n", "outcome", "expansions", "core_seconds"
         rows.append(dict(zip(names, map(str, cells), strict=True)))
     replace_play(STARTS, play, rows)
-    replace_play(PROOFS, play, proof_rows)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from features.inputs import FULL, MISERE, ONE, ROOT, SMALL, Inputs, Size, privat
 from sprouts import jobs
 
 LIMITS = ("--threads", 1, "--memory", "4G")
-LARGEST_PROOF, LARGEST_PROOF_FACTS = ROOT / "docs/results/misere-22-23.msgpack.gz", 575_877
+LARGEST_PROOF, LARGEST_PROOF_FACTS = ROOT / "jobs/proofs/library/misere-22-23.pack", 575_877
 
 
 class Figure(NamedTuple):

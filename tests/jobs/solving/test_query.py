@@ -73,4 +73,4 @@ def test_a_tiny_run_is_saved_only_at_its_end(db, monkeypatch):
 
 def test_what_a_process_keeps_between_calls_is_freed_quietly_at_its_end(sprouts):
     sprouts.run("solve", 3, "5-", "--threads", 1)
-    assert sprouts.run("query", 3, "5-", "0*2")[1] == ""
+    assert sprouts.run("query", 3, "5-", "0*2.1")[1] == ""
