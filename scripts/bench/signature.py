@@ -9,7 +9,7 @@ import sys
 from bench_support import FOREVER, KEEP_NO_FACTS, print_header, print_row
 from sprouts.solver_core import Flag, Game, Solver
 
-PINNED = 47_392
+PINNED = 47_430
 # Game, misère, surface, and the starts to search in turn with one table.
 CASES = [
     ("sprouts", False, 0, range(1, 21)),

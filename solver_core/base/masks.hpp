@@ -25,6 +25,10 @@ constexpr bool has_value(uint32_t wins) { return (wins >> 31) != 0; }
 // The least heap not yet ruled out: the value, if that is known.
 constexpr unsigned least_open(uint32_t wins) { return static_cast<unsigned>(std::countr_one(wins)); }
 constexpr bool is_settled(uint32_t wins, unsigned heap) { return (wins & (win_at(heap) | win_at(31))) != 0; }
+// The table has proof numbers for four heaps of a node, from the least that is not ruled out. So the search leaves a
+// higher heap until the lower ones are settled. If two heaps shared their numbers, the unlikely one would hide the
+// likely one, and the search would go after values of four and more, whose proofs take most of the game tree.
+constexpr bool is_within_reach(uint32_t wins, unsigned heap) { return heap < least_open(wins) + 4; }
 
 // Whether a search could have given this mask: it leaves either exactly one value, or several that include "31 and up".
 constexpr bool is_valid(uint32_t wins) {

@@ -27,7 +27,7 @@ Guess::Scores normalised(const std::array<int, kGuessedValues>& raw) {
 
 unsigned Guess::likeliest(uint32_t wins) const {
     unsigned best = least_open(wins);
-    for (unsigned value = best + 1; value + 1 < kGuessedValues; ++value) {
+    for (unsigned value = best + 1; value + 1 < kGuessedValues && is_within_reach(wins, value); ++value) {
         if ((wins & win_at(value)) == 0 && scores[value] < scores[best]) best = value;
     }
     return best;

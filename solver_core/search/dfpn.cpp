@@ -197,7 +197,7 @@ void Searcher::go_on(Frame& frame) {
     if (scouted.is_refuted) score = std::max(score, clamped_score(score_of(options_.refuted_odds)));
     assert(seen.numbers.win > 0 && seen.numbers.loss >= 0 && seen.odds >= 0 && seen.odds <= 1);
     const Numbers numbers = seen.numbers;
-    entry.standings[couple.heap % 4].store(Standing{numbers, score}.packed(), kRelaxed);
+    entry.set_standing(couple.heap, Standing{numbers, score}.packed());
     const bool past_limits = numbers.win >= frame.limits.win || numbers.loss >= frame.limits.loss;
     if ((past_limits && steps_ - last_progress_ < kPatience) || must_return()) return leave();
     if (scouted.budget == 0 || !send_scout(scouted, couple.heap)) descend(frame, seen);

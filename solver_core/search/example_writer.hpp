@@ -18,7 +18,7 @@ public:
     // After a visit that took `more_work`, with which the entry has not yet been charged.
     void add(Play& play, const Entry& entry, uint64_t hash, unsigned heap, Analogy analogy, uint64_t more_work) {
         const uint32_t wins = wins_of(&entry);
-        const uint32_t standing = entry.standings[heap % 4].load(std::memory_order_relaxed);
+        const uint32_t standing = entry.standing(heap);
         const bool settled = is_settled(wins, heap);
         // A couple with no standing was won at once, so any earlier work was beside other heaps.
         const uint64_t before = standing != 0 ? entry.work.get() : 0;

@@ -12,7 +12,7 @@ constexpr float kLeastReplyOdds = 0.05F;
 }  // namespace
 
 Searcher::View Searcher::view_of(const Entry* entry, const Guess& guess, unsigned heap, uint32_t wins) const {
-    const uint32_t packed = entry != nullptr ? entry->standings[heap % 4].load(kRelaxed) : 0;
+    const uint32_t packed = entry != nullptr ? entry->standing(heap) : 0;
     const auto [numbers, score] = packed != 0 ? Standing::unpacked(packed) : guesser_.standing(guess, heap, wins);
     if (packed == 0) return {numbers, kOdds[score], 1};
     const float work = static_cast<float>(entry->work.get()) / options_.fatigue_work;
@@ -59,7 +59,7 @@ Searcher::Survey Searcher::survey(Frame& frame) {
     }
 
     const uint32_t wins = wins_of(couple.entry);
-    for (unsigned heap = 0; heap < couple.heap; ++heap) {
+    for (unsigned heap = 0; heap < couple.heap && is_within_reach(wins, heap); ++heap) {
         if ((wins & win_at(heap)) != 0) continue;
         if (has_value(wins)) return {Outcome::win};
         const View own = view_of(couple.entry, couple.guess, heap, wins);
@@ -89,6 +89,14 @@ Searcher::Outcome Searcher::assess(Frame& frame, Edge edge, Option& option) {
         if ((wins & win_at(heap)) != 0) return Outcome::win;
         const View own = view_of(frame.entries[index], children.parts[index].guess, heap, wins);
         option = {own.numbers, own.numbers, index, heap, nullptr, own.odds, own.doubt, false};
+        // Beside so high a heap, the part is solved for its value.
+        if (!is_within_reach(wins, heap)) {
+            const Guess& guess = children.parts[index].guess;
+            option.heap = guess.likeliest(wins);
+            option.target = view_of(frame.entries[index], guess, option.heap, wins).numbers;
+            option.numbers = {option.target.loss, own.numbers.loss + option.target.loss};
+            option.for_value = true;
+        }
     }
     option.entry = frame.entries[option.part];
     return Outcome::open;

@@ -24,7 +24,7 @@ struct OpenCouple {
     auto operator<=>(const OpenCouple&) const = default;
 
     [[nodiscard]] bool is_searched() const {
-        return entry != nullptr && !is_settled(entry->wins, heap) && entry->standings[heap % 4] != 0;
+        return entry != nullptr && !is_settled(entry->wins, heap) && entry->standing(heap) != 0;
     }
 };
 

@@ -158,8 +158,8 @@ Solver::State Solver::inner_state(const Node& node, unsigned heap) {
     const uint32_t wins = wins_of(entry);
     if ((wins & win_at(heap)) != 0) return {wins, {0, kUnlimited}, 0};
     if (has_value(wins)) return {wins, {kUnlimited, 0}, 1};
-    if (entry != nullptr && entry->standings[heap % 4] != 0) {
-        const auto [numbers, score] = Standing::unpacked(entry->standings[heap % 4]);
+    if (entry != nullptr && entry->standing(heap) != 0) {
+        const auto [numbers, score] = Standing::unpacked(entry->standing(heap));
         return {wins, {numbers.win, numbers.loss * guesser_.doubt(score)}, kOdds[score]};
     }
     const Guess guess = with_room_for_trees([&] { return searchers_.front()->guess(node); });

@@ -44,7 +44,7 @@ private:
 struct Entry {
     std::atomic<uint32_t> wins;
     WorkCount work;                                  // spent below it
-    std::array<std::atomic<uint32_t>, 4> standings;  // packed, by heap modulo 4; zero if never searched
+    std::array<std::atomic<uint32_t>, 4> standings;  // of the heaps within reach, each at its place modulo 4
     std::atomic<uint16_t> busy;                      // threads now below it
     std::atomic<uint16_t> reply;                     // 1 + the place of the child that last won it, or 0
     std::atomic<uint16_t> marks;                     // what of it is in a proof: see proof_keeper.hpp
@@ -62,6 +62,16 @@ struct Entry {
     }
     void note_reply(size_t place) {
         reply.store(place < UINT16_MAX ? static_cast<uint16_t>(place + 1) : 0, std::memory_order_relaxed);
+    }
+
+    // Packed, or zero if the couple has not been searched.
+    [[nodiscard]] uint32_t standing(unsigned heap) const {
+        if (!is_within_reach(wins.load(std::memory_order_relaxed), heap)) return 0;
+        return standings[heap % 4].load(std::memory_order_relaxed);
+    }
+    void set_standing(unsigned heap, uint32_t packed) {
+        if (is_within_reach(wins.load(std::memory_order_relaxed), heap))
+            standings[heap % 4].store(packed, std::memory_order_relaxed);
     }
 
     // Whether its options have been listed and weighed.

@@ -29,6 +29,14 @@ def test_a_seed_fixes_the_search():
     assert facts(1) == facts(1) != facts(2)
 
 
+def test_heaps_that_differ_by_four_do_not_share_their_odds():
+    engine = Engine()
+    node, heap = root(engine, 20)
+    for searched in (heap, heap + 4, heap):
+        engine.solver.search(node, searched, 100, FOREVER, 0, Flag())
+        assert engine.solver.state(node, heap)[3] > 0.5 > engine.solver.state(node, heap + 4)[3]
+
+
 def test_a_search_keeps_to_its_budget_and_goes_on():
     engine = Engine()
     node, heap = root(engine, 12)
