@@ -50,7 +50,7 @@ def read(file: InputFile) -> Iterator[Record]:
             last = ""
             yield _header(line, lines)
         else:
-            dropped, _, added = line.removesuffix("\n").partition(" ")
+            dropped, _, added = line.rstrip().partition(" ")
             if not (dropped.isdecimal() and len(dropped) < 10 and int(dropped) <= len(last)):
                 raise ValueError("expected how many characters to drop from the last fact, a space and the new ones")
             last = last[: len(last) - int(dropped)] + added

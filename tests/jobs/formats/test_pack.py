@@ -35,6 +35,10 @@ def test_version_1_is_read(tmp_path):
     assert jobs.verify(tmp_path / "p.pack", ONE).claims == [jobs.Claim("0", "loss")]
 
 
+def test_line_ends_and_spaces_before_them_mean_nothing(tmp_path):
+    assert contents(packed(tmp_path, ONE_SPOT.replace("\n", " \r\n"))) == contents(packed(tmp_path, ONE_SPOT))
+
+
 def test_the_pages_example(tmp_path):
     example = (ROOT / "docs/proofs.md").read_text("utf-8").split("```text\n")[1].partition("```")[0]
     assert contents(packed(tmp_path, example))[3] == [("0", [], 0), ("0*2", [], 0), ("ABCD|CBAD", [], 0)]
