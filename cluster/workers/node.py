@@ -39,7 +39,7 @@ def run(options: Sequence[str], stop: Flag, ignored: Sequence[int]) -> None:
         # Where an option is given twice, Ray takes the last.
         arguments = [*defaults, f"--node-ip-address={listen_address}", *options]
         settings = ray_settings.for_node(listen_address, ray.folder) | resources.node_settings()
-        process = ray.start("start_node", arguments, settings)
+        process = ray.start("ray_connection", "start_node", arguments, settings)
         _watch(process, stop)
         process.terminate()
         with suppress(subprocess.TimeoutExpired):

@@ -1,35 +1,27 @@
-"""Workers as Ray actors. The only module that imports Ray, and only a `RayProcess` imports it.
+"""Workers as Ray actors, in the process that `RemotePool` starts to run `serve`."""
 
-`serve` and `start_node` are what such a process runs.
-"""
-
-import logging
 import math
 import os
 import queue
-import socket
-import sys
 import threading
 import time
 from collections import Counter
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NoReturn, cast
-from unittest.mock import patch
+from typing import Any, cast
 
 import ray
 from msgspec.structs import replace
-from ray._private import worker as ray_driver
 from ray.exceptions import RayError, RayTaskError
-from ray.job_config import JobConfig
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from sprouts.cluster.common.errors import ClusterError, HeadLost
 from sprouts.cluster.common.protocol import FORWARDED_ERRORS, Hello, Setup, build_id, decode, encode
 from sprouts.cluster.workers import ray_settings
+from sprouts.cluster.workers.ray_connection import SCAN_SECONDS, RayConnection, last_line
 from sprouts.cluster.workers.ray_learner import LearnerPost, RemoteLearner
 from sprouts.cluster.workers.relay import NEWS_EACH, NEWS_SECONDS, Relay
 from sprouts.cluster.workers.remote_pool import Polled, Reply
@@ -44,27 +36,12 @@ PATIENCE_SECONDS = 60.0
 MOST_REST_SECONDS = 300.0
 # The first workers start together if they can, so that short runs are shared too.
 GATHER_SECONDS = 5.0
-SCAN_SECONDS = 2.0
-# A head that takes connections but does not answer is given up after this many scans.
-MOST_SILENT_SCANS = 20
 # Workers that die this often with no report between would die for ever.
 MOST_DEATHS_EACH = 3
 # A worker looks out for this much news that is late.
 MOST_AWAITED = 4_096
 # A worker that is not asked for its examples drops them after this many expansions.
 MOST_LOT_EXPANSIONS = 60_000
-
-
-def start_node(*options: str) -> None:
-    """`ray start`, without two of its habits."""
-    # It opens its folders to every user, even one that --temp-dir names.
-    os.umask(0o077)
-    patch("ray._common.utils.try_make_directory_shared").start()
-    # It looks for a route to the internet, and takes that address in place of a loopback one.
-    patch("ray._private.services.get_node_ip_address", return_value=os.environ[ray_settings.LISTEN_ADDRESS]).start()
-    from ray.scripts.scripts import cli
-
-    cli(["start", "--block", *options], prog_name="ray")
 
 
 def serve(descriptor: str, folder: str) -> None:
@@ -89,9 +66,9 @@ def serve(descriptor: str, folder: str) -> None:
         except ClusterError as error:
             answer = error
         except RayError as error:
-            answer = HeadLost(f"lost Ray: {_last_line(error)}")
+            answer = HeadLost(f"lost Ray: {last_line(error)}")
         except Exception as error:  # Otherwise the run would take this process's end for the head's.
-            answer = ClusterError(f"cannot use Ray: {_last_line(error)}")
+            answer = ClusterError(f"cannot use Ray: {last_line(error)}")
         if answer is not None:
             pipe.send(answer)
 
@@ -118,14 +95,6 @@ class RemoteWorker(Worker):
         reply, told = self.serve(data, [news.result() for news in arrived if not news.exception()], weights)
         lot = self.drain_examples() if teaches or self._undrained > MOST_LOT_EXPANSIONS else None
         return reply, told, lot if teaches else None
-
-
-class _Job(JobConfig):
-    """Ray would put our working folder first on each worker's path, so that a `random.py` there would be run."""
-
-    def _serialize(self) -> Any:
-        self._py_driver_sys_path.clear()
-        return super()._serialize()
 
 
 @dataclass(eq=False)
@@ -160,7 +129,6 @@ class RayPool:
         # Each actor has one call out at most, with the time when its answer is due.
         self._calls: dict[Any, tuple[_Actor, float]] = {}
         self._news = Relay[Any](NEWS_EACH)
-        self._nodes: list[dict[str, Any]] = []
         self._strikes: Counter[str] = Counter()
         self._resting_until: dict[str, float] = {}
         self._refused: set[str] = set()
@@ -175,8 +143,7 @@ class RayPool:
         self._learner = LearnerPost(Trained(weights), self._spawn_learner, ray.kill, self._warnings.put)
         # A reference to the current network. This process owns it, so it outlives the learner.
         self._network: Any = None
-        self._connected: Future[None] = Future()
-        threading.Thread(target=self._keep_connected, args=[folder], name="ray", daemon=True).start()
+        self._ray = RayConnection(folder, address, workers, self._warnings.put)
 
     def send(self, worker: int, lease: bytes, seconds: float, tells: bool, may_teach: bool) -> None:
         # The run may not have heard yet that a worker is lost.
@@ -192,8 +159,8 @@ class RayPool:
     def poll(self, timeout: float) -> Polled:
         self._check_staffing()
         replies: list[Reply] = []
-        if is_connected := bool(wait([self._connected], timeout).done):
-            self._connected.result()
+        if is_connected := bool(wait([self._ray.made], timeout).done):
+            self._ray.made.result()
             replies = self._gather(self._scan() or self._receive(timeout))
         trained = None
         if not self._winding_down and self._learner.advance(sum(a.learner_memory > 0 for a in self._workers.values())):
@@ -217,59 +184,15 @@ class RayPool:
         replies, self._gathered = self._gathered, None
         return replies
 
-    def _keep_connected(self, folder: Path) -> None:
-        """Runs on a thread of its own, since each of these calls can block for long."""
-        try:
-            self._connect(folder)
-        except Exception as error:  # Ray fails to start with errors of many kinds.
-            where = f"join Ray at {self._address}" if self._address else "start Ray"
-            self._connected.set_exception(ClusterError(f"cannot {where}: {_last_line(error)}"))
-            return
-        self._connected.set_result(None)
-        context, asker = ray.get_runtime_context(), ThreadPoolExecutor(1)
-        while True:
-            nodes = [node for node in self._list_nodes(context.gcs_address, asker) if node["Alive"]]
-            if not any(node["NodeID"] == context.get_node_id() for node in nodes):
-                _give_up("the node on this host has ended")
-            self._nodes = [node for node in nodes if node["Resources"].get("CPU")]
-            time.sleep(SCAN_SECONDS)
-
-    def _connect(self, folder: Path) -> None:
-        def connect_at_one_address(node: Any, *arguments: Any, **options: Any) -> None:
-            """We listen too, and only now is it known at which address the cluster will call us."""
-            os.environ[ray_settings.LISTEN_ADDRESS] = ray_settings.own_address(node.node_ip_address)
-            connect(node, *arguments, **options)
-
-        connect: Any = ray_driver.connect
-        options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False, "job_config": _Job()}
-        if not self._address:
-            options |= {"num_cpus": self._wanted, "num_gpus": 0}
-            options |= {"object_store_memory": ray_settings.OBJECT_STORE_BYTES}
-            options |= {"include_dashboard": False, "_temp_dir": str(folder / "ray")}
-        with patch.object(ray_driver, "connect", connect_at_one_address):
-            ray.init(self._address or "local", **options)
-
-    def _list_nodes(self, head: str, asker: ThreadPoolExecutor) -> list[dict[str, Any]]:
-        """Ray would wait a minute for a dead head. Counting scans, not time, allows for a job that was suspended."""
-        listing: Future[list[dict[str, Any]]] = asker.submit(ray.nodes)
-        for scan in range(1, MOST_SILENT_SCANS):
-            if wait([listing], SCAN_SECONDS).done and not listing.exception():
-                return listing.result()
-            if _refuses_connections(head):
-                _give_up(f"the head at {head} has died")
-            if scan == OVERDUE_SECONDS // SCAN_SECONDS:
-                self._warnings.put(f"the head at {head} does not answer")
-        _give_up(f"the head at {head} does not answer")
-
     def _check_staffing(self) -> None:
         if self._workers:
             self._last_staffed, self._warned = time.monotonic(), False
             return
         waited = time.monotonic() - self._last_staffed
-        problem = "has no room for a worker: no node has free CPUs" if self._connected.done() else "does not answer"
+        problem = "has no room for a worker: no node has free CPUs" if self._ray.made.done() else "does not answer"
         problem = f"has no worker left: {self._last_failure}" if self._last_failure else problem
         # A cluster's first node may be long in coming, as when its image must be pulled.
-        if self._connected.done() and not self._nodes:
+        if self._ray.made.done() and not self._ray.nodes:
             self._last_empty = time.monotonic()
         if min(waited, time.monotonic() - self._last_empty) > PATIENCE_SECONDS and self._address:
             raise ClusterError(f"Ray at {self._address} {problem}")
@@ -314,7 +237,7 @@ class RayPool:
 
     def _claim_nodes(self) -> None:
         """An autoscaler adds nodes only for tasks that wait. So ask for a first node, and then for as many again."""
-        sizes = [node["Resources"]["CPU"] for node in self._nodes]
+        sizes = [node["Resources"]["CPU"] for node in self._ray.nodes]
         if not self._address or (sizes and (self._wanted or len(self._workers) < len(sizes))):
             return
         if self._claims:
@@ -323,7 +246,7 @@ class RayPool:
             self._claims.append(_claim.options(num_cpus=max(sizes, default=1)).remote())
 
     def _staff(self, now: float) -> None:
-        nodes = [node for node in self._nodes if node["NodeID"] not in self._refused]
+        nodes = [node for node in self._ray.nodes if node["NodeID"] not in self._refused]
         if not nodes:
             return
         wanted = self._wanted or len(nodes)
@@ -377,9 +300,9 @@ class RayPool:
             # A large reply stays on its node until fetched, and that node may have just gone.
             reply = ray.get(call, timeout=OVERDUE_SECONDS)
         except RayTaskError as error:
-            return self._drop(actor, f"failed: {_last_line(error)}")
+            return self._drop(actor, f"failed: {last_line(error)}")
         except RayError as error:
-            return self._drop(actor, f"died: {_last_line(error)}")
+            return self._drop(actor, f"died: {last_line(error)}")
         if actor.setup is not None:
             self._shake_hands(actor, actor.setup, reply)
             return []
@@ -410,7 +333,7 @@ class RayPool:
         self._refused.add(actor.node["NodeID"])
         self._actors.remove(actor)
         ray.kill(actor.handle)
-        if all(node["NodeID"] in self._refused for node in self._nodes):
+        if all(node["NodeID"] in self._refused for node in self._ray.nodes):
             raise ClusterError(refusal)
         self._warnings.put(f"{refusal}; it is not used")
 
@@ -442,24 +365,3 @@ class RayPool:
 @ray.remote(max_retries=0)
 def _claim() -> None:
     """It waits for a node that has no worker, and then leaves that node to one."""
-
-
-def _refuses_connections(address: str) -> bool:
-    try:
-        socket.create_connection((ray_settings.host_of(address), int(address.rpartition(":")[2])), 0.5).close()
-    except OSError as error:
-        return isinstance(error, ConnectionRefusedError)
-    return False
-
-
-def _give_up(reason: str) -> NoReturn:
-    """End this process, whose main thread may be stuck in Ray. The run reports its last line."""
-    print(reason, file=sys.stderr, flush=True)
-    os._exit(1)
-
-
-def _last_line(error: Exception) -> str:
-    # Only a Ray that `sprouts node` did not start does this. Its message ends with a page of advice.
-    if "running low on memory" in str(error):
-        return "Ray killed it, since its host is short of memory"
-    return (str(error).strip().splitlines() or [type(error).__name__])[-1]

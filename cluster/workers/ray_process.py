@@ -44,12 +44,12 @@ class RayProcess:
         self._child: subprocess.Popen[bytes] | None = None
 
     def start(
-        self, function: str, arguments: Sequence[str], settings: Mapping[str, str], **streams: Any
+        self, module: str, function: str, arguments: Sequence[str], settings: Mapping[str, str], **streams: Any
     ) -> "subprocess.Popen[bytes]":
-        """Call a function of `ray_pool` with these arguments, and these settings in its environment."""
+        """Call a function of a module beside this one, with these arguments, and these settings in its environment."""
         with processes.shielded(self._shield):
             self._child = subprocess.Popen(
-                processes.python_command("sprouts.cluster.workers.ray_pool", function, *arguments),
+                processes.python_command(f"{__package__}.{module}", function, *arguments),
                 env={**os.environ, **settings},
                 stdin=subprocess.DEVNULL,
                 start_new_session=True,

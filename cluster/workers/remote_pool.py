@@ -57,7 +57,8 @@ class RemotePool:
         settings = ray_settings.for_run(address, self._ray.folder)
         with theirs, self._output.open("wb") as output:
             streams = {"stdout": output, "stderr": output, "pass_fds": [theirs.fileno()]}
-            self._child = self._ray.start("serve", [str(theirs.fileno()), str(self._ray.folder)], settings, **streams)
+            arguments = [str(theirs.fileno()), str(self._ray.folder)]
+            self._child = self._ray.start("ray_pool", "serve", arguments, settings, **streams)
         self._is_polling = self._was_connected = False
         if weights is None:  # The workers' own shipped networks may differ from ours.
             weights = networks.installed(setup.misere) if setup.game == "sprouts" else b""
