@@ -17,6 +17,8 @@ from .common.settings import Resources as Resources
 from .common.settings import Rules as Rules
 from .common.stopping import Flag as Flag
 from .common.watch import ProofProgress as ProofProgress
+from .exchange.compacting import Compaction as Compaction
+from .exchange.compacting import compact as compact
 from .exchange.db import backup as backup
 from .exchange.db import check_store as check_store
 from .exchange.export import Exported as Exported

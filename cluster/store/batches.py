@@ -6,7 +6,7 @@ filed by cost, so that a reader with too little room for all gets those that wou
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -82,6 +82,18 @@ class Batches:
             self._store.note_in_journal(transaction, self._name, [(slot, b"") for slot in slots])
 
         (self._store.write_later if later else self._store.write)(append)
+
+    def shrink(self, rest_of: Callable[[bytes], bytes]) -> None:
+        """Replaces each batch by a part of it, in its own slot. So an end at any moment leaves each whole or shrunk.
+
+        The journal does not list the changes, so this is not for a writer that keeps one.
+        """
+        database, last = self._store.database(self._name), b""
+        while rows := self._store.rows(self._name, last, most=BATCHES_PER_COPY):
+            shrunk = [(slot, encode_object(slot, rest_of(decode_batch(slot, value)))) for slot, value in rows]
+            if changed := [new for new, old in zip(shrunk, rows, strict=True) if new != old]:
+                self._store.write(lambda transaction: transaction.cursor(database).putmulti(changed))
+            last = rows[-1][0]
 
     def remove_since(self, epoch: int) -> None:
         """Takes out the batches of this epoch and of later ones."""

@@ -6,14 +6,23 @@ import signal
 import click
 
 from sprouts import jobs
-from sprouts.jobs.cli.command_support import examples, exit_on_signals, flag_on_signals, print_text
+from sprouts.jobs.cli.command_support import (
+    STOPPED,
+    examples,
+    exit_on_signals,
+    exit_with,
+    flag_on_signals,
+    print_item,
+    print_text,
+)
 from sprouts.jobs.cli.options import options
-from sprouts.jobs.common.settings import store_path
+from sprouts.jobs.cli.progress import ProgressDisplay
+from sprouts.jobs.common.settings import Resources, store_path
 
 
-@click.group(epilog=examples("db check", "db backup copy.db"))
+@click.group(epilog=examples("db check", "db backup copy.db", "db compact"))
 def db() -> None:
-    """Check or back up a store, live or not."""
+    """Check, back up or compact a store."""
 
 
 @db.command(epilog=examples("db check", "db check --db copy.db --json"))
@@ -34,6 +43,21 @@ def backup(folder: str, force: bool, db: str | None, as_json: bool) -> None:
     exit_on_signals(f"stopped; {folder} was not written")
     jobs.backup(folder, db=db, overwrite=force)
     print_text(json.dumps({"store": folder}) if as_json else f"{folder}: backed up")
+
+
+@db.command(epilog=examples("db compact", "db compact --db study.db --memory 8G"))
+@options("--memory", "--time-limit", "--db", "--json")
+def compact(resources: Resources, db: str | None, as_json: bool) -> None:
+    """Take out of the kept proofs their repeats, and the cheap values under replies that the search gave up."""
+    try:
+        with ProgressDisplay() as progress:
+            done = jobs.compact(resources, db=db, stop=flag_on_signals(), on_progress=progress.show_proof)
+    except jobs.StoppedError:
+        exit_with(STOPPED, "stopped before the store was compact; run it again to finish")
+    text = (
+        f"{store_path(db)}: {done.kept:,} values kept; {done.repeats:,} repeats and {done.unused:,} unused ones removed"
+    )
+    print_item(done, lambda _: text, as_json)
 
 
 @click.command(

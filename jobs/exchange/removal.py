@@ -79,7 +79,7 @@ def _source(store: Store, number: int) -> Source:
 
 def _sweep(store: Store, source: Source, watch: Watch) -> tuple[Removal, Counter[int]]:
     """Counts the facts that go, and for each source those that stay. Removes them if the store is open to write."""
-    sources, tables = SourceTable(store).all(), list(_tables(store))
+    sources, tables = SourceTable(store).all(), list(tables_of(store))
     total, left = sum(table.count() for table in tables), Counter[int]()
     own = later = work = seen = kept = 0
     for table in tables:
@@ -104,7 +104,7 @@ def _sweep(store: Store, source: Source, watch: Watch) -> tuple[Removal, Counter
     return Removal(source.number, source.name, own, later, work, kept, store.writable), left
 
 
-def _tables(store: Store) -> Iterator[FactTable]:
+def tables_of(store: Store) -> Iterator[FactTable]:
     names = store.names()
     for game, (misere, play) in product(GAMES, ((False, "normal"), (True, "misere"))):
         if f"{FACTS}{game}/{play}" in names:
