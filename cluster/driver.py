@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,7 +27,7 @@ from sprouts.cluster.workers.pool import Pool
 from sprouts.cluster.workers.relay import Relay
 from sprouts.cluster.workers.scheduler import Scheduler
 from sprouts.cluster.workers.trainer import Trained
-from sprouts.solver_core import Game, masks, pack_facts, sort_out
+from sprouts.solver_core import Fact, Game, Node, masks, pack_facts, sort_out
 
 # With several workers, leases are short. So we commit once this many facts wait, or workers would idle meanwhile.
 SHORT_COMMIT_FACTS = 512
@@ -73,7 +72,7 @@ class Driver:
         # The workers have been let go, so nothing more can be solved.
         self.halted = False
         self._game, self._table, self._check_stop = game, table, check_stop
-        self._wall_clock, self._coordinator = clock, Coordinator(policy or Policy())
+        self._wall_clock, self._coordinator = clock, Coordinator(policy or Policy(), self._recall)
         self._scheduler = Scheduler(open_pool)
         self.checkpoint = Checkpoint(table, run)
         self._checkpointing = Checkpointing(self.checkpoint, self.members, clock)
@@ -239,14 +238,14 @@ class Driver:
                 return event, facts, entries
         return None
 
+    def _recall(self, nodes: list[Node]) -> list[Fact]:
+        if facts := self._table.look_up(nodes):
+            self._own_facts.append(pack_facts(facts))
+        return facts
+
     def _tell(self, *happened: events.Event) -> None:
-        queue = deque(self._coordinator.handle(*happened))
-        while queue:
-            match queue.popleft():
-                case events.Recall(target, nodes):
-                    if facts := self._table.look_up(nodes):
-                        self._own_facts.append(pack_facts(facts))
-                    queue += self._coordinator.handle(events.Recalled(target, facts))
+        for command in self._coordinator.handle(*happened):
+            match command:
                 case events.Keep(kept):
                     self._table.add(kept)
                     self._own_facts.append(pack_facts(list(kept)))

@@ -15,8 +15,6 @@ from sprouts.cluster.coordinator.events import (
     Joined,
     Keep,
     Lost,
-    Recall,
-    Recalled,
     Reported,
     Steer,
     Stored,
@@ -121,7 +119,7 @@ class Simulation:
     def restart(self):
         self.outlines = {target: self.coordinator.outline(target) for target in self.pursuits}
         self.workers, self.in_flight, self.reports, self.news, self.pursuits = {}, [], [], [], {}
-        self.coordinator = Coordinator(TINY)
+        self.coordinator = Coordinator(TINY, lambda nodes: [self.store[key] for key, _ in nodes if key in self.store])
         self.turn_over()
         for _ in range(self.size):
             self.add_worker()
@@ -175,8 +173,6 @@ class Simulation:
         self.commands += commands
         for command in commands:
             match command:
-                case Recall(target, nodes):
-                    self.later(Recalled(target, [self.store[key] for key, _ in nodes if key in self.store]))
                 case Keep(facts):
                     self.keep(facts)
                 case Grant(number, lease):

@@ -33,7 +33,6 @@ Threads: TypeAlias = Annotated[int, Meta(ge=1, le=2**16)]
 Heap: TypeAlias = Annotated[int, Meta(ge=0, le=MAX_HEAP)]
 # May be infinite, but never NaN.
 Amount: TypeAlias = Annotated[float, Meta(ge=0)]
-Odds: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
 Factor: TypeAlias = Annotated[float, Meta(ge=1e-20, le=1e20)]
 
 
@@ -62,19 +61,8 @@ class State(NamedTuple):
     key: bytes
     heap: Heap
     wins: Word
-    # The estimated costs of proving the couple a win and a loss.
-    win: Amount
+    # The estimated cost of proving the couple a loss.
     loss: Amount
-    # That it is a loss.
-    odds: Odds
-
-
-class Effort(NamedTuple):
-    """The work that a worker's table has counted at an open couple, under its own key."""
-
-    table_key: bytes
-    heap: Heap
-    work: Count
 
 
 class Slice(NamedTuple):
@@ -91,7 +79,10 @@ class WalkRow(NamedTuple):
     parent: Count
     options: Count
     settled: Count
-    effort: Effort
+    # The couple under the table's own key, and the work that the table has counted there.
+    table_key: bytes
+    heap: Heap
+    work: Count
 
 
 class EntryKind(IntEnum):

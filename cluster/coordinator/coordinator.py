@@ -3,21 +3,22 @@
 It splits each target into couples, shares the workers out among the targets, and gives each a seat among those on the
 same couple. Below that, the core's one policy chooses where each worker goes.
 
-It has no clock, I/O or threads, so the same code runs in-process, on Ray and under simulation. Reports carry their own
-keys and facts only accumulate, so a late, repeated or reordered report is harmless.
+It has no clock or threads, and no I/O of its own, so the same code runs in-process, on Ray and under simulation.
+Reports carry their own keys and facts only accumulate, so a late, repeated or reordered report is harmless.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sprouts.cluster.common.protocol import Lease, Report, Seat
 from sprouts.cluster.coordinator import events
-from sprouts.cluster.coordinator.events import Cancel, Command, Event, Grant, Keep, Recall
+from sprouts.cluster.coordinator.events import Cancel, Command, Event, Grant, Keep
 from sprouts.cluster.coordinator.graph import Couple
 from sprouts.cluster.coordinator.outline import Branch
 from sprouts.cluster.coordinator.policy import Policy
 from sprouts.cluster.coordinator.pursuit import Pursuit
 from sprouts.cluster.coordinator.seating import reseat
-from sprouts.solver_core import masks
+from sprouts.solver_core import Fact, Node, masks
 
 
 @dataclass
@@ -32,9 +33,9 @@ class _Out:
 
 
 class Coordinator:
-    def __init__(self, policy: Policy) -> None:
-        self.next_lease = 0
-        self._policy = policy
+    def __init__(self, policy: Policy, look_up: Callable[[list[Node]], list[Fact]]) -> None:
+        """`look_up` gives what the store knows of some nodes."""
+        self._policy, self._look_up, self._next_lease = policy, look_up, 0
         self._pursuits: dict[int, Pursuit] = {}
         self._threads: dict[int, int] = {}
         self._idle: list[int] = []
@@ -51,7 +52,7 @@ class Coordinator:
     def has_ended(self, target: int) -> bool:
         """Its goal is complete or halted, and nothing of it is outstanding."""
         pursuit = self._pursuits[target]
-        return pursuit.is_over and not pursuit.recalls and not any(target in out.couples for out in self._out.values())
+        return pursuit.is_over and not any(target in out.couples for out in self._out.values())
 
     def outline(self, target: int) -> list[Branch]:
         """Its `recent` work is that since the last call."""
@@ -86,9 +87,6 @@ class Coordinator:
                 self._lose(worker)
             case events.Reported(worker, report):
                 self._take_report(worker, report)
-            case events.Recalled(target, facts):
-                self._pursuits[target].recalls -= 1
-                self._pursuits[target].graph.learn(facts)
             case events.Stored(facts):
                 for pursuit in self._pursuits.values():
                     pursuit.graph.learn(facts)
@@ -130,15 +128,13 @@ class Coordinator:
     def _follow_goals(self) -> list[Command]:
         commands: list[Command] = []
         for target, pursuit in self._pursuits.items():
+            while nodes := pursuit.nodes_to_recall():
+                pursuit.graph.learn(self._look_up(nodes))
             if pursuit.follow_steering():
                 for out in self._out.values():
                     out.outdated |= target in out.couples
-            nodes = pursuit.nodes_to_recall()
             if facts := pursuit.graph.take_new_facts():
                 commands.append(Keep(facts))
-            if nodes:
-                pursuit.recalls += 1
-                commands.append(Recall(target, nodes))
         return commands
 
     def _cancellations(self) -> list[Cancel]:
@@ -160,7 +156,7 @@ class Coordinator:
         grants = []
         for worker in self._idle.copy():
             own = [target for target, crew in self._crews.items() if worker in crew and target not in probing]
-            ready = {target: self._pursuits[target] for target in own if not self._pursuits[target].recalls}
+            ready = {target: self._pursuits[target] for target in own}
             if unprobed := [target for target, each in ready.items() if each.goal.needs_move and not each.probed]:
                 probing.add(unprobed[0])
                 grants.append(self._probe(worker, unprobed[0]))
@@ -169,11 +165,11 @@ class Coordinator:
         return grants
 
     def _seat_workers(self) -> None:
-        threads_each = max(self._threads.values())
+        threads = max(self._threads.values())
         wanted = {
-            target: min(len(self._threads), self._policy.workers_wanted(pursuit.expansions, threads_each))
-            for target, pursuit in self._pursuits.items()
-            if not pursuit.is_over
+            target: min(len(self._threads), self._policy.workers_wanted(each.earlier_work + each.expansions, threads))
+            for target, each in self._pursuits.items()
+            if not each.is_over
         }
         if wanted != self._wanted:
             self._crews, self._wanted = reseat(self._crews, wanted, self._threads), wanted
@@ -182,7 +178,7 @@ class Coordinator:
         pursuit = self._pursuits[target]
         pursuit.probed = True
         watch = [couple.id for couple in pursuit.goal.move_couples()]
-        return self._grant(worker, {target: None}, Lease(self.next_lease, watch=watch))
+        return self._grant(worker, {target: None}, Lease(self._next_lease, watch=watch))
 
     def _lease(self, worker: int, pursuits: dict[int, Pursuit]) -> Grant:
         """If it has several targets, it is alone on each."""
@@ -198,7 +194,7 @@ class Coordinator:
         # Every table on a couple has the top of its search, so the first seat looks out for all.
         lookouts = () if seat.place else pursuits.values()
         lease = Lease(
-            self.next_lease,
+            self._next_lease,
             [couple.id for couple in couples.values()],
             budget * threads,
             policy.lone_seconds if is_lone else policy.shared_seconds * max(1, budget / policy.most_shared_budget),
@@ -220,5 +216,5 @@ class Coordinator:
     def _grant(self, worker: int, couples: dict[int, Couple | None], lease: Lease) -> Grant:
         self._idle.remove(worker)
         self._out[worker] = _Out(lease.id, couples)
-        self.next_lease += 1
+        self._next_lease += 1
         return Grant(worker, lease)

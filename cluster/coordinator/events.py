@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from sprouts.cluster.common.protocol import Hello, Lease, Report
 from sprouts.cluster.coordinator.pursuit import Pursuit
 from sprouts.cluster.coordinator.steering import Wish
-from sprouts.solver_core import Fact, Node
+from sprouts.solver_core import Fact
 
 
 class Joined(NamedTuple):
@@ -22,13 +22,6 @@ class Reported(NamedTuple):
     worker: int
     report: Report
     lease: Lease | None = None
-
-
-class Recalled(NamedTuple):
-    """The answer to a Recall."""
-
-    target: int
-    facts: Sequence[Fact]
 
 
 class Stored(NamedTuple):
@@ -71,13 +64,6 @@ class Cancel(NamedTuple):
     lease: int
 
 
-class Recall(NamedTuple):
-    """Look these nodes up in the store. Nothing is granted for the target until the answer comes."""
-
-    target: int
-    nodes: Sequence[Node]
-
-
 class Keep(NamedTuple):
     """Store and share these facts, whatever they cost."""
 
@@ -85,5 +71,5 @@ class Keep(NamedTuple):
 
 
 WorkerEvent: TypeAlias = Joined | Lost | Reported
-Event: TypeAlias = WorkerEvent | Recalled | Stored | Steer | Begin | Halt | Forget
-Command: TypeAlias = Grant | Cancel | Recall | Keep
+Event: TypeAlias = WorkerEvent | Stored | Steer | Begin | Halt | Forget
+Command: TypeAlias = Grant | Cancel | Keep

@@ -53,7 +53,7 @@ class Outline:
         self._work_before = {name: branch.work for name, branch in self._branches.items()}
 
     def take_walk(self, rows: Sequence[WalkRow]) -> None:
-        names = [Name(row.node.key, row.effort.heap) for row in rows]
+        names = [Name(row.node.key, row.heap) for row in rows]
         below: list[list[Name]] = [[] for _ in rows]
         for name, row in zip(names[1:], rows[1:], strict=True):
             below[row.parent].append(name)
@@ -61,9 +61,7 @@ class Outline:
             branch = self._branches.get(name) or Branch(name)
             if row.options:
                 branch = branch._replace(options=row.options, settled=row.settled, below=its_below)
-            self._branches[name] = branch._replace(
-                work=max(branch.work, row.effort.work), table_key=row.effort.table_key
-            )
+            self._branches[name] = branch._replace(work=max(branch.work, row.work), table_key=row.table_key)
 
     def prune(self, tops: Sequence[Couple]) -> None:
         """Forgets the branches that are not under these couples."""

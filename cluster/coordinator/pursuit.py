@@ -27,11 +27,10 @@ class Pursuit:
         self.factors: Factors = {}
         self.expansions = 0
         self.is_resumed = bool(outline)
+        self.earlier_work = max((branch.work for branch in outline), default=0)
         # No more leases are granted for it.
         self.halted = False
-        # The coordinator's own counts: look-ups that are out, whether a table has been asked for the winning move, and
-        # the moves that the next walk may generate.
-        self.recalls = 0
+        # Whether a table has been asked for the winning move, and the moves that the next walk may generate.
         self.probed = False
         self.walk_allowance = 0.0
         self._game, self._check_stop = game, check_stop
@@ -81,7 +80,7 @@ class Pursuit:
 
     def take_walk(self, rows: Sequence[WalkRow]) -> None:
         for row in rows[1:]:
-            self.graph.note_work(row.node.key, row.effort.heap, row.effort.work)
+            self.graph.note_work(row.node.key, row.heap, row.work)
         self.outline.take_walk(rows)
         if self.outline.is_overgrown:
             self.outline.prune(self.goal.open_couples())

@@ -15,7 +15,6 @@ from sprouts.cluster.common import resources
 from sprouts.cluster.common.protocol import (
     FORWARDED_ERRORS,
     SLICES,
-    Effort,
     Failure,
     Hello,
     Lease,
@@ -157,12 +156,13 @@ class Worker:
         solver, stop = self._solver, self._flag(lease.id)
         states = []
         for node, heap in (*lease.couples, *lease.watch):
-            states.append(State(node.key, heap, *solver.state(node, heap)))
+            wins, _, loss, _ = solver.state(node, heap)
+            states.append(State(node.key, heap, wins, loss))
             # The coordinator draws its own facts from these states, and no worker may ever see those as a whole.
-            if states[-1].wins:
+            if wins:
                 solver.keep_proof(node, stop)
         walks = [
-            [WalkRow(*row[:4], Effort(*row[4])) for row in solver.outline(*couple, lease.walk_moves)]
+            [WalkRow(*row[:4], *row[4]) for row in solver.outline(*couple, lease.walk_moves)]
             for couple in (lease.couples if lease.walk_moves else ())
         ]
         batch = solver.drain() + marked(solver.drain_proof(), KEPT, lease.kept_work)

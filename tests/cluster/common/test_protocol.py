@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from sprouts.cluster.common.errors import ClusterError
 from sprouts.cluster.common.protocol import (
     CoupleId,
-    Effort,
     Hello,
     Lease,
     Report,
@@ -25,11 +24,10 @@ from sprouts.cluster.common.protocol import (
 from sprouts.solver_core import Fact, Node, pack_facts
 
 NODE = Node(b"\0\5key", b"")
-STATE = State(NODE.key, 1, 0b101, 2.0, math.inf, 0.5)
+STATE = State(NODE.key, 1, 0b101, math.inf)
 FACTS = pack_facts([Fact(*NODE, 0b101, 7)])
 SETUP, HELLO = Setup("sprouts", False, 0, None, 1 << 30), Hello("here", 2, 1 << 30)
-EFFORT = Effort(b"key", 1, 500)
-ROW = WalkRow(NODE, 0, 5, 2, EFFORT)
+ROW = WalkRow(NODE, 0, 5, 2, b"key", 1, 500)
 LEASE = Lease(
     1,
     [CoupleId(NODE, 1)],
@@ -50,8 +48,7 @@ BIT_31_ALONE = FACTS.replace(struct.pack("<II", 0b101, 7), struct.pack("<II", 1 
 BAD_STATES = [
     *({"wins": wins} for wins in (-1, 1 << 31, (1 << 32) - 1, 1 << 32)),
     *({"heap": heap} for heap in (-1, 31)),
-    *({name: number} for name in ("win", "loss", "odds") for number in (-1.0, math.nan)),
-    {"odds": 1.5},
+    *({"loss": number} for number in (-1.0, math.nan)),
 ]
 BAD_MESSAGES = [
     *(replace(SETUP, **{name: 0}) for name in ("threads", "memory", "neighbours")),

@@ -15,11 +15,10 @@ from sprouts.cluster.coordinator.events import (
     Halt,
     Joined,
     Lost,
-    Recall,
-    Recalled,
     Reported,
     Stored,
 )
+from sprouts.cluster.coordinator.outline import Branch, Name
 from sprouts.cluster.coordinator.policy import Policy
 from sprouts.cluster.coordinator.pursuit import Pursuit
 from sprouts.cluster.coordinator.seating import reseat
@@ -74,20 +73,17 @@ def test_a_lone_worker_tells_no_news_and_moves_are_still_counted():
     assert simulation.ended[0].goal.moves_settled() == (moves, moves)
 
 
-def begun(starts, threads, policy=TINY):
+def begun(starts, threads, policy=TINY, outline=()):
     """A coordinator, and its first grants."""
-    coordinator = Coordinator(policy)
-    recalls = coordinator.handle(*(Begin(n, Pursuit(GAME, GAME.start(n), False)) for n in starts))
-    assert [type(command) for command in recalls] == [Recall] * len(starts)
-    assert coordinator.handle(*(Joined(n, Hello("here", each, 0)) for n, each in enumerate(threads))) == []
-    return coordinator, coordinator.handle(*(Recalled(n, []) for n in starts))
+    coordinator = Coordinator(policy, lambda _: [])
+    assert coordinator.handle(*(Begin(n, Pursuit(GAME, GAME.start(n), False, outline)) for n in starts)) == []
+    return coordinator, coordinator.handle(*(Joined(n, Hello("here", each, 0)) for n, each in enumerate(threads)))
 
 
 def after_reports(coordinator, out, expansions=None):
     """The next grants, once these leases have been spent in vain."""
     commands = coordinator.handle(*(Reported(n, Report(lease.id, expansions or lease.budget, [])) for n, lease in out))
-    recalled = [Recalled(command.target, []) for command in commands if isinstance(command, Recall)]
-    return grants(commands + coordinator.handle(*recalled))
+    return grants(commands)
 
 
 def leased():
@@ -104,6 +100,11 @@ def test_a_job_takes_on_workers_as_it_grows():
         assert sorted(lease.seat for _, lease in out) == [(place, len(out)) for place in range(len(out))]
         out = after_reports(coordinator, out)
     assert counts == [1, 4, 16, 16]
+
+
+def test_a_resumed_job_takes_on_at_once_the_workers_that_it_had_grown_to():
+    _, out = begun([30], [64] * 16, Policy(), [Branch(Name(b"key", 0), work=10**6)])
+    assert len(out) == 16
 
 
 def test_a_hard_target_leaves_workers_for_the_others():
@@ -161,7 +162,7 @@ def test_a_halt_calls_leases_back_and_grants_no_more():
 def test_contradicting_reports_stop_the_run():
     coordinator, lease = leased()
     (((key, _), heap),) = lease.couples
-    won, lost = (Report(lease.id, 1, [State(key, heap, masks.mask_of(heap, won), 1, 1, 0.5)]) for won in (True, False))
+    won, lost = (Report(lease.id, 1, [State(key, heap, masks.mask_of(heap, won), 1)]) for won in (True, False))
     coordinator.handle(Reported(0, lost))
     with pytest.raises(ConflictError, match="contradict"):
         coordinator.handle(Reported(0, won))
