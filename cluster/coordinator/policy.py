@@ -25,9 +25,9 @@ class Policy:
     budget_by_work: float = 1 / 100
     most_shared_budget: int = 4_000
     # But the coordinator must keep up. A lease costs it the time of this many expansions, and this many more for each
-    # worker whose news it hands on.
-    lease_cost: float = 40.0
-    relay_cost: float = 1.0
+    # worker whose news it hands on. Both are doubled, since workers would queue at a coordinator that is always busy.
+    lease_cost: float = 120.0
+    relay_cost: float = 2.5
 
     # In the time of one expansion, a worker can take in this many bytes of news from the network, and each of its
     # threads can merge this many.

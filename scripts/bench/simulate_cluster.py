@@ -10,17 +10,15 @@ import argparse
 import json
 import tempfile
 import time
-from dataclasses import asdict, fields
 from pathlib import Path
 
 from bench_support import FOREVER, KEEP_NO_FACTS
 from sprouts.cluster.attempt import Attempt
 from sprouts.cluster.common.protocol import CoupleId, Setup
-from sprouts.cluster.coordinator.policy import Policy
 from sprouts.cluster.driver import Driver
 from sprouts.cluster.store import FactTable, Store
 from sprouts.solver_core import Flag, Game
-from workers.virtual_cluster import Costs, VirtualPool
+from workers.virtual_cluster import Costs, VirtualPool, add_settings, read_settings
 
 
 def shares(pool: VirtualPool, root: CoupleId, core_seconds: float, costs: Costs, threads: int) -> dict[str, float]:
@@ -40,8 +38,7 @@ def shares(pool: VirtualPool, root: CoupleId, core_seconds: float, costs: Costs,
 
 
 def simulate(target: str, cores: int, seed: int, given: argparse.Namespace) -> dict[str, object]:
-    costs = Costs(**{field.name: getattr(given, field.name) for field in fields(Costs)})
-    policy = Policy(**{field.name: getattr(given, field.name) for field in fields(Policy)})
+    costs, policy = read_settings(given)
     threads = min(cores, given.threads)
     workers, game, began = cores // threads, Game("sprouts", given.misere), time.process_time()
     setup = Setup("sprouts", given.misere, seed, threads, (given.memory << 20) // workers)
@@ -80,8 +77,7 @@ def main() -> None:
     parser.add_argument("--memory", type=int, default=8192, help="MiB, shared out among the workers")
     parser.add_argument("--machine-cores", type=int, help="for which all the threads take turns")
     parser.add_argument("--most-expansions", type=float, default=float("inf"), help="after which a run is given up")
-    for name, default in (asdict(Costs()) | asdict(Policy())).items():
-        parser.add_argument("--" + name.replace("_", "-"), type=type(default), default=default, help=str(default))
+    add_settings(parser)
     given = parser.parse_args()
     for target in given.targets:
         for cores in given.cores:

@@ -84,7 +84,7 @@ void bind_batches(nb::module_& module) {
     module.def("batches_by_work", &batches_by_work, "packed"_a, "bits"_a, "most_facts"_a,
                "Sorts facts into batches, each with its tier: the bit length of its facts' work, over `bits`.");
     module.def(
-        "check_batch", [](const nb::bytes& batch) { pieces_of(std::array{view(batch)}); }, "batch"_a,
+        "check_batch", [](const nb::bytes& batch) { pieces_of(view(batch)); }, "batch"_a,
         "Raises ValueError if it is damaged.");
     module.def("marked", &marked, "batch"_a, "marks"_a, "min_work"_a = 0,
                "The facts with that much work, with these marks. A fact is KEPT if it is in the kept proofs. No proof\n"

@@ -26,7 +26,7 @@ constexpr uint64_t kSideExpansionsPerStep = 32;
 
 }  // namespace
 
-Searcher::Searcher(std::unique_ptr<Play> play, Table& table, ProofSteps& proof_steps, const Guesser& guesser,
+Searcher::Searcher(std::shared_ptr<Play> play, Table& table, ProofSteps& proof_steps, const Guesser& guesser,
                    const Options& options, size_t most_bytes, uint64_t seed)
     : play_(std::move(play)),
       guesser_(guesser),

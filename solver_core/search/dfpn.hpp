@@ -69,7 +69,7 @@ public:
         uint64_t options_surveyed = 0;
     };
 
-    Searcher(std::unique_ptr<Play> play, Table& table, ProofSteps& proof_steps, const Guesser& guesser,
+    Searcher(std::shared_ptr<Play> play, Table& table, ProofSteps& proof_steps, const Guesser& guesser,
              const Options& options, size_t most_bytes, uint64_t seed);
 
     // A search is `begin`, then `step` until that is false or throws, then `end`.
@@ -195,7 +195,7 @@ private:
     bool must_return();
     void note(Entry& entry, uint32_t wins);
 
-    std::unique_ptr<Play> play_;
+    std::shared_ptr<Play> play_;  // its own, unless it takes turns with others in a simulation
     const Guesser& guesser_;
     const Options& options_;
     Crowding crowding_;

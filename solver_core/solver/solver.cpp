@@ -76,14 +76,17 @@ void Solver::make_searchers() {
     proof_ = drain_proof();
     news_ = tell(SIZE_MAX);
     searchers_.clear();
+    // Threads that take turns can share a play. With one each, a simulation would do little but fill their caches.
+    const size_t sharing = turns_ ? shares_.threads : 1;
+    const PlayMemory memory{shares_.regions * sharing, shares_.room, shares_.kept_moves * sharing};
+    const Rules rules = game_.search_rules();
+    const Rules normal_rules = options_.rewrites == 0 ? Rules{rules.variant, Reduction::genus} : rules;
+    std::shared_ptr<Play> play;
     for (size_t thread = 0; thread < shares_.threads; ++thread) {
-        const Rules rules = game_.search_rules();
-        const PlayMemory memory{shares_.regions, shares_.room, shares_.kept_moves};
-        auto play = forest_
-                        ? misere_play(rules, *forest_, memory)
-                        : normal_play(options_.rewrites == 0 ? Rules{rules.variant, Reduction::genus} : rules, memory);
+        if (thread % sharing == 0)
+            play = forest_ ? misere_play(rules, *forest_, memory) : normal_play(normal_rules, memory);
         searchers_.push_back(
-            std::make_unique<Searcher>(std::move(play), table_, proof_steps_, guesser_, options_, shares_.room, seed_));
+            std::make_unique<Searcher>(play, table_, proof_steps_, guesser_, options_, shares_.room, seed_));
     }
     gather_examples(gathers_examples_);
 }
@@ -278,8 +281,11 @@ void Solver::restore_caches(std::span<const std::string_view> batches) {
 
 // A thread leaves a piece at an item for which there is no room. What is left goes round again once there is.
 void Solver::learn(std::span<const std::string_view> batches) {
-    std::vector<std::string_view> pieces = pieces_of(batches);
-    restore_caches(batches);
+    std::vector<std::vector<std::string_view>> cut(batches.size());
+    crew_->for_each(batches.size(), [&](size_t place) { cut[place] = pieces_of(batches[place]); });
+    std::vector<std::string_view> pieces;
+    for (const auto& some : cut) pieces.insert(pieces.end(), some.begin(), some.end());
+    std::atomic<bool> has_caches = false;
     for (int in_vain = 0; !pieces.empty();) {
         std::atomic<size_t> next = 0;
         std::atomic<bool> has_progressed = false;
@@ -287,7 +293,12 @@ void Solver::learn(std::span<const std::string_view> batches) {
             Play& own = searchers_[thread]->play();
             own.stop = nullptr;
             for (size_t place = next++; place < pieces.size(); place = next++) {
-                for (auto rest = pieces[place]; !rest.empty() && learn_item(Item::take_from(rest), own);) {
+                for (auto rest = pieces[place]; !rest.empty();) {
+                    if (const Item item = Item::take_from(rest); item.head.kind > Item::Kind::entry) {
+                        has_caches = true;
+                    } else if (!learn_item(item, own)) {
+                        break;
+                    }
                     pieces[place] = rest;
                     if (!has_progressed) has_progressed = true;
                 }
@@ -306,11 +317,11 @@ void Solver::learn(std::span<const std::string_view> batches) {
         std::erase(pieces, std::string_view());
         if (!pieces.empty()) table_.make_room(*crew_, [] { return true; });
     }
+    if (has_caches) restore_caches(batches);
 }
 
 // False if the table has no room for it.
 bool Solver::learn_item(Item item, Play& own) {
-    if (item.head.kind > Item::Kind::entry) return true;
     std::optional<Node> node;
     std::string table_key;
     if (item.head.kind == Item::Kind::fact) {
@@ -347,6 +358,7 @@ void Solver::start_trace() {
 void Solver::take_turns_by(Turns turns) {
     turns_ = std::move(turns);
     crew_ = std::make_unique<Crew>(1);
+    make_searchers();
 }
 
 Locks Solver::locks() const {

@@ -88,20 +88,18 @@ std::string costliest_in(const Table& table, Crew& crew, size_t slice, size_t sl
     return batch;
 }
 
-std::vector<std::string_view> pieces_of(std::span<const std::string_view> batches) {
+std::vector<std::string_view> pieces_of(std::string_view batch) {
     std::vector<std::string_view> pieces;
-    for (std::string_view rest : batches) {
-        while (!rest.empty()) {
-            const std::string_view whole = rest;
-            while (!rest.empty() && whole.size() - rest.size() < kPieceBytes) {
-                const Item item = Item::take_from(rest);
-                const auto work = std::bit_cast<float>(item.head.work);
-                const bool has_work = item.head.kind == Item::Kind::change || item.head.kind == Item::Kind::entry;
-                if (has_work && !(work >= 0 && work <= kMostWork))
-                    throw std::invalid_argument("a batch of facts is damaged");
-            }
-            pieces.push_back(whole.substr(0, whole.size() - rest.size()));
+    while (!batch.empty()) {
+        const std::string_view whole = batch;
+        while (!batch.empty() && whole.size() - batch.size() < kPieceBytes) {
+            const Item item = Item::take_from(batch);
+            const auto work = std::bit_cast<float>(item.head.work);
+            const bool has_work = item.head.kind == Item::Kind::change || item.head.kind == Item::Kind::entry;
+            if (has_work && !(work >= 0 && work <= kMostWork))
+                throw std::invalid_argument("a batch of facts is damaged");
         }
+        pieces.push_back(whole.substr(0, whole.size() - batch.size()));
     }
     return pieces;
 }

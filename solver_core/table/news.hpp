@@ -58,8 +58,8 @@ std::string costliest_of(std::string batch, size_t most_bytes);
 // The same for one of several slices of a table. A node is in the same slice of any table, whatever its size.
 std::string costliest_in(const Table& table, Crew& crew, size_t slice, size_t slices, size_t most_bytes);
 
-// The batches in pieces, for threads to share. Throws std::invalid_argument if one is damaged.
-std::vector<std::string_view> pieces_of(std::span<const std::string_view> batches);
+// A batch in pieces, for threads to share. Throws std::invalid_argument if it is damaged.
+std::vector<std::string_view> pieces_of(std::string_view batch);
 
 enum class Merged : uint8_t {
     added,

@@ -4,23 +4,27 @@ The core's Simulator charges the searching threads. All else that a worker or th
 charged its real CPU time. Ray and the network are charged by `Costs`.
 """
 
+import argparse
 import heapq
 import math
 import time
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import partial
 from itertools import accumulate, count
+from operator import sub
 
 from msgspec.structs import replace
 
-from sprouts.cluster.common.protocol import Lease, Setup, encode
+from sprouts.cluster.common.protocol import Lease, Report, Setup, encode
 from sprouts.cluster.coordinator.events import WorkerEvent
+from sprouts.cluster.coordinator.policy import Policy
 from sprouts.cluster.workers.pool import event_of
 from sprouts.cluster.workers.relay import NEWS_EACH, NEWS_SECONDS, Relay
 from sprouts.cluster.workers.worker import Served, Worker
-from sprouts.solver_core import Solver
+from sprouts.solver_core import KEPT, Solver, marked, sort_out, unpack_facts
 from sprouts.solver_core._core import Simulator
 
 
@@ -28,10 +32,10 @@ from sprouts.solver_core._core import Simulator
 class Costs:
     """In seconds, unless a share. `charges.py` measures those down to `lease`; the rest are assumed."""
 
-    expansion: float = 2.2e-6
-    move: float = 1.87e-6
-    misere_child: float = 0.575e-6
-    surveyed_option: float = 0.099e-6
+    expansion: float = 1.76e-6
+    move: float = 1.21e-6
+    misere_child: float = 0.6e-6
+    surveyed_option: float = 0.083e-6
     # The share of a thread's time in which it would wait at locks for each other thread, in misère play.
     lock_conflicts: float = 5.6e-5
     # Ray's CPU time on the coordinator's host, for a lease and its references to the news of 15 other workers.
@@ -40,16 +44,30 @@ class Costs:
     message: float = 0.5e-3
     # Into one worker: a network of 10 Gbit/s.
     network_byte: float = 1e-9
-    # Of merging news, the share that only one thread can do.
-    serial_merging: float = 0.05
+    # Of merging news, the share that goes to cutting it up, which takes one thread for each batch.
+    cutting: float = 0.08
     # How long a thread keeps a core for which others wait.
     time_slice: float = 3e-3
 
 
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    for name, default in (asdict(Costs()) | asdict(Policy())).items():
+        parser.add_argument("--" + name.replace("_", "-"), type=type(default), default=default, help=str(default))
+
+
+def read_settings(given: argparse.Namespace) -> tuple[Costs, Policy]:
+    costs, policy = ({field.name: getattr(given, field.name) for field in fields(kind)} for kind in (Costs, Policy))
+    return Costs(**costs), Policy(**policy)
+
+
 class VirtualWorker(Worker):
-    def __init__(self, setup: Setup, simulator: Simulator, costs: Costs) -> None:
+    """Of its last lease, `spent` says where its cores' time went, and `kept` has all the values that it kept."""
+
+    def __init__(self, setup: Setup, simulator: Simulator, costs: Costs, weights: bytes | None) -> None:
         super().__init__()
-        self.hello = self.set_up(setup)
+        self.hello = self.set_up(setup, weights)
+        self.spent: dict[str, float] = {}
+        self.kept: set[bytes] = set()
         self._simulator, self._costs = simulator, costs
         self._uncharged = 0.0
         self._late: list[bytes] = []
@@ -66,11 +84,26 @@ class VirtualWorker(Worker):
         self._solver.learn(*self._late, *news[:in_time])
         self._late = list(news[in_time:])
         merging, began = time.thread_time() - began, time.thread_time()
-        served = self.serve(lease)
-        serial = time.thread_time() - began - self._uncharged + merging * max(costs.serial_merging, 1 / threads)
-        searching = self._simulator.take_seconds() * (1 + costs.lock_conflicts * (threads - 1))
-        self._uncharged = 0.0
-        return served, min(max(arrivals, default=0.0), NEWS_SECONDS) + serial + searching
+        before, served = self._charged(), self.serve(lease)
+        self.drain_examples()
+        serial, self._uncharged = time.thread_time() - began - self._uncharged, 0.0
+        merging *= costs.cutting / min(threads, max(1, len(news))) + (1 - costs.cutting) / threads
+        hearing = min(max(arrivals, default=0.0), NEWS_SECONDS) + merging
+        steps, duplicates, keeping = map(sub, self._charged(), before)
+        locks = costs.lock_conflicts * (threads - 1)
+        self.spent = {"fresh": steps - duplicates - keeping, "duplicates": duplicates, "keeping": keeping}
+        self.spent |= {"locks": steps * locks, "news": hearing * threads, "serial": serial * threads}
+        return served, hearing + serial + self._simulator.take_seconds() * (1 + locks)
+
+    def _charged(self) -> tuple[float, float, float]:
+        return self._simulator.seconds_searching, self._simulator.seconds_repeating, self._simulator.seconds_keeping
+
+    def _report(self, lease: Lease, expansions: int) -> Report:
+        report, began = super()._report(replace(lease, kept_work=0), expansions), time.thread_time()
+        kept, facts, entries = sort_out(report.batch)
+        self.kept = {fact.key for fact in unpack_facts(kept)}
+        self._uncharged += time.thread_time() - began
+        return replace(report, batch=facts + marked(kept, KEPT, lease.kept_work) + entries)
 
     def _search(self, lease: Lease) -> int:
         began = time.thread_time()
@@ -87,15 +120,20 @@ class VirtualPool:
 
     trained, learner_seconds = None, 0.0
 
-    def __init__(self, setup: Setup, workers: int, costs: Costs, machine_cores: int | None = None) -> None:
+    def __init__(
+        self, setup: Setup, workers: int, costs: Costs, machine_cores: int | None = None, weights: bytes | None = None
+    ) -> None:
         charges = [costs.expansion, costs.move, costs.misere_child, costs.surveyed_option]
         self.simulator = Simulator(charges, max(1, (machine_cores or 2**16 * workers) // workers), costs.time_slice)
         self.workers = [
-            VirtualWorker(replace(setup, seed=setup.seed + number), self.simulator, costs) for number in range(workers)
+            VirtualWorker(replace(setup, seed=setup.seed + number), self.simulator, costs, weights)
+            for number in range(workers)
         ]
         # The coordinator's clock, and how much of that it has worked.
         self.now = self.coordinator_busy = self._ray_free = 0.0
         self.leases = self.news_bytes = 0
+        # Of the leases that have been answered.
+        self.totals, self.kept = defaultdict[str, float](float), set[bytes]()
         self._costs, self._slowdown = costs, max(1.0, workers / (machine_cores or workers))
         self._agenda: list[tuple[float, int, Callable[[float], None]]] = []
         self._order = count()
@@ -117,7 +155,7 @@ class VirtualPool:
         self._at(self._through_ray() + self._costs.message, partial(self._deliver, worker, lease))
 
     def poll(self, timeout: float) -> list[WorkerEvent]:
-        self._charge_coordinator()
+        self.charge_coordinator()
         while not self._inbox or (self._agenda and self._agenda[0][0] <= self.now):
             when, _, action = heapq.heappop(self._agenda)
             self.now = max(self.now, when)
@@ -134,13 +172,13 @@ class VirtualPool:
 
     def _through_ray(self) -> float:
         """When a message that is sent now arrives. A lone worker is in the coordinator's own process."""
-        self._charge_coordinator()
+        self.charge_coordinator()
         if len(self.workers) == 1:
             return self.now
         self._ray_free = max(self._ray_free, self.now) + self._costs.lease
         return self._ray_free + self._costs.message
 
-    def _charge_coordinator(self) -> None:
+    def charge_coordinator(self) -> None:
         seconds = time.thread_time() - self._real_mark
         self._real_mark = time.thread_time()
         self.coordinator_busy += seconds
@@ -159,5 +197,8 @@ class VirtualPool:
             _, (reply, news) = self._coming.pop(worker)
             self._inbox.append((worker, reply))
             self.news_bytes += len(news)
+            self.kept |= self.workers[worker].kept
+            for name, amount in (self.workers[worker].spent | {"reported_bytes": len(reply)}).items():
+                self.totals[name] += amount
             if news:
                 self._news.append(news, worker)
