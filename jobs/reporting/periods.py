@@ -38,7 +38,7 @@ class Period:
 
     `periods` has one for each variable, or None where none is seen. From its value in `from_` on, every known value
     repeats, whatever the other variables are. That is None too if the exceptions go on to the last known value.
-    `repeats` counts the values of each variable that were seen to repeat.
+    `repeats` counts the values of each variable from there on that were seen to repeat.
     With one variable, `pattern` has the values of one period from there, and None for one that is not known.
     `against_conjecture` lists the starts that do not fit their conjecture, and is None where there is no conjecture.
     """
@@ -75,8 +75,8 @@ class Period:
         for variable, period in self.periods.items():
             start, repeats = self.from_[variable], self.repeats[variable]
             reach = "with exceptions to the end" if start is None else f"from {variable} = {start}"
-            found = f"period {period} in {variable}, {reach}; {repeats:,} values of {variable} were seen to repeat"
-            yield f"  {found}" if period else f"  no period in {variable} is seen in so few values"
+            found = f"period {period} in {variable}, {reach} (repeats seen: {repeats:,})"
+            yield f"  {found}" if period else f"  no period in {variable} is seen in these values"
         if self.pattern:
             yield "  the pattern is " + " ".join("?" if value is None else str(value) for value in self.pattern)
         if self.against_conjecture is not None and self.known:
@@ -170,7 +170,7 @@ def _class_of(point: Point, axes: Sequence[Repetition | None]) -> Point:
 
 def _expected(known: dict[Point, tuple[str, Value]], axes: Sequence[Repetition | None]) -> dict[Point, Value]:
     """For each class, the commonest value of its members that are past the most starts. Of equals, the later."""
-    starts = [(at, axis.start or 0) for at, axis in enumerate(axes) if axis and not axis.has_late_exceptions]
+    starts = [(at, axis.start) for at, axis in enumerate(axes) if axis and axis.start is not None]
     votes = Counter(
         (_class_of(point, axes), sum([point[at] >= start for at, start in starts]), value)
         for point, (_, value) in known.items()

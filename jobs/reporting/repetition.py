@@ -5,8 +5,8 @@ whose results all equal the next known ones a whole number of periods later. A p
 in the first half of the values and cover most of one period. The one with the most repeats is taken, which is never a
 multiple of another.
 
-Exceptions may also come late, as on the diagonal of a grid. So if no period is accepted, one is still taken if three
-periods of values are known and few results differ from the commonest of their class.
+Exceptions may also come late, as on the diagonal of a grid. So if no period is accepted, one is still taken if two
+periods of values are known, and few results differ from the commonest of their class.
 """
 
 import math
@@ -16,8 +16,10 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 LEAST_REPEATS, LEAST_SHARE_REPEATED = 3, 2 / 3
-# These three are for late exceptions. An exception weighs as much as this many values of a longer pattern.
-LEAST_PERIODS, MOST_SHARE_EXCEPTED, EXCEPTION_WEIGHT = 3, 1 / 10, 4
+# The rest are for late exceptions. An exception weighs as much as this many values of a longer pattern.
+MOST_SHARE_EXCEPTED, EXCEPTION_WEIGHT = 1 / 10, 4
+# Results that are nearly all the same fit any period. So the others must be this many more than twice the exceptions.
+LEAST_EXPLAINED = 6
 
 # The known results while the other variables are fixed: the variable's values, rising, each with its result.
 Line: TypeAlias = tuple[tuple[int, Hashable], ...]
@@ -27,13 +29,13 @@ class Repetition(NamedTuple):
     """The period is a multiple of the `step` between the known values.
 
     No exception lies at or after `start`, which is None if the exceptions go on to the last value.
+    `repeats` counts those from there on, or else all.
     """
 
     period: int
     step: int
     start: int | None
     repeats: int
-    has_late_exceptions: bool = False
 
 
 def repetition(lines: Iterable[Line]) -> Repetition | None:
@@ -71,10 +73,10 @@ def _with_late_exceptions(lines: Counter[Line], points: Sequence[int], step: int
     results = Counter[Hashable]()
     for line, copies in lines.items():
         results.update({result: count * copies for result, count in Counter(result for _, result in line).items()})
-    # Results that are nearly all the same fit any period, so one must also account for half of the others.
-    most_exceptions = min(results.total() * MOST_SHARE_EXCEPTED, (results.total() - max(results.values())) / 2)
+    others = results.total() - max(results.values())
+    most_exceptions = min(results.total() * MOST_SHARE_EXCEPTED, (others - LEAST_EXPLAINED) / 2)
     weighed: list[tuple[int, Repetition]] = []
-    for steps in range(1, len(points) // LEAST_PERIODS + 1):
+    for steps in range(1, len(points) // 2 + 1):
         exceptions, skipped, repeated = 0, 0, set[int]()
         for line, copies in lines.items():
             usual, odd = _by_class(line, steps * step)
@@ -85,7 +87,7 @@ def _with_late_exceptions(lines: Counter[Line], points: Sequence[int], step: int
                 break
         if exceptions <= most_exceptions and len(repeated) >= max(LEAST_REPEATS, steps):
             start = points[skipped] if skipped < len(points) else None
-            found = Repetition(steps * step, step, start, len(repeated), has_late_exceptions=True)
+            found = Repetition(steps * step, step, start, sum(start is None or point >= start for point in repeated))
             weighed.append((steps * lines.total() + EXCEPTION_WEIGHT * exceptions, found))
     return min(weighed, key=lambda each: each[0])[1] if weighed else None
 

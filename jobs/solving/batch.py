@@ -98,17 +98,12 @@ class Batch:
 def search_order(targets: Sequence[Target]) -> list[int]:
     """The targets' places. Other targets keep their order, but a stretch of members of families is sorted.
 
-    A member's search meets the members with fewer lives and their like, so those come first. Of equal ones, the most
-    even comes first. Each play comes in one piece, since the workers start afresh for the other.
+    A member's search meets the members with fewer lives and their like, so those come first. A stop then leaves the
+    small corner of the family known. Each play comes in one piece, since the workers start afresh for the other.
     """
-
-    def size(place: int) -> tuple[int, int]:
-        target = targets[place]
-        return target.position.lives, max((target.variables or {}).values())
-
     order: list[int] = []
-    for is_family, places in groupby(range(len(targets)), lambda place: bool(targets[place].family)):
-        order += sorted(places, key=size if is_family else None)
+    for _, places in groupby(range(len(targets)), lambda place: bool(targets[place].family)):
+        order += sorted(places, key=lambda place: targets[place].position.lives if targets[place].family else 0)
     return sorted(order, key=lambda place: bool(targets[place].is_misere))
 
 
