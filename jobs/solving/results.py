@@ -92,7 +92,9 @@ class Result:
             marks, child = unchecked.behind_result(target.position, wins, child, answer.alike)
         if child and target.record:
             move, child = move_to(target.record.diagram, child.text)
-        values = dict(
+        # The constructor of a frozen dataclass would take a third of a query's time.
+        result = object.__new__(Result)
+        vars(result).update(
             target=target.text,
             position=printed(target.position.text),
             game=rules.game,
@@ -115,10 +117,6 @@ class Result:
             misere_winning_move=None,
             misere_cost=None,
         )
-        # The constructor of a frozen dataclass would take a third of a query's time. Set one by one, the fields' names
-        # are shared among all results.
-        result = object.__new__(Result)
-        vars(result).update(values.items())
         return result
 
 
