@@ -32,7 +32,7 @@ def merge_runs(store: Store, runs: list[SavedRun], name: str) -> None:
     table, ours = RunTable(store), saved_runs(store)
     numbers = {run.identity: number for number, run in ours.items()}
     for run in runs:
-        number = numbers.setdefault(run.identity, max(ours, default=0) + 1)
+        number = numbers.setdefault(run.identity, table.next_number())
         known = ours.get(number)
         if known and _advance(known) >= _advance(run):
             continue

@@ -61,6 +61,28 @@ def solve_batch(given: Inputs) -> Case:
     return Case(f"{count:,} positions", words, call, count, _rate(given, None))
 
 
+def solve_family(given: Inputs) -> Case:
+    text, values = "0*{a}.AB|0*{b}.AB", f"0-{given.size.game}"
+    words = ["solve", text, "--for", f"a={values}", "--for", f"b={values}", "--period", *LIMITS]
+    family = jobs.Family(text, a=values, b=values)
+    return Case(f"a and b in {values}", words, lambda: jobs.periods(jobs.solve(family, resources=ONE).results))
+
+
+def session(given: Inputs) -> Case:
+    positions = given.positions(101, 3, 5).read_text().split()
+
+    def call() -> None:
+        with jobs.Session(resources=ONE) as opened:
+            _each(opened.solve, positions)
+
+    return Case("101 positions, a call each", None, call, len(positions), [Figure("ms each")])
+
+
+def facts(given: Inputs) -> Case:
+    db = given.solved()
+    return Case(f"1-{given.size.normal}", None, lambda: sum(1 for _ in jobs.facts(db=db)))
+
+
 def solve_tiny(given: Inputs, rules: jobs.Rules, target: float) -> Case:
     """The first call of a process loads the networks, so it is not timed."""
     first, *others = given.positions(101, 3, 5).read_text().split()
@@ -241,6 +263,7 @@ _EVERY_WAY: dict[str, Maker] = {
     "solve misere": solve_misere,
     "solve choice": solve_choice,
     "solve batch": solve_batch,
+    "solve family": solve_family,
     "resume": resume,
     "query": query,
     "moves": moves,
@@ -282,6 +305,8 @@ def rows(large: Size) -> Iterator[Row]:
     yield Row("query one", query_one, large, "call")
     yield Row("solve tiny", partial(solve_tiny, rules=jobs.Rules(), target=5), SMALL, "call")
     yield Row("solve tiny misere", partial(solve_tiny, rules=MISERE, target=10), SMALL, "call")
+    yield Row("session", session, SMALL, "call")
+    yield Row("facts", facts, large, "call")
     for feature, make in _EVERY_WAY.items():
         yield from (Row(feature, make, size, way) for size in (SMALL, large) for way in ("command", "call"))
     for extension in ("jsonl", "csv", "spr"):
