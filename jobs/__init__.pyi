@@ -37,6 +37,9 @@ from .exchange.networks import networks as networks
 from .exchange.removal import Removal as Removal
 from .exchange.removal import remove_source as remove_source
 from .formats.proof_file import Claim as Claim
+from .playing.play import Played as Played
+from .playing.play import play as play
+from .playing.terminal import PlayEvent as PlayEvent
 from .proofs.certify import Certified as Certified
 from .proofs.certify import certify as certify
 from .proofs.checking import CheckedShare as CheckedShare
@@ -44,13 +47,13 @@ from .proofs.checking import Proved as Proved
 from .proofs.prove import export_proof as export_proof
 from .proofs.verify import verify as verify
 from .proofs.verify import verify_part as verify_part
-from .reporting.drawing.draw import analyse as analyse
 from .reporting.drawing.draw import draw as draw
 from .reporting.periods import Deviation as Deviation
 from .reporting.periods import Period as Period
 from .reporting.periods import periods as periods
 from .reporting.report import report as report
 from .reporting.tables import table as table
+from .reporting.viewer.analysis_page import analyse as analyse
 from .solving.analyse import GameAnalysis as GameAnalysis
 from .solving.analyse import Verdict as Verdict
 from .solving.census import Census as Census

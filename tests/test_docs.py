@@ -70,7 +70,7 @@ def is_quick(arguments, unwritten):
     return (
         max(starts, default=0) <= MOST_SPOTS
         and not outside
-        and not {"--workers", "--address", *unwritten} & set(arguments)
+        and not {"--workers", "--address", "play", *unwritten} & set(arguments)
     )
 
 

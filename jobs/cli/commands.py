@@ -30,6 +30,7 @@ from sprouts.jobs.cli.command_support import BAD_INPUT, FAILED, examples, exit_w
         campaign_commands.steer,
         solving_commands.query,
         solving_commands.moves,
+        game_commands.play,
         game_commands.analyse,
         game_commands.draw,
         solving_commands.census,

@@ -1,25 +1,99 @@
-"""The commands for players: the verdicts on a recorded game, and drawings."""
+"""The commands for players: a game against the solver, the verdicts on a recorded game, and drawings."""
 
 from __future__ import annotations
 
 import json
+import sys
 
 import click
 
 from sprouts import jobs
 from sprouts.jobs.cli.command_support import (
+    BAD_INPUT,
     STOPPED,
     examples,
     exit_on_signals,
     exit_with,
+    flag_on_signals,
+    print_item,
     print_items,
     print_note,
     print_text,
 )
 from sprouts.jobs.cli.display import unchecked_text
-from sprouts.jobs.cli.options import RESOURCES, RULES, TargetCommand, options, target_arguments
+from sprouts.jobs.cli.options import RESOURCES, RULES, TargetCommand, given, options, target_arguments
 from sprouts.jobs.cli.search_watch import watched_search
 from sprouts.jobs.common.settings import Resources, Rules, TargetSpec
+
+
+@click.command(epilog=examples("play", "play 12 --misere --second", "play '4+ 1(5)2' --text"))
+@click.argument("words", metavar="[START|RECORD|FILE]", nargs=-1)
+@options("--text", "--misere", "--second", "--two-players", "--level", "--think", "--port", "--no-browser")
+@options("--seed", "--threads", "--memory", "--db", "--json")
+def play(
+    words: tuple[str, ...],
+    text: bool,
+    rules: Rules,
+    second: bool,
+    two_players: bool,
+    level: str | None,
+    think: float | None,
+    port: int | None,
+    no_browser: bool,
+    seed: int,
+    resources: Resources,
+    db: str | None,
+    as_json: bool,
+) -> None:
+    """Play against the solver, or against another person, in a browser or in the terminal.
+
+    The game begins from a number of spots, by default 5, or goes on from a record. The page is served on loopback
+    until Ctrl-C. The solver has one thread and 512M unless it is given more, and it only reads the store.
+    """
+    from sprouts.jobs.solving.targets import STANDARD_INPUT, numbered_lines
+
+    last: jobs.PlayEvent | None = None
+
+    def show(event: jobs.PlayEvent) -> None:
+        """Standard output gets only the address and the solver's moves."""
+        nonlocal last
+        last = event
+        if as_json:
+            print_item(event, str, as_json)
+        elif event.kind == "address":
+            print_text(event.text)
+            print_note("Open that address to play. Ctrl-C ends the game.")
+        else:
+            if event.kind == "answer":
+                print_text(str(event.move))
+            if event.text:
+                print_note(event.text)
+
+    if text:
+        exit_on_signals("stopped; `sprouts play` goes on from the record")
+    record = None
+    try:
+        record = jobs.play(
+            " ".join(words) if words else None,
+            rules,
+            resources,
+            lines=(line for _, line in numbered_lines(STANDARD_INPUT, "standard input")) if text else None,
+            second=second,
+            two_players=two_players,
+            level=level or "perfect",
+            think=think,
+            port=port,
+            browser=not no_browser,
+            seed=seed if given("--seed") else None,
+            db=db,
+            stop=None if text else flag_on_signals(),
+            on_event=show,
+        ).record
+    finally:
+        if last:
+            print_note(f"The record: {record or last.record}")
+    if last and last.kind == "refusal" and not sys.stdin.isatty():
+        exit_with(BAD_INPUT, "the last move was refused")
 
 
 @click.command(epilog=examples("analyse '4+ 1(5)2 1(6)2[3] 3(7)3'", "analyse game.txt --html game.html"))

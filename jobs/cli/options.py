@@ -14,7 +14,7 @@ import click
 
 from sprouts.jobs.common import units
 from sprouts.jobs.common.family import Family, parse_bindings
-from sprouts.jobs.common.settings import GAMES, LATEST_RUNS, PositionText, Resources, Rules, TargetSpec
+from sprouts.jobs.common.settings import GAMES, LATEST_RUNS, LEVELS, PositionText, Resources, Rules, TargetSpec
 
 Command: TypeAlias = Callable[..., None]
 
@@ -125,6 +125,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--remove": {"type": int, "metavar": "N", "help": "Take out source N, and all that may rest on it."},
     "--yes": {"is_flag": True, "help": "With --remove: do not ask first."},
     "--html": {"metavar": "FILE", "help": "Also write a page that steps through the game, with its drawing."},
+    "--text": {"is_flag": True, "help": "Play in the terminal: one move a line, in the players' notation."},
+    "--second": {"is_flag": True, "help": "The solver makes the next move."},
+    "--two-players": {"is_flag": True, "help": "Two people play, and the solver only advises."},
+    "--level": {"type": click.Choice(list(LEVELS)), "help": "Below perfect, the default, it errs on purpose."},
+    "--think": {"type": units.parse_time, "metavar": "T", "help": "The solver's time for a move. Default: 5s."},
+    "--port": {"type": int, "metavar": "N", "help": "The port on loopback. Default: any that is free."},
+    "--no-browser": {"is_flag": True, "help": "Only print the page's address."},
     "--force": {"is_flag": True, "help": "Replace the file if it exists."},
     "--db": {"metavar": "PATH", "help": "The store. Default: $SPROUTS_DB, else ./sprouts.db."},
     "--snapshot": {

@@ -17,6 +17,10 @@ DEFAULT_CROSSBARS = 2
 # Positions often play like those with this many isolated spots fewer.
 PERIOD = 6
 MAX_SPOTS = 250
+# A game of more spots would not fit on a screen, and would keep a player waiting for each curve.
+MOST_SPOTS_TO_PLAY = 60
+# How often the solver plays carelessly, at each level.
+LEVELS = {"perfect": 0.0, "hard": 0.1, "medium": 0.3, "easy": 0.6}
 MAX_CROSSBARS = 500
 MAX_THREADS = 1_024
 MAX_WORKERS = 100_000

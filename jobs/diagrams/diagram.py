@@ -93,6 +93,16 @@ class Diagram:
     def alive_in(self, region: int) -> set[int]:
         return {spot for boundary in self.regions[region] for spot in self.alive(boundary)}
 
+    def lands(self) -> list[Diagram]:
+        """The parts that no move can join, and that still have a move. Each has only its own regions."""
+        groups: list[set[int]] = []
+        for spot in self.spots:
+            if self.lives[spot]:
+                own = set(self.places[spot])
+                groups = [*(each for each in groups if not each & own), own.union(*(g for g in groups if g & own))]
+        lands = (Diagram(tuple(self.regions[number] for number in sorted(group)), self.lives) for group in groups)
+        return [land for land in lands if land.position.lives]
+
     def ends(self, curve: Curve) -> tuple[int, int]:
         region = self.regions[curve.region]
         return region[curve.start.boundary][curve.start.corner].spot, region[curve.end.boundary][curve.end.corner].spot

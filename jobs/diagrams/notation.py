@@ -23,7 +23,7 @@ class Notation(NamedTuple):
 
     def __str__(self) -> str:
         near = f"@{self.near}" if self.near else ""
-        listed = f"[{_list_text(self.listed)}]" if self.listed else ""
+        listed = f"[{list_text(self.listed)}]" if self.listed else ""
         ends = f"{self.start}{'!' * self.start_mark}({self.new}{near}){'!' * self.end_mark}{self.end}"
         return ends + "!" * self.list_mark + listed
 
@@ -75,6 +75,11 @@ def candidates(diagram: Diagram, move: Notation) -> list[Candidate]:
             region: found[region] for region in found if not any(other < alive[region] for other in alive.values())
         }
     return [candidate for fitting in found.values() for candidate in fitting]
+
+
+def curve_of(diagram: Diagram, move: Notation) -> Curve:
+    """The curve of a move that `write_move` gave."""
+    return min(candidates(diagram, move), key=lambda each: misfits(diagram, move, each)).curve
 
 
 def misfits(diagram: Diagram, move: Notation, candidate: Candidate) -> tuple[int, bool]:
@@ -145,7 +150,7 @@ def _why_no_side(diagram: Diagram, regions: list[int], move: Notation) -> str:
     return "no such curve has all the listed spots on one side"
 
 
-def _list_text(spots: frozenset[int]) -> str:
+def list_text(spots: frozenset[int]) -> str:
     """Like `3,4,7-9`."""
     parts = []
     for _, group in groupby(enumerate(sorted(spots)), lambda pair: pair[1] - pair[0]):

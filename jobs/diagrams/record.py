@@ -6,19 +6,31 @@ searches ahead, depth first and likeliest curve first. A record that needs no se
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 from sprouts.jobs.common.errors import InputError
-from sprouts.jobs.common.settings import Rules
-from sprouts.jobs.diagrams.diagram import Diagram, rotations
-from sprouts.jobs.diagrams.notation import Candidate, IllegalMoveError, Notation, candidates, check_spots, misfits
+from sprouts.jobs.common.settings import MAX_SPOTS, Rules
+from sprouts.jobs.common.units import printable, shorten
+from sprouts.jobs.diagrams.diagram import Curve, Diagram, rotations
+from sprouts.jobs.diagrams.notation import (
+    Candidate,
+    IllegalMoveError,
+    Notation,
+    candidates,
+    check_spots,
+    curve_of,
+    misfits,
+)
 from sprouts.jobs.diagrams.record_text import WrittenMove, parse_record
 from sprouts.jobs.diagrams.writing import write_move
 
 # The ways to read a faulty record can double with each move. After this many dead ends, it is refused.
 MOST_DEAD_ENDS = 3_000
+# A move that is typed during a game may leave its new spot out, as in `1-2`, `1 2` or `1()2`.
+_NO_NEW_SPOT = re.compile(r"^\s*([0-9]+\s*!?)(?:\s*-\s*|\s*\(\s*\)\s*|\s+)(?=!?[0-9]+\s*(?:$|[\[!#]))")
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,7 @@ class Record:
 
     misere: bool
     diagrams: tuple[Diagram, ...]
+    curves: tuple[Curve, ...] = ()
     moves: tuple[str, ...] = ()
     names: str = ""
     winner: str | None = None
@@ -48,9 +61,17 @@ class Record:
 
     def after(self, move: Notation) -> Record:
         """With one more move, as `write_move` gave it."""
-        best = min(candidates(self.diagram, move), key=lambda each: misfits(self.diagram, move, each))
-        diagrams = (*self.diagrams, self.diagram.play(best.curve))
-        return replace(self, diagrams=diagrams, moves=(*self.moves, str(move)), winner=None)
+        return self.with_curve(curve_of(self.diagram, move), move)
+
+    def with_curve(self, curve: Curve, move: Notation | None = None) -> Record:
+        moves = (*self.moves, str(move or write_move(self.diagram, curve)))
+        diagrams = (*self.diagrams, self.diagram.play(curve))
+        return replace(self, diagrams=diagrams, curves=(*self.curves, curve), moves=moves, winner=None)
+
+    def cut(self, count: int) -> Record:
+        """Its first moves. They are written again, since it may have taken the later ones to tell what they mean."""
+        moves = tuple(str(write_move(*step)) for step in zip(self.diagrams, self.curves[:count], strict=False))
+        return replace(self, diagrams=self.diagrams[: count + 1], curves=self.curves[:count], moves=moves, winner=None)
 
 
 def has_records(rules: Rules) -> bool:
@@ -65,17 +86,32 @@ def read_record(text: str, rules: Rules = Rules(), first_line: int = 1) -> Recor
     written = parse_record(text, first_line)
     if rules.misere and not written.misere:
         raise InputError(f"{written.spots}+ is normal play, which does not fit --misere: write {written.spots}-")
-    diagrams = [Diagram.start(written.spots)]
+    diagrams, curves = [Diagram.start(written.spots)], []
     reader = _Reader(written.moves, diagrams[0])
     for index in range(len(written.moves)):
-        diagrams.append(reader.play(diagrams[-1], index))
+        curve, after = reader.play(diagrams[-1], index)
+        curves.append(curve)
+        diagrams.append(after)
     moves = tuple(move.text for move in written.moves)
-    return Record(written.misere, tuple(diagrams), moves, written.names, written.winner)
+    return Record(written.misere, tuple(diagrams), tuple(curves), moves, written.names, written.winner)
+
+
+def read_move(diagram: Diagram, text: str) -> Curve:
+    """The next move of a game, as a player types it. Raises InputError with the reason."""
+    new = diagram.new_spot
+    try:
+        written = parse_record(f"{min(new - 1, MAX_SPOTS)}+ ;" + _NO_NEW_SPOT.sub(rf"\1({new})", text)).moves
+    except InputError:
+        written = []
+    if len(written) != 1:
+        shown = shorten(printable(text.strip()))
+        raise InputError(f"{shown!r} is not one move: write it like 1({new})2, or 1({new})1[2,3]")
+    return _Reader(written, diagram, moves_before=diagram.darts // 4).play(diagram, 0)[0]
 
 
 class _Reader:
-    def __init__(self, moves: list[WrittenMove], start: Diagram) -> None:
-        self._moves = moves
+    def __init__(self, moves: list[WrittenMove], start: Diagram, moves_before: int = 0) -> None:
+        self._moves, self._moves_before = moves, moves_before
         self._last_move_at = {spot: index for index, (_, move) in enumerate(moves) for spot in (move.start, move.end)}
         self._readable: dict[Hashable, bool] = {}
         self._dead_ends = 0
@@ -84,7 +120,7 @@ class _Reader:
         # The search stops short of a move that no reading can save, so that an earlier fault is named first.
         self._stop, self._stop_reason = _first_impossible(moves, start)
 
-    def play(self, diagram: Diagram, index: int) -> Diagram:
+    def play(self, diagram: Diagram, index: int) -> tuple[Curve, Diagram]:
         """Steps 4 to 7."""
         if index == self._stop:
             raise self._refusal(index, self._stop_reason)
@@ -102,8 +138,8 @@ class _Reader:
                 spelled = [write_move(diagram, each.curve, each.side) for each, _ in left.values()]
                 spelled.sort(key=lambda each: (len(each.listed), each.near or 0))
                 raise self._refusal(index, f"it is ambiguous: write {' or '.join(map(str, spelled))}")
-            for _, after in left.values():
-                return after
+            for candidate, after in left.values():
+                return candidate.curve, after
         raise self._refusal(*self._failure)
 
     def _ranked(self, diagram: Diagram, index: int) -> list[Candidate]:
@@ -146,7 +182,7 @@ class _Reader:
         return index, tuple(sorted(regions))
 
     def _refusal(self, index: int, reason: str) -> InputError:
-        return InputError(f"move {index + 1}, {self._moves[index].text}: {reason}")
+        return InputError(f"move {self._moves_before + index + 1}, {self._moves[index].text}: {reason}")
 
 
 def _first_impossible(moves: list[WrittenMove], start: Diagram) -> tuple[int, str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sprouts.jobs.diagrams.curves import curves
 from sprouts.jobs.diagrams.diagram import PLANE_SPROUTS, Curve, Diagram, rotations
-from sprouts.jobs.diagrams.notation import IllegalMoveError, Notation, candidates, marks, misfits, sides
+from sprouts.jobs.diagrams.notation import IllegalMoveError, Notation, candidates, curve_of, marks, misfits, sides
 from sprouts.solver_core import Position
 
 _ONE_LIFE = r"([2A-Y]|Z\([0-9]+\))"
@@ -55,6 +55,11 @@ def move_to(diagram: Diagram, child: str) -> Option:
     return moves_to(diagram, [child])[child]
 
 
+def curve_to(diagram: Diagram, child: Position, check_stop: Callable[[], None] = lambda: None) -> Curve:
+    """The curve of a move to one of the core's children."""
+    return curve_of(diagram, moves_to(diagram, [child.text], check_stop)[child.text].move)
+
+
 def same_game(text: str) -> tuple[str, ...]:
     """A position's lands, with those that differ only by the order of the core's reductions spelled alike.
 
@@ -68,7 +73,7 @@ def same_game(text: str) -> tuple[str, ...]:
 
 def write_move(diagram: Diagram, curve: Curve, side: frozenset[int] | None = None) -> Notation:
     """The plainest notation that can mean only this curve, whatever moves follow. `side` is the one to list."""
-    drawn = _live_part(diagram.play(curve))
+    drawn = live_part(diagram.play(curve))
     for move in _spellings(diagram, curve, side):
         try:
             found = candidates(diagram, move)
@@ -79,7 +84,7 @@ def write_move(diagram: Diagram, curve: Curve, side: frozenset[int] | None = Non
         after = [diagram.play(each.curve) for each in found]
         chosen = [result for each, result in zip(found, after, strict=True) if not misfits(diagram, move, each)[1]]
         if len({result.position.text for result in after}) == 1 and all(
-            _live_part(result) == drawn for result in chosen or after
+            live_part(result) == drawn for result in chosen or after
         ):
             return move
     raise AssertionError(f"no notation singles out {curve} in {diagram}")
@@ -100,7 +105,7 @@ def _spellings(diagram: Diagram, curve: Curve, side: frozenset[int] | None) -> I
         yield Notation(end, diagram.new_spot, start, near, listed, bool(end_mark), bool(start_mark))
 
 
-def _live_part(diagram: Diagram) -> list[list[list[int]]]:
+def live_part(diagram: Diagram) -> list[list[list[int]]]:
     """All that later moves depend on: the boundaries of live spots, in the regions where there is still a move."""
     return sorted(
         sorted(min(rotations(spots)) for boundary in region if (spots := diagram.alive(boundary)))

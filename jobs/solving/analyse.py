@@ -15,8 +15,9 @@ from sprouts.jobs.diagrams.record import Record
 from sprouts.jobs.diagrams.record_file import read_only_game
 from sprouts.jobs.diagrams.record_text import is_record
 from sprouts.jobs.diagrams.writing import move_to
+from sprouts.jobs.solving.job import Job
 from sprouts.jobs.solving.results import Progress
-from sprouts.jobs.solving.run import Job, Run
+from sprouts.jobs.solving.run import Run
 from sprouts.jobs.solving.targets import MAX_TEXT, STANDARD_INPUT, Target, numbered_lines, read_record_target
 from sprouts.solver_core.spelling import printed
 
@@ -91,11 +92,18 @@ def judge(
                 better[count + 1] = str(move_to(record.diagrams[count], child).move)
     outcomes.reverse()
     marks.reverse()
+    return analysis_of(record, outcomes, better, marks, finished=not run.stopped)
+
+
+def analysis_of(
+    record: Record, outcomes: list[str], better: dict[int, str], marks: list[list[int]], finished: bool
+) -> GameAnalysis:
+    """`outcomes` and their unchecked sources, `marks`, are for each diagram. `better` is by the number of the move."""
     verdicts = [
         Verdict(
             number=number,
             move=move,
-            position=printed(targets[number].position.text),
+            position=printed(record.diagrams[number].position.text),
             outcome=outcomes[number],
             mistake=_is_mistake(outcomes[number - 1], outcomes[number]),
             better=better.get(number),
@@ -106,7 +114,7 @@ def judge(
         for number, move in enumerate(record.moves, 1)
     ]
     winner = _winner(0, outcomes[0])
-    return GameAnalysis(record.opening, record.names, winner, record.winner, not run.stopped, verdicts, marks[0])
+    return GameAnalysis(record.opening, record.names, winner, record.winner, finished, verdicts, marks[0])
 
 
 def _is_mistake(before: str, after: str) -> bool | None:

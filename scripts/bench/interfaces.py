@@ -74,7 +74,9 @@ def run(command: list[str], folder: str) -> tuple[Cost, str]:
     env = {name: value for name, value in os.environ.items() if name != "SPROUTS_DB"}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()
-        with subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=errors) as process:
+        with subprocess.Popen(
+            command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=errors
+        ) as process:
             _, status, usage = os.wait4(process.pid, 0)
         cost = Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10)
         output.seek(0)

@@ -1,1 +1,1 @@
-"""Drawings of diagrams, and the page that steps through a game."""
+"""Drawings of diagrams: laying them out, relaxing them, and adding a curve to one."""

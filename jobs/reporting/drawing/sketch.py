@@ -1,4 +1,4 @@
-"""A first drawing of a diagram: angular and uneven, but with no crossing.
+"""A sketch, which is a drawing in straight segments; and a first one of any diagram, uneven but with no crossing.
 
 The diagram is a planar embedding already, once unseen edges connect the boundaries of each region. NetworkX draws that
 on a grid with straight lines, by the method of Chrobak and Payne.
@@ -14,7 +14,7 @@ import networkx
 import numpy as np
 from numpy.typing import NDArray
 
-from sprouts.jobs.diagrams.diagram import Diagram
+from sprouts.jobs.diagrams.diagram import Boundary, Corner, Diagram
 
 # Points of the plane are complex numbers. The unit is about the gap that curves keep from each other.
 Points: TypeAlias = NDArray[np.complex128]
@@ -26,11 +26,40 @@ AREA_PER_POINT = 3.0
 
 @dataclass
 class Sketch:
-    """The spots are the first points, from 0. Each edge is a chain of points, whose inner ones are called *beads*."""
+    """The spots are the first points, from 0. Each edge is a chain of points, whose inner ones are called *beads*.
+
+    Chain e is the diagram's edge e, in the direction of dart 2e. The y axis points up.
+    """
 
     spots: int
     points: Points
     chains: list[list[int]]
+
+    def with_curve(self, start: int, line: Points, end: int, middle: int) -> Sketch:
+        """With a line from one of its points to another, whose point number `middle` is a new spot."""
+        first = len(self.points)
+        beads = list(range(first, first + len(line) - 2))
+        chains = [*self.chains, [start, *beads[:middle]], [*beads[middle - 1 :], end]]
+        return _renumbered(np.concatenate([self.points, line[1:-1]]), [*range(self.spots), beads[middle - 1]], chains)
+
+    def part(self, diagram: Diagram) -> Sketch:
+        """What was on the paper at an earlier diagram of the game."""
+        return _renumbered(self.points, list(range(len(diagram.spots))), self.chains[: diagram.darts // 2])
+
+    def along(self, corner: Corner) -> list[int]:
+        """The points of the edge by which a walk leaves a corner, or an isolated spot alone."""
+        spot, dart = corner
+        return [spot - 1] if dart is None else self.chains[dart // 2][:: -1 if dart % 2 else 1]
+
+    def walk(self, corners: Boundary) -> list[int]:
+        """The points on the way from the first of these corners to the one after the last, without that one."""
+        return [point for corner in corners for point in self.along(corner)[:-1] or [corner.spot - 1]]
+
+
+def _renumbered(points: Points, spots: list[int], chains: list[list[int]]) -> Sketch:
+    kept = [*spots, *(bead for chain in chains for bead in chain[1:-1])]
+    number = dict(zip(kept, count()))
+    return Sketch(len(spots), points[kept], [[number[point] for point in chain] for chain in chains])
 
 
 def first_sketch(diagram: Diagram) -> Sketch:
@@ -39,12 +68,8 @@ def first_sketch(diagram: Diagram) -> Sketch:
     spot_of = {dart: spot - 1 for region in diagram.regions for walk in region for spot, dart in walk}
     chains = [[spot_of[dart], next(fresh), next(fresh), spot_of[dart + 1]] for dart in range(0, diagram.darts, 2)]
     drawn = spots + diagram.darts
-
-    def along(spot: int, dart: int | None) -> list[int]:
-        return [spot - 1] if dart is None else chains[dart // 2][:: -1 if dart % 2 else 1][:-1]
-
-    regions = [[[point for corner in walk for point in along(*corner)] for walk in each] for each in diagram.regions]
-    faces = [_bridged(walks) for walks in regions]
+    unplaced = Sketch(spots, np.zeros(drawn, complex), chains)
+    faces = [_bridged([unplaced.walk(boundary) for boundary in region]) for region in diagram.regions]
     # NetworkX puts the longest face outside, so the chosen one gets a tail, which is left out afterwards.
     outside = faces[_outside(diagram)]
     tail = [next(fresh) for _ in range((max(map(len, faces)) - len(outside)) // 2 + 3)]

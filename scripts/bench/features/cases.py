@@ -128,6 +128,12 @@ def draw(given: Inputs) -> Case:
     return Case(f"a game of {given.size.game} spots", ["draw", record, "a.svg"], partial(jobs.draw, record, "a.svg"))
 
 
+def play(given: Inputs) -> Case:
+    spots = given.size.game
+    call = partial(jobs.play, spots, lines=[], second=True, seed=given.seed, on_event=lambda _: None)
+    return Case(f"the first move from {spots} spots", ["play", spots, "--text", "--second", "--seed", given.seed], call)
+
+
 def status(given: Inputs) -> Case:
     db = given.solved()
     return Case("two runs", ["status", "--db", db], partial(jobs.status, db))
@@ -269,6 +275,7 @@ _EVERY_WAY: dict[str, Maker] = {
     "moves": moves,
     "analyse": analyse,
     "draw": draw,
+    "play": play,
     "status": status,
     "tree": tree,
     "steer": steer,

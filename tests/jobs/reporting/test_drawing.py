@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import shapely
 
+from drawn_games import check_regions, line, sampled
 from random_games import random_record
 from sprouts import jobs
 from sprouts.jobs.diagrams.from_position import diagram_of
@@ -32,20 +33,13 @@ def read_drawing(path):
         circle, number = group.find("{*}circle"), int(group.find("{*}text").text)
         spots[number] = complex(float(circle.get("cx")), -float(circle.get("cy")))
         lives[number] = int(group.get("data-lives"))
-    t = np.linspace(0, 1, 9)[1:, None]
-    bernstein = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
     for edge in root.iterfind(".//{*}path"):
         controls = [complex(float(x), -float(y)) for x, y in re.findall(r"([-\d.]+),([-\d.]+)", edge.get("d"))]
-        pieces = [bernstein @ controls[at : at + 4] for at in range(0, len(controls) - 1, 3)]
-        edges.append((int(edge.get("data-from")), int(edge.get("data-to")), np.concatenate([controls[:1], *pieces])))
+        edges.append((int(edge.get("data-from")), int(edge.get("data-to")), sampled(controls)))
     everything = np.concatenate([list(spots.values()), *(points for *_, points in edges)])
     assert 14 < everything.real.min() <= everything.real.max() < size.real - 14
     assert 14 < -everything.imag.max() <= -everything.imag.min() < size.imag - 14
     return spots, lives, edges
-
-
-def line(points):
-    return shapely.LineString(np.column_stack([points.real, points.imag]))
 
 
 def check_drawing(path, diagram):
@@ -53,7 +47,7 @@ def check_drawing(path, diagram):
     assert lives == {spot: diagram.lives[spot] for spot in diagram.spots}
     assert 2 * len(edges) == diagram.darts
     check_gaps(spots, edges)
-    check_regions(spots, edges, diagram)
+    check_regions(spots, [points for *_, points in edges], diagram)
 
 
 def check_gaps(spots, edges):
@@ -69,24 +63,6 @@ def check_gaps(spots, edges):
         apart = [not {start, end} & {one, other} for one, other, _ in edges]
         assert shapely.distance(drawn, lines[apart]).min(initial=LEAST_CURVE_GAP) >= LEAST_CURVE_GAP
         assert all(abs(cmath.phase(after / before)) < 0.6 for before, after in pairwise(np.diff(points)))
-
-
-def check_regions(spots, edges, diagram):
-    """A probe just left of a boundary's edge, or on an isolated spot, is in the face of that boundary's region."""
-    faces = shapely.get_parts(shapely.polygonize([line(points) for *_, points in edges]))
-
-    def face_at(corner):
-        probe = spots[corner.spot]
-        if corner.dart is not None:
-            points = edges[corner.dart // 2][2][:: -1 if corner.dart % 2 else 1]
-            assert points[0] == pytest.approx(probe)
-            before, after = points[len(points) // 2 - 1 : len(points) // 2 + 1]
-            probe = (before + after) / 2 + 1j * (after - before) / abs(after - before)
-        return tuple(np.flatnonzero(shapely.contains_xy(faces, probe.real, probe.imag)))
-
-    found = [{face_at(corner) for boundary in region for corner in boundary} for region in diagram.regions]
-    assert all(len(each) == 1 for each in found)
-    assert len(set.union(*found)) == len(found) == len(faces) + 1
 
 
 def check_seed(seed, folder):

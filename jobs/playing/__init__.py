@@ -1,0 +1,1 @@
+"""Playing against the solver, or against another person: in a browser, or in the terminal."""
