@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, product
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.units import printable, shorten
@@ -33,18 +33,18 @@ class Family:
     `{6k+3}`. The members come with the last variable changing fastest.
     """
 
-    def __init__(self, targets: Any, /, **variables: Values) -> None:
+    def __init__(self, targets: object, /, **variables: Values) -> None:
         if not variables:
             raise InputError("a family needs the values of a variable, like a='0-20'")
-        self.targets = targets
+        self.specs = list(targets) if isinstance(targets, Iterable) and not isinstance(targets, str) else [targets]
         self.variables = {name: _values(name, given) for name, given in variables.items()}
 
     def __repr__(self) -> str:
-        return f"Family({self.targets!r}, {', '.join(f'{name}={each}' for name, each in self.variables.items())})"
+        return f"Family({self.specs!r}, {', '.join(f'{name}={each}' for name, each in self.variables.items())})"
 
     def texts(self) -> Iterator[str]:
         """Each member's, for a caller that reads positions by itself and takes no files or records."""
-        for template in self.templates([self.targets] if isinstance(self.targets, str) else map(str, self.targets)):
+        for template in self.templates(map(str, self.specs)):
             template.require_bound()
             yield from (text for _, text in template.members())
 

@@ -3,17 +3,16 @@
 import logging
 import os
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from sprouts.cluster.common.errors import InputError
-from sprouts.jobs.common.family import Family, Template, Variables, show_variables
+from sprouts.jobs.common.family import Family, Template
 from sprouts.jobs.common.settings import (
     MAX_SPOTS,
     PositionText,
@@ -26,15 +25,14 @@ from sprouts.jobs.common.settings import (
 )
 from sprouts.jobs.common.units import printable, shorten
 from sprouts.jobs.diagrams.record import Record, has_records, read_record
-from sprouts.jobs.diagrams.record_file import whole_records
 from sprouts.jobs.diagrams.record_text import OPENING_NAME, OPENINGS_UNREAD, is_record
+from sprouts.jobs.solving.targets.lines import MAX_TEXT, Line, target_lines
+from sprouts.jobs.solving.targets.members import members
 from sprouts.jobs.solving.targets.target import Target
 from sprouts.solver_core import LimitError, NotationError
 from sprouts.solver_core.games import shared_game
 from sprouts.solver_core.spelling import printed
 
-MAX_TEXT = 64 << 10
-STANDARD_INPUT = Path("-")
 REMEMBERED_STARTS = 256
 
 # A last word set apart from the position before it, as in a line of a database: `0*2.AB|0*3.AB 1`.
@@ -45,14 +43,6 @@ _BARE_POSITION = re.compile(r"[0-9+]*[.*|!A-Ha-h][0-9A-Za-z.*|+!@-]*")
 _SHARED_SPOT = re.compile(r"[A-Y]|Z\([0-9]+\)")
 
 log = logging.getLogger(__name__)
-
-
-class _Line(NamedTuple):
-    file: str
-    number: int
-
-    def __str__(self) -> str:
-        return f"{self.file}, line {self.number}"
 
 
 def read_targets(specs: Targets, rules: Rules, surfaces: Surfaces = None) -> list[Target]:
@@ -136,40 +126,12 @@ class _Reader:
         return self._positions(_tidied(text, None), None)
 
     def _family(self, family: Family) -> Iterator[Target]:
-        """All that can be checked without reading every member is checked before the first is given."""
-        texts = [each for spec in listed(family.targets) for each in self._texts(spec)]
-        templates = family.templates((text for text, _ in texts), len(self._on_surfaces) or 1)
         self._warned = set()
-        for template, (_, line) in zip(templates, texts, strict=True):
-            for variables, text in template.corners() if template.variables else ():
-                self._member(template, variables, text, line)
-        for template, (text, line) in zip(templates, texts, strict=True):
-            if not template.variables:
-                yield from self._line_of_file(text, *line) if line else self.read(text)
-            for variables, member in template.members() if template.variables else ():
-                self._check_stop()
-                yield from self._member(template, variables, member, line)
+        yield from members(family, self._text, len(self._on_surfaces) or 1, self._check_stop)
         self._warned = None
 
-    def _texts(self, spec: object) -> Iterator[tuple[str, _Line | None]]:
-        if isinstance(spec, os.PathLike):
-            for text, line in self._lines(Path(spec)):
-                yield text if "\n" in text else text.partition("#")[0], line
-        elif isinstance(spec, str | Integral) and not isinstance(spec, bool):
-            yield spec if isinstance(spec, str) else str(spec), None
-        else:
-            raise InputError(f"a family is made of texts and files, not of {shorten(repr(spec))}")
-
-    def _member(self, template: Template, variables: Variables, text: str, line: _Line | None) -> list[Target]:
-        """It is read as on the command line, so `{n}` is a start in a file too."""
-        try:
-            found = list(self.read(PositionText(text) if isinstance(template.text, PositionText) else text))
-            if len(found) > (len(self._on_surfaces) or 1):
-                raise InputError(f"{shorten(text)} is a range, and a member must be one target")
-        except InputError as error:
-            where = f"{line}, " if line else ""
-            raise InputError(f"{where}for {shorten(show_variables(variables))}: {error}") from error
-        return [Target(*target[:4], template.name, variables) for target in found]
+    def _text(self, text: str, line: Line | None) -> Iterable[Target]:
+        return self._line_of_file(text, *line) if line else self.read(text)
 
     def _spelled(self, position: Spelled, rules: Rules) -> Target:
         """One that was made on this surface has it already, or has used it up."""
@@ -255,18 +217,8 @@ class _Reader:
         return shorten(starts, 80) if starts != text else None
 
     def _file(self, path: Path) -> Iterator[Target]:
-        for text, line in self._lines(path):
+        for text, line in target_lines(path, self._check_stop):
             yield from self._line_of_file(text, *line)
-
-    def _lines(self, path: Path) -> Iterator[tuple[str, _Line]]:
-        name = "standard input" if path == STANDARD_INPUT else str(path)
-        lines = numbered_lines(path, name)
-        # A program at the other end of a pipe may wait for each line's answer, so a record cannot go on to the next.
-        for number, line in whole_records(lines) if path.is_file() else lines:
-            self._check_stop()
-            if len(line) > MAX_TEXT:
-                raise InputError(f"{name}, line {number}, column {len(line)}: over the limit of 64 KiB of text")
-            yield line, _Line(name, number)
 
     def _line_of_file(self, line: str, name: str, number: int) -> Iterable[Target]:
         if _BARE_POSITION.fullmatch(line):
@@ -355,21 +307,3 @@ def _counts(text: str, where: str = "target") -> range | None:
     if not (step := int(match[3] or 1)):
         raise InputError(f"{where} {shorten(text)}: the step of a range is at least 1")
     return range(int(first), int(last) + 1, step)
-
-
-def numbered_lines(path: Path, name: str) -> Iterator[tuple[int, str]]:
-    """Each line with its number. One that is over the limit is cut just past it."""
-    piped, number = path == STANDARD_INPUT, 0
-    if piped and sys.stdin is None:
-        raise InputError("cannot read standard input: it is closed")
-    try:
-        with open(sys.stdin.fileno() if piped else path, encoding="utf-8", closefd=not piped) as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_TEXT + 1), ""), 1):
-                # A file joined to the end of another brings its byte-order mark along.
-                yield number, line.removesuffix("\n").removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        # Text is decoded a block at a time, and the block begins in the line after the last one read.
-        number += 1 + error.object.count(b"\n", 0, error.start)
-        raise InputError(f"{name}, line {number}: this is not UTF-8 text: save it as UTF-8") from error
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror or error}") from error
