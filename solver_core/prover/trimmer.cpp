@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <new>
 
 namespace prover {
 
 Trimmer::Trimmer(checker::Rules rules, const std::vector<checker::Rewrite>& rewrites, Oracle& oracle, size_t threads,
                  size_t memory)
-    : oracle_(oracle) {
+    : oracle_(oracle), crew_(threads) {
     const checker::Rewriter rewriter(rules.game, rewrites);
     builders_.resize(std::clamp<size_t>(threads, 1, 1 + memory / (2 * ProofBuilder::kThreadBytes)));
     for (auto& builder : builders_) builder = std::make_unique<ProofBuilder>(rules, rewriter, ledger_, oracle, memory);
@@ -21,7 +20,8 @@ Trimmer::Round Trimmer::support(const std::vector<int>& numbers, const Oracle::A
     std::mutex mutex;
     std::atomic<size_t> next{0};
     std::atomic<bool> is_crowded{false};
-    const auto work = [&](ProofBuilder& builder) {
+    crew_.for_each(std::min(builders_.size(), numbers.size()), [&](size_t thread) {
+        ProofBuilder& builder = *builders_[thread];
         builder.begin(*allowance.stop, builders_.size());
         try {
             for (size_t place = next++; place < numbers.size(); place = next++) {
@@ -39,14 +39,7 @@ Trimmer::Round Trimmer::support(const std::vector<int>& numbers, const Oracle::A
             next = numbers.size();
             throw;
         }
-    };
-    {
-        std::vector<std::future<void>> helpers;
-        for (size_t thread = 1; thread < std::min(builders_.size(), numbers.size()); ++thread)
-            helpers.push_back(std::async(std::launch::async, work, std::ref(*builders_[thread])));
-        work(*builders_.front());
-        for (auto& helper : helpers) helper.get();
-    }
+    });
     round.found = ledger_.take_found();
     for (const auto& builder : builders_)
         std::ranges::move(builder->take_rewrites(), std::back_inserter(round.rewrites));

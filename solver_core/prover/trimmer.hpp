@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/crew.hpp"
 #include "prover/proof_builder.hpp"
 
 namespace prover {
@@ -29,6 +30,7 @@ public:
 
 private:
     Oracle& oracle_;
+    sprouts::Crew crew_;
     Ledger ledger_;
     std::vector<std::unique_ptr<ProofBuilder>> builders_;
 };
