@@ -57,13 +57,13 @@ def test_the_index_agrees_with_the_files():
     assert sum(proof.bytes for proof in PROOFS) <= 25_000_000
 
 
-@pytest.mark.parametrize("play", PLAYS[1:])
+@pytest.mark.parametrize("play", PLAYS)
 def test_the_library_has_every_outcome_of_the_tables(play):
     found = {int(row["n"]): row["outcome"] for row in STARTS if row["play"] == play and row["outcome"] != "unknown"}
     assert len(found) > 20 and found.items() <= SCRIPT["library_outcomes"](play).items()
 
 
-@pytest.mark.parametrize("play", PLAYS[1:])
+@pytest.mark.parametrize("play", PLAYS)
 def test_the_library_has_every_start_that_the_readme_claims(play):
     """The README's first paragraph of results gives the misère starts, and then those of normal play in a sentence."""
     results = (ROOT / "README.md").read_text("utf-8").partition("## Results")[2].split("\n\n")[1]
