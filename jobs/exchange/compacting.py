@@ -27,6 +27,9 @@ COSTLY_WORK = 256
 # The walk's solver has this share of the memory. The rest is for the hashes of the values' keys.
 SOLVER_SHARE = 0.5
 
+# A game, and whether its play is misère.
+_Play = tuple[str, bool]
+
 log = logging.getLogger(__name__)
 
 
@@ -63,9 +66,9 @@ def compact(
     return Compaction(counts["repeats"], counts["unused"], counts["kept"])
 
 
-def _targets(store: Store, watch: Watch) -> tuple[dict[tuple[str, bool], set[Node]], dict[tuple[str, bool], int]]:
+def _targets(store: Store, watch: Watch) -> tuple[dict[_Play, set[Node]], dict[_Play, int]]:
     """For each game and play: the nodes of the targets of the store's own runs, and the number of an unfinished run."""
-    runs, nodes, unfinished = RunTable(store), defaultdict[tuple[str, bool], set[Node]](set), {}
+    runs, nodes, unfinished = RunTable(store), defaultdict[_Play, set[Node]](set), dict[_Play, int]()
     for run in map(Progress.from_saved, runs.progress().values()):
         saved = [] if run.imported_from or run.rules.game == "choice" else runs.job(run.run)["targets"]
         plays = {run.rules.misere}
@@ -90,7 +93,11 @@ def _used(table: FactTable, targets: set[Node], watch: Watch) -> set[int] | None
             if not stop.is_set() and not solver.turnover["table_evictions"]:
                 solver.keep_proof(node, stop)
 
-    call_stoppably(walk, lambda: watch.step("walking") or True)
+    def keep_going() -> bool:
+        watch.step("walking")
+        return True
+
+    call_stoppably(walk, keep_going)
     if solver.turnover["table_evictions"] or solver.turnover["forest_evictions"]:
         log.warning("only repeats go from %s, since its kept proofs need a higher --memory", table.rules)
         return None

@@ -1,7 +1,7 @@
 """Simulates a stretch from the middle of a job that is too large to simulate whole. It goes on from a stopped run.
 
     sprouts solve 51 --db middle.db --time-limit 15m
-    .venv/bin/python scripts/bench/simulate_stretch.py middle.db 51 --cores 1 1024
+    .venv/bin/python scripts/bench/workers/stretch.py middle.db 51 --cores 1 1024
 
 The store is not changed, and its checkpoint must be of this build. Workers search with its network, and note examples
 for a learner. A stretch is over long before a real learner's next network would reach them, so none is trained.
@@ -21,6 +21,8 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from virtual_cluster import VirtualPool, add_settings, read_settings
+
 from sprouts import jobs
 from sprouts.cluster.attempt import Attempt
 from sprouts.cluster.common.protocol import Setup
@@ -29,7 +31,6 @@ from sprouts.cluster.store import FactTable, Store, feed
 from sprouts.cluster.store.files import networks
 from sprouts.cluster.workers.checkpointing import Checkpointing
 from sprouts.solver_core import Game
-from workers.virtual_cluster import VirtualPool, add_settings, read_settings
 
 # The store keeps up if the coordinator, which writes it, has at least this share of its time to spare.
 LEAST_SPARE = 0.25
