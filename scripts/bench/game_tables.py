@@ -1,4 +1,4 @@
-"""Prints the tables of docs/games.md, solving from an empty store.
+"""Prints the results that docs/games.md lists, solving from an empty store.
 
 .venv/bin/python scripts/bench/game_tables.py surfaces
 """
