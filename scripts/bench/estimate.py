@@ -1,4 +1,4 @@
-"""Checks the estimate of the work left against what starts really cost. Prints the table of docs/campaigns.md.
+"""Checks the estimate of the work left, which docs/campaigns.md describes, against what starts really cost.
 
     .venv/bin/python scripts/bench/estimate.py 3-33:6 6-36:6 2-44:6
 
