@@ -13,7 +13,7 @@ class Attempt:
     want_nimber: bool = False
     # In seconds, not counting the workers' start-up.
     limit: float = math.inf
-    # The solver keeps the first of these up to date, and sets the others at the end.
+    # The solver keeps `expansions` up to date, and sets the others at the end.
     expansions: int = 0
     seconds: float = 0.0
     answer: Answer = field(default_factory=Answer)

@@ -32,7 +32,7 @@ from sprouts.solver_core import Fact, Game, Node, masks, pack_facts, sort_out
 # With several workers, leases are short. So we commit once this many facts wait, or workers would idle meanwhile.
 SHORT_COMMIT_FACTS = 512
 OUTLINE_SECONDS = 2.0
-# Of the coordinator's own facts, for each worker. A target makes a few batches.
+# How many batches of the coordinator's own facts are held for each worker. A target makes a few.
 RELAYED_BATCHES = 256
 
 log = logging.getLogger(__name__)
@@ -63,11 +63,11 @@ class Driver:
     ) -> None:
         self.members: dict[int, Member] = {}
         self.expansions = self.reports = 0
-        # The most workers, threads and memory that it has had at once.
+        # The most workers, threads and memory that the run has had at once.
         self.most: Sequence[int] = (0, 0, 0)
-        # That of the leading target, as it was last saved.
+        # The leading target's outline, as it was last saved.
         self.outline: Sequence[Branch] = ()
-        # The most values that a report has had for the kept proofs, and its host. The caller may empty it.
+        # The largest batch of kept values that any report has had, with its worker's host. The caller may empty it.
         self.sample = ("", b"")
         # The workers have been let go, so nothing more can be solved.
         self.halted = False
@@ -112,7 +112,7 @@ class Driver:
                 self._halt()
 
     def steer(self, wishes: Sequence[Wish]) -> None:
-        """For the open targets and later ones. May be called from `keep_going`."""
+        """Steers the open targets and later ones. May be called from `keep_going`."""
         self._wishes = wishes
         for number in self._open:
             self._tell(events.Steer(number, wishes))
@@ -258,7 +258,7 @@ class Driver:
     def _with_facts(self, worker: int, lease: Lease) -> Lease:
         member, batch = self.members[worker], b"".join(self._own_facts.read(worker))
         if lease.couples and not member.feed.done:
-            self._table.commit()  # Or what it reads would depend on when the run last saved.
+            self._table.commit()  # otherwise what the feed reads would depend on when the run last saved
             batch += member.feed.next_batch()
         if member.feed.is_restoring:
             lease = replace(lease, couples=())

@@ -209,13 +209,15 @@ def retrograde(game: Game, position: Position, memory: int, stop: sprouts.solver
     """
 
 def default_options(misere: bool) -> dict[str, float]:
-    """The constants of guess/options.hpp, by name."""
+    """The constants of guess/parameters.hpp, by name."""
 
 def time_locks() -> None:
-    """From now on, in every solver. See `Solver.locks_held`."""
+    """Times every lock from now on. See `Solver.locks_held`."""
 
 class Solver:
-    """A table and the threads that search with it. One call at a time."""
+    """
+    A transposition table and the threads that search with it. One call at a time.
+    """
 
     def __init__(self, game: Game, memory: int, threads: int, seed: int, options: Mapping[str, float] = {}, network: bytes | None = None) -> None:
         """
@@ -265,7 +267,7 @@ class Solver:
 
     def steer(self, factors: Sequence[tuple[bytes, int | None, float]]) -> None:
         """
-        Replaces the factors on the bids of options. Each follows the table's key for an option's largest part,
+        Replaces the factors on the costs of options. Each follows the table's key for an option's largest part,
         which is nearly always the node's key without its lives, and the heap beside that, or None for any.
         """
 
@@ -307,7 +309,9 @@ class Solver:
     def gathers_examples(self, arg: bool, /) -> None: ...
 
     def drain_examples(self) -> bytes:
-        """Those gathered since the last call, for a Learner of the same build."""
+        """
+        The examples gathered since the last call, for a Learner of the same build.
+        """
 
     @property
     def proof_seconds(self) -> float:
@@ -321,9 +325,9 @@ class Solver:
         """Fewer than were asked for, if the memory is too small for those."""
 
     @property
-    def turnover(self) -> dict[str, int]:
+    def cache_stats(self) -> dict[str, int]:
         """
-        How often its table and its forest have been full, and the nodes that its sieve holds.
+        How often the table and the forest have evicted, and the nodes in the Bloom filter.
         """
 
     def locks_held(self) -> list[float]:
@@ -487,7 +491,7 @@ FOUND_BY_SEARCH: int = -1
 class EntryReader:
     """Gives entries by key, then by origin and place."""
 
-    def entries(self, most: int) -> list[sprouts.solver_core.records.Entry]:
+    def entries(self, most: int) -> list[sprouts.solver_core.records.ImportEntry]:
         """The next few; none at the end."""
 
     def records(self, most: int, sources: Sequence[int], epoch: int) -> list[sprouts.solver_core.records.Record]:
@@ -510,11 +514,11 @@ class Intake:
 
     def __init__(self, game: Game, entries: SortedEntries) -> None: ...
 
-    def add(self, entry: sprouts.solver_core.records.Entry) -> None: ...
+    def add(self, entry: sprouts.solver_core.records.ImportEntry) -> None: ...
 
     def add_records(self, origin: int, records: Sequence[sprouts.solver_core.records.Record]) -> None: ...
 
-    def add_texts(self, origin: int, facts: Sequence[tuple[int, str, int, int | None, sprouts.solver_core.records.Node | None]]) -> tuple[list[tuple[list[sprouts.solver_core.records.Node], sprouts.solver_core.records.Entry]], tuple[int, str, bool] | None]:
+    def add_texts(self, origin: int, facts: Sequence[tuple[int, str, int, int | None, sprouts.solver_core.records.Node | None]]) -> tuple[list[tuple[list[sprouts.solver_core.records.Node], sprouts.solver_core.records.ImportEntry]], tuple[int, str, bool] | None]:
         """
         Each fact is its place, position, mask and work, and its node if the position does not tell that.
         Gives those about several lands, which are not added, each with its lands. At a bad fact it stops, and
@@ -562,13 +566,13 @@ class Comparison:
         """By origin, and last that of FOUND_BY_SEARCH."""
 
     @property
-    def first_conflict(self) -> sprouts.solver_core.records.Entry | None: ...
+    def first_conflict(self) -> sprouts.solver_core.records.ImportEntry | None: ...
 
     @property
-    def smallest(self) -> list[sprouts.solver_core.records.Entry]: ...
+    def smallest(self) -> list[sprouts.solver_core.records.ImportEntry]: ...
 
     @property
-    def sample(self) -> list[sprouts.solver_core.records.Entry]: ...
+    def sample(self) -> list[sprouts.solver_core.records.ImportEntry]: ...
 
     @property
-    def suspects(self) -> list[sprouts.solver_core.records.Entry]: ...
+    def suspects(self) -> list[sprouts.solver_core.records.ImportEntry]: ...

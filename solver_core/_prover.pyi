@@ -18,7 +18,7 @@ class Oracle:
 
     @property
     def expansions(self) -> int:
-        """Those of the last round."""
+        """The expansions of the last round."""
 
     @property
     def wants_guide(self) -> bool:
@@ -56,7 +56,9 @@ class Minimiser:
         """The size of the smallest proof so far. Any thread may ask."""
 
     def best(self) -> list[tuple[int, str, list[str], int, int]]:
-        """Its entries, if it is smaller than the one given."""
+        """
+        The entries of the smallest proof, if that is smaller than the one given.
+        """
 
 def citations(rules: sprouts.solver_core._checker.Rules, rewrites: Sequence[sprouts.solver_core._checker.Rewrite], facts: sprouts.solver_core._checker.Statements, claims: sprouts.solver_core._checker.Statements, on_step: Callable[[], None]) -> list[set[int]]:
     """

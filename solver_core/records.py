@@ -59,7 +59,7 @@ class Record(NamedTuple):
         return Node(self.key, self.witness)
 
 
-class Entry(NamedTuple):
+class ImportEntry(NamedTuple):
     """An import's fact about a node, and where it was said: of `text`, whose value is the node's xor `offset`.
 
     A position that reduces to no node is a nim heap, whose value the rules give. Its entry has an empty key.
@@ -73,7 +73,7 @@ class Entry(NamedTuple):
     work: int = 0
     text: str = ""
     offset: int = 0
-    # The fewest of a position that may come to rest on it. The core fills this in.
+    # The fewest lives of a position that may come to rest on it. The core fills this in.
     lives: int = 0
 
     @property

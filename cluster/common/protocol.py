@@ -1,4 +1,4 @@
-"""The messages between the coordinator and its workers. Each has at most one of the core's batches.
+"""The messages between the coordinator and its workers. Each carries at most one of the core's batches.
 
 Every number has its range in its type, and `decode` refuses a message that breaks one.
 """
@@ -94,8 +94,8 @@ class EntryKind(IntEnum):
     NIMBER = 3
 
 
-# Its kind, position, trees, value and lives.
-Entry: TypeAlias = tuple[Annotated[int, Meta(ge=0, le=3)], str, list[str], Heap, Word]
+# An entry's kind, position, trees, value and lives.
+ProofEntry: TypeAlias = tuple[Annotated[int, Meta(ge=0, le=3)], str, list[str], Heap, Word]
 # A fragment, its replacement and the heap beside that.
 Rule: TypeAlias = tuple[str, str, Heap]
 
@@ -111,21 +111,21 @@ class Plan(NamedTuple):
     rewrites: Sequence[Rule]
 
 
-class News(NamedTuple):
+class ProofUpdate(NamedTuple):
     """What every worker on a proof must hear: new entries, and what its solvers have found. See `Trimmer`."""
 
-    entries: Sequence[Entry] = []
+    entries: Sequence[ProofEntry] = []
     batch: bytes = b""
 
 
 class Task(NamedTuple):
-    """Hear the encoded `news`, of which the first has this number, then support the entries with these `numbers`."""
+    """Apply the encoded `updates`, numbered from `first_update`, and then support the entries with these `numbers`."""
 
     plan: Plan | None
-    first_news: Count
-    news: Sequence[bytes]
+    first_update: Count
+    updates: Sequence[bytes]
     numbers: Sequence[Word]
-    # The expansions that a node gets before the guide is asked, and whether that has been told the store's facts.
+    # The expansions that a node gets before the guide is asked, and whether the guide has been given the store's facts.
     patience: Count | None
     has_guide: bool
 
@@ -145,7 +145,7 @@ class Supported(NamedTuple):
 class Support(NamedTuple):
     """The answer to a Task. Entries that it does not name are unfinished."""
 
-    news: News = News()
+    update: ProofUpdate = ProofUpdate()
     supported: Sequence[Supported] = ()
     # Entries that say the same as earlier ones.
     repeats: Sequence[Word] = ()
@@ -214,20 +214,20 @@ class Lease(_Message, frozen=True):
     batch: bytes = b""
     # Before the search: the factors for `Solver.steer`.
     steering: Sequence[tuple[bytes, Heap | None, Factor]] = ()
-    # After it: how many moves the walk under each couple may generate, and how much news it may tell other workers.
+    # After the search: how many moves each couple's outline walk may generate, and how much news may be sent.
     walk_moves: Count = 0
     news_bytes: Count = 0
-    # What the report should have of the checkpoint.
+    # The slice of the checkpoint that the report should carry.
     slice: Slice | None = None
     # In place of couples: work on a proof.
     task: Task | None = None
     check: Check | None = None
-    # The least work of the values that the report should have for the kept proofs.
+    # The report leaves out kept values that took less work than this.
     kept_work: Word = 0
 
 
 class Report(_Message, frozen=True):
-    """The end of a lease. If walks were wanted there is one for each couple, which is empty if that is solved."""
+    """The end of a lease. If walks were wanted, there is one for each couple, and a solved couple's is empty."""
 
     lease: Count
     expansions: Count
@@ -270,8 +270,8 @@ def decode(data: bytes) -> Message:
     return message
 
 
-def decode_news(data: bytes) -> News:
-    return msgspec.msgpack.decode(data, type=News)
+def decode_update(data: bytes) -> ProofUpdate:
+    return msgspec.msgpack.decode(data, type=ProofUpdate)
 
 
 def _check_game_values(message: Message) -> None:

@@ -10,9 +10,10 @@ import psutil
 
 from sprouts.solver_core import MIN_MEMORY
 
-# Of what is free. The rest is for the store's page cache, and for other people.
+# The share of free memory that a search takes. The rest is for the store's page cache, and for other people.
 MEMORY_SHARE = 0.5
-# Of the address space that is left, since the threads' stacks and heaps take much more of it than they use.
+# The share of the remaining address space. It is smaller, since the threads' stacks and heaps take much more of it than
+# they use.
 ADDRESS_SPACE_SHARE = 1 / 3
 # What Ray itself takes in each worker's process.
 RAY_WORKER_BYTES = 115 << 20
@@ -42,7 +43,7 @@ def default_memory(ray_workers: int = 0) -> int:
     address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
     if address_space != resource.RLIM_INFINITY:
         size = min(size, (address_space - psutil.Process().memory_info().vms) * ADDRESS_SPACE_SHARE)
-    # The memory has a part in the course of a search, so small changes in what is free should not change it.
+    # The table's size affects the search. So the size is rounded, and small changes in free memory do not change it.
     whole = max(MIN_MEMORY, int(size))
     return whole if is_allotted else whole - whole % (1 << whole.bit_length() - 3)
 

@@ -22,12 +22,12 @@ from sprouts.solver_core import Fact, Node, masks
 
 
 @dataclass
-class _Out:
+class _ActiveLease:
     """A lease that is out, with its couple for each of its targets. A probe, which only reads states, has None."""
 
     id: int
     couples: dict[int, Couple | None]
-    # It was sized for a worker that had no company, or the steering has changed since.
+    # The lease was sized for a lone worker and another has joined, or the steering has changed.
     outdated: bool = False
     cancelled: bool = False
 
@@ -39,23 +39,23 @@ class Coordinator:
         self._pursuits: dict[int, Pursuit] = {}
         self._threads: dict[int, int] = {}
         self._idle: list[int] = []
-        self._out: dict[int, _Out] = {}
-        self._crews: dict[int, list[int]] = {}
-        # What the crews were made for. None once the workers have changed.
+        self._out: dict[int, _ActiveLease] = {}
+        self._teams: dict[int, list[int]] = {}
+        # How many workers each target wanted when the teams were last formed. None once the workers have changed.
         self._wanted: dict[int, int] | None = None
 
     @property
     def has_room(self) -> bool:
-        """For another target."""
+        """Whether another target can begin."""
         return len(self._pursuits) < self._policy.targets_at_once(len(self._threads), sum(self._threads.values()))
 
     def has_ended(self, target: int) -> bool:
-        """Its goal is complete or halted, and nothing of it is outstanding."""
+        """Whether the target's goal is complete or halted, and none of its leases is out."""
         pursuit = self._pursuits[target]
         return pursuit.is_over and not any(target in out.couples for out in self._out.values())
 
     def outline(self, target: int) -> list[Branch]:
-        """Its `recent` work is that since the last call."""
+        """The target's outline. A branch's `recent` work is the work done since the last call."""
         workers_at: dict[Couple, list[int]] = {}
         for worker, out in self._out.items():
             if couple := out.couples.get(target):
@@ -155,7 +155,7 @@ class Coordinator:
         probing = {target for out in self._out.values() for target, couple in out.couples.items() if couple is None}
         grants = []
         for worker in self._idle.copy():
-            own = [target for target, crew in self._crews.items() if worker in crew and target not in probing]
+            own = [target for target, team in self._teams.items() if worker in team and target not in probing]
             ready = {target: self._pursuits[target] for target in own}
             if unprobed := [target for target, each in ready.items() if each.goal.needs_move and not each.probed]:
                 probing.add(unprobed[0])
@@ -172,7 +172,7 @@ class Coordinator:
             if not each.is_over
         }
         if wanted != self._wanted:
-            self._crews, self._wanted = reseat(self._crews, wanted, self._threads), wanted
+            self._teams, self._wanted = reseat(self._teams, wanted, self._threads), wanted
 
     def _probe(self, worker: int, target: int) -> Grant:
         pursuit = self._pursuits[target]
@@ -181,17 +181,17 @@ class Coordinator:
         return self._grant(worker, {target: None}, Lease(self._next_lease, watch=watch))
 
     def _lease(self, worker: int, pursuits: dict[int, Pursuit]) -> Grant:
-        """If it has several targets, it is alone on each."""
+        """A lease on each target's next couple. A worker with several targets is the only worker on each of them."""
         policy, threads = self._policy, self._threads[worker]
         couples = {target: pursuit.next_couple() for target, pursuit in pursuits.items()}
         target, first = next(iter(couples.items()))
-        seat = Seat(self._crews[target].index(worker), len(self._crews[target]))
-        is_lone, searching = len(self._threads) == 1, min(len(self._threads), sum(map(len, self._crews.values())))
+        seat = Seat(self._teams[target].index(worker), len(self._teams[target]))
+        is_lone, searching = len(self._threads) == 1, min(len(self._threads), sum(map(len, self._teams.values())))
         if is_lone:
             budget = policy.lone_budget(first.work, threads, masks.lives_of(first.vertex.node.key))
         else:
             budget = policy.shared_budget(first.work, threads * seat.seats, searching)
-        # Every table on a couple has the top of its search, so the first seat looks out for all.
+        # Every worker on a couple has the top of the search in its table, so only the first seat reports on that.
         lookouts = () if seat.place else pursuits.values()
         lease = Lease(
             self._next_lease,
@@ -215,6 +215,6 @@ class Coordinator:
 
     def _grant(self, worker: int, couples: dict[int, Couple | None], lease: Lease) -> Grant:
         self._idle.remove(worker)
-        self._out[worker] = _Out(lease.id, couples)
+        self._out[worker] = _ActiveLease(lease.id, couples)
         self._next_lease += 1
         return Grant(worker, lease)

@@ -14,7 +14,7 @@ _OUTCOMES = {True: "win", False: "loss", None: "unknown"}
 
 
 class Answer(NamedTuple):
-    """For the player to move. None is unknown, or for the move that there is none."""
+    """The result for the player to move. None means unknown, or for `winning_move` that there may be none."""
 
     outcome: str = "unknown"
     nimber: int | None = None
@@ -27,7 +27,7 @@ class Answer(NamedTuple):
 
 
 def ruled_out(wins: int) -> tuple[int, ...]:
-    """Of a node of unknown value."""
+    """The values that a mask rules out, for a node whose value is unknown."""
     return tuple(heap for heap in range(MAX_HEAP + 1) if wins >> heap & 1)
 
 
@@ -38,7 +38,7 @@ def recall(
     with_move: bool,
     check_stop: Callable[[], None] | None = None,
 ) -> Answer:
-    """What follows from the masks of nodes, by their keys. To be `complete`, a win needs its move."""
+    """What follows about a position from its nodes' masks. A win is `complete` only with its move."""
     try:
         won, nimber, excluded, move, losing_moves = game.recall(position, wins_of, with_move, check_stop)
     except StoppedError:  # A stop gives up only the move.
@@ -95,14 +95,17 @@ class Goal:
         return self._moves is None or (bool(self._moves) and self._winning_move() is None)
 
     def next_couple(self, factors: Factors) -> Couple:
-        """Of a goal that is not complete. In a sum, the largest part waits for the values of the others."""
+        """The couple to search next, while the goal is open.
+
+        In a sum, the largest part waits for the values of the others.
+        """
         if not self.needs_move:
             return (self._unknown_values() or self.root.couples)[0]
         undecided = (edge for edge in self._moves or () if edge.won is None)
-        return min(undecided, key=lambda edge: (factor_of(edge, factors), edge.bid)).couples[0]
+        return min(undecided, key=lambda edge: (factor_of(edge, factors), edge.loss_number)).couples[0]
 
     def open_couples(self) -> list[Couple]:
-        """Those that the answer waits for, now or later."""
+        """The couples that the answer waits for, now or later."""
         return self.move_couples() if self.needs_move else self._unknown_values() or self.root.couples
 
     def move_couples(self) -> list[Couple]:
@@ -125,7 +128,7 @@ class Goal:
         return self.root.won is not None and not self._unknown_values() and not self.needs_move
 
     def answer(self) -> Answer:
-        """Of several winning moves, it has the one that a later look at the store will give."""
+        """The answer so far. Of several winning moves, it gives the one that a later query of the store will give."""
         move = self._winning_move() if self.root.won else None
         known = recall(self._game, self._position, self._graph.wins_of, move is not None, self._check_stop)
         return known._replace(winning_move=known.winning_move or move, complete=self.complete)

@@ -33,8 +33,8 @@ class Vertex:
 class Couple:
     vertex: Vertex
     heap: int
-    # The search's bid to show it lost, as a worker last gave it.
-    bid: float = 0.0
+    # The estimated work to prove the couple lost, as a worker last gave it.
+    loss_number: float = 0.0
     # The expansions spent on it.
     work: int = 0
     was_leased: bool = False
@@ -59,8 +59,8 @@ class Edge:
     couples: list[Couple] = field(default_factory=list)
 
     @property
-    def bid(self) -> float:
-        return sum(couple.bid for couple in self.couples)
+    def loss_number(self) -> float:
+        return sum(couple.loss_number for couple in self.couples)
 
     def refresh(self) -> None:
         self.won, needed = masks.fold([vertex.wins for vertex in self.parts], self.heap)
@@ -68,7 +68,7 @@ class Edge:
 
 
 class Graph:
-    """Each public method leaves every consequence drawn."""
+    """Nodes and the sums that have them. After each public call, every sum that the facts decide has its outcome."""
 
     def __init__(self, game: Game) -> None:
         self._game = game
@@ -93,12 +93,12 @@ class Graph:
         """Take a worker's view."""
         for state in states:
             if vertex := self._vertices.get(state.key):
-                vertex.couple(state.heap).bid = state.loss
+                vertex.couple(state.heap).loss_number = state.loss
                 if self._merge(vertex, state.wins):
                     self._new_facts[vertex] = None
 
     def note_work(self, key: bytes, heap: int, work: int) -> None:
-        """Work that a worker did at a couple under its lease's. It goes into the couple's fact."""
+        """Records work at a couple below the leased one. The count goes into the couple's fact."""
         if (vertex := self._vertices.get(key)) and (couple := vertex.couples.get(heap)):
             couple.work = max(couple.work, work)
 

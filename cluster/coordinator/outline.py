@@ -81,7 +81,7 @@ class Outline:
         return {key[2:], *(each.table_key for each in branches if each and isinstance(each.table_key, bytes))}
 
     def draw_up(self, tops: Sequence[Couple], workers_at: Mapping[Couple, list[int]]) -> list[Branch]:
-        """The branches under these couples, costliest first. It runs by the clock, so it forgets none."""
+        """The branches under these couples, costliest first. This is called on a timer, so it must not prune."""
         named, drawn = {self._name_of(top): top for top in tops}, dict[Name, Branch]()
         for name, top in named.items():
             if top.work or top in workers_at:

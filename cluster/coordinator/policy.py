@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-# A start leans on the one with this many spots fewer, so that one had better be finished first.
+# A start uses many facts of the start with six spots fewer, so that one should be finished first.
 MOST_TARGETS = 6
 
 
@@ -13,19 +13,19 @@ class Policy:
     first_budget: int = 500
 
     # A lone worker's budget doubles with the work already spent on the couple. An expansion's cost grows with the
-    # lives, so this over the lives is a budget of one to five seconds.
+    # lives, so the budget is at most most_budget_by_lives / lives, which takes one to five seconds.
     most_budget_by_lives: int = 3_000_000
-    # A new network is taken up only between leases.
+    # Another cap, since a worker takes up a new network only between leases.
     most_lone_budget: int = 50_000
-    # A backstop for saving, which one thread in the run's own process ignores.
+    # Time limits on a lease, so that the run can save. A single thread in the run's own process ignores them.
     lone_seconds: float = 10.0
     shared_seconds: float = 2.0
 
-    # Workers hear each other between leases, so among several a lease is only this share of the work spent so far.
+    # Workers exchange news only between leases. So with several, a lease is only this share of the work so far.
     budget_by_work: float = 1 / 100
     most_shared_budget: int = 4_000
-    # But the coordinator must keep up. A lease costs it the time of this many expansions, and this many more for each
-    # worker whose news it hands on. Both are doubled, since workers would queue at a coordinator that is always busy.
+    # But the coordinator must keep up. A lease costs it the time of lease_cost + relay_cost * workers expansions. Both
+    # figures are twice the real cost, since workers would queue at a coordinator that is always busy.
     lease_cost: float = 120.0
     relay_cost: float = 2.5
 
@@ -36,7 +36,7 @@ class Policy:
     # The news of one lease of every worker must fit in Ray's object store several times over.
     most_round_bytes: int = 64 << 20
 
-    # A target's workers double each time that it has had this much work for each of their threads.
+    # A target's workers double each time that the target has had this much work for each of their threads.
     recruiting_work: int = 250
     # One worker takes a further target for this many threads.
     threads_per_target: int = 8
@@ -44,7 +44,7 @@ class Policy:
     # Watching moves for the progress display must stay cheap beside the lease.
     most_watched: int = 2_000
     # A walk for the outline may generate this many moves for each expansion of one thread, which keeps it near 1% of
-    # the time. Short leases save that up for walks of at least the second size.
+    # the time. Short leases save their allowance until it reaches `least_shared_walk`.
     walk_moves_by_expansions: float = 0.25
     least_shared_walk: int = 2_000
 
@@ -52,7 +52,10 @@ class Policy:
         return min(MOST_TARGETS, max(1, workers, threads // self.threads_per_target))
 
     def workers_wanted(self, work: int, threads_each: int) -> int:
-        """A power of two, since each change moves the seats."""
+        """How many workers a target should have.
+
+        It doubles rather than growing by one, since each change moves seats.
+        """
         return 1 << (work // (threads_each * self.recruiting_work)).bit_length()
 
     def lone_budget(self, work: int, threads: int, lives: int) -> int:
@@ -67,6 +70,6 @@ class Policy:
         return int(max(self.first_budget, affordable, by_work))
 
     def news_bytes(self, budget: int, threads: int, workers: int) -> int:
-        """The most that one worker may tell of a lease."""
+        """The most bytes of news that one worker may send after a lease."""
         heard = budget * min(self.network_bytes, self.merged_bytes * threads)
         return min(heard, self.most_round_bytes) // workers

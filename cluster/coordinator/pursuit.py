@@ -20,7 +20,7 @@ class Pursuit:
         outline: Sequence[Branch] = (),
         check_stop: Callable[[], None] = lambda: None,
     ) -> None:
-        """Listing the target's moves can take long. If `check_stop` raises StoppedError meanwhile, that ends."""
+        """Listing the target's moves can take long. `check_stop` can end the listing by raising StoppedError."""
         self.graph = Graph(game)
         self.goal = Goal(self.graph, game, position, want_nimber)
         self.outline = Outline(game, outline)
@@ -28,7 +28,7 @@ class Pursuit:
         self.expansions = 0
         self.is_resumed = bool(outline)
         self.earlier_work = max((branch.work for branch in outline), default=0)
-        # No more leases are granted for it.
+        # Once halted, the target gets no more leases.
         self.halted = False
         # Whether a table has been asked for the winning move, and the moves that the next walk may generate.
         self.probed = False
@@ -49,7 +49,7 @@ class Pursuit:
         return self.factors != before
 
     def nodes_to_recall(self) -> list[Node]:
-        """Those that the goal has come to need since the last call."""
+        """The nodes that the goal has come to need since the last call."""
         self.goal.check()
         if self.goal.needs_move and not self.halted:
             try:

@@ -14,7 +14,7 @@ from sprouts.solver_core import Game, Position, Sum, masks
 # Far enough from 1 to outweigh any difference in proof numbers.
 PREFER, SKIP = 1e-15, 1e15
 
-# A node's key, and the heap beside it. That is None while other lands of the option have unknown values.
+# A node's key, and the heap beside it. The heap is None while other lands of the option have unknown values.
 Handle: TypeAlias = tuple[bytes, int | None]
 Factors: TypeAlias = Mapping[Handle, float]
 
@@ -27,7 +27,7 @@ class Wish(NamedTuple):
 
 
 def inner_sum(game: Game, total: Sum) -> Sum:
-    """As the search has it, after the rewrite rules that the keys lack."""
+    """A sum in the search's form, after the rewrite rules that the keys lack."""
     parts, offset = [], total.offset
     for node, difference in map(game.inner, total.parts):
         parts.append(node)
@@ -43,7 +43,7 @@ def option_keys(before: Sum, after: Sum) -> list[bytes]:
 
 
 def factor_of(edge: Edge, factors: Factors) -> float:
-    """Of an open edge."""
+    """The steering factor of an undecided edge."""
     largest = edge.couples[-1]
     key, heap = largest.vertex.node.key, largest.heap if len(edge.couples) == 1 else None
     return factors.get((key, heap)) or factors.get((key, None), 1.0)
@@ -77,7 +77,10 @@ class Steering:
                     self._ways.append(steps)
 
     def factors(self) -> Factors:
-        """What the user named outweighs what only leads there, and a later wish an earlier one."""
+        """A position that the user named overrides one that only leads to a named one.
+
+        Later wishes override earlier.
+        """
         on_the_way = [(step, PREFER) for step in self._open_ways()]
         return {handle: factor for step, factor in on_the_way + self._named for handle in step.handles}
 

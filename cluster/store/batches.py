@@ -32,7 +32,7 @@ class Batch(NamedTuple):
 
 
 class Batches:
-    """Those of one sub-database."""
+    """The batches in one sub-database."""
 
     def __init__(self, store: Store, name: str) -> None:
         self._store, self._name = store, name
@@ -60,13 +60,13 @@ class Batches:
         self._pending.clear()
 
     def commit(self, later: bool = False) -> None:
-        """If `later`, they go at the start of the store's next commit."""
+        """Writes the queued facts. If `later`, they go at the start of the store's next commit."""
         if self._pending:
             self._write(batches_by_work(bytes(self._pending), BITS_PER_TIER, FACTS_PER_BATCH), later)
             self._pending.clear()
 
     def copy_in(self, batches: Iterator[bytes]) -> None:
-        """Commits another store's batches as they are, so that a second copy of one can be told."""
+        """Commits another store's batches as they are, so that a repeated batch can be recognised."""
         while some := list(islice(batches, BATCHES_PER_COPY)):
             self._write([each for batch in some for each in batches_by_work(batch, BITS_PER_TIER, FACTS_PER_BATCH)])
 
@@ -84,7 +84,7 @@ class Batches:
         (self._store.write_later if later else self._store.write)(append)
 
     def shrink(self, rest_of: Callable[[bytes], bytes]) -> None:
-        """Replaces each batch by a part of it, in its own slot. So an end at any moment leaves each whole or shrunk.
+        """Replaces each batch by a part of it, in its own slot. So a kill leaves each whole or shrunk.
 
         The journal does not list the changes, so this is not for a writer that keeps one.
         """

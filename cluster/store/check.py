@@ -36,7 +36,10 @@ def check(store: Store) -> int:
 
 
 def _check_table(store: Store, name: str, is_indexed: bool = True) -> int:
-    """The index by cost has as many rows as there are facts, and each fact is found in it. So it has no others."""
+    """Checks one sub-database, and returns its count of rows.
+
+    The index by cost must have as many rows as there are facts, and each fact must be in it. So it has no others.
+    """
     kind, rules = name[: len(FACTS)], name[len(FACTS) :]
     twin_name = {FACTS: COSTS + rules, COSTS: FACTS + rules}.get(kind, name) if is_indexed else name
     database, twin = store.database(name), store.database(twin_name)
@@ -81,5 +84,5 @@ def _check_table(store: Store, name: str, is_indexed: bool = True) -> int:
 
 
 def _look_up(transaction: Transaction, database: Database | None, slots: list[bytes]) -> list[bytes | None]:
-    """Each from the root of the tree, as a cursor would not."""
+    """Looks each slot up from the root of the tree. A cursor would skip the branch pages."""
     return list(map(transaction.get, slots, repeat(None), repeat(database)))

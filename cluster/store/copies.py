@@ -81,7 +81,8 @@ def copy(
             while not _write_copy(store, new, check_stop):
                 new.unlink()
             before_replacing()
-        # On a network filesystem a reader can keep it from going. It names the old file, so it is then ignored.
+        # On a network filesystem a reader can prevent this removal. The folder then names the old data file, and is
+        # ignored.
         shutil.rmtree(target / folder.RECENT, ignore_errors=True)
 
 
@@ -155,7 +156,7 @@ def new_data(file: Path, names: list[str], small: dict[str, dict[bytes, bytes]])
 
 
 def small_tables(store: Store) -> tuple[dict[str, dict[bytes, bytes]], dict[str, int]]:
-    """Their rows, and the number of rows of each large one, all as of one commit."""
+    """The rows of the small sub-databases, and the count of rows in each large one, all as of one commit."""
     store = store.recent or store
 
     def read(transaction: Transaction) -> tuple[dict[str, dict[bytes, bytes]], dict[str, int]] | None:
@@ -206,7 +207,7 @@ def _commits_copied(store: Store, meta: dict[bytes, bytes]) -> list[Row]:
 
 
 def add(env: lmdb.Environment, name: str, rows: list[Row], append: bool) -> int:
-    """How many were added. With `append`, a row that is out of order is not."""
+    """Adds rows, and returns how many. With `append`, a row that is out of order is skipped."""
     room = 16 * FIRST_MAP_BYTES
     while True:
         with suppress(lmdb.MapFullError), env.begin(write=True) as transaction:

@@ -43,11 +43,12 @@ if TYPE_CHECKING:
     from sprouts.cluster.store.access.opening import Transaction as Transaction
 
 FORMAT_VERSION = 3
-# Later formats only add to them, so these are read as they are, and their first writer raises their version.
+# Later formats only add to these. So such a store is read as it is, and its first writer raises its version.
 OLDER_FORMATS = (1, 2)
 # The sub-database in which stopped runs used to save their tables.
 OLD_TABLES = "tables"
-# While any transaction is open, the writer cannot use old pages again, and the file swells. So none reads more rows.
+# While any transaction is open, the writer cannot use old pages again, and the file swells. So a transaction reads at
+# most this many rows.
 MOST_ROWS = 2_048
 # How often a scan checks the pages that it has touched.
 ROWS_PER_CHECK = 256
@@ -72,8 +73,8 @@ class Store:
     def __init__(self, path: Path, write: bool = False, read_ahead: bool = False, lazy: bool = False) -> None:
         """A writer makes the store if there is none.
 
-        `read_ahead` suits a reader of the whole store. For look-ups it would fill the memory with unwanted pages.
-        A `lazy` writer begins its epoch with its first commit, which saves one.
+        `read_ahead` suits a reader of the whole store. For look-ups it would fill the memory with unwanted pages. A
+        `lazy` writer begins its epoch with its first commit, which saves a commit.
         """
         self.path, self.writable, self.epoch = path, write, 0
         self.last_epoch = 0
@@ -138,7 +139,7 @@ class Store:
         return folder.has_writer(self.path)
 
     def names(self) -> list[str]:
-        """Those of the sub-databases."""
+        """The names of the sub-databases."""
         if self.recent:
             return self.recent.names()
         return self.read(lambda transaction: [os.fsdecode(name) for name, _ in transaction.cursor()])
@@ -309,7 +310,7 @@ class Store:
         return self._open(read_ahead)
 
     def _open_recent(self, resources: ExitStack, read_ahead: bool) -> Store | None:
-        """A whole copy may have overtaken it, and may remove it at any time."""
+        """Opens the recent part, if it belongs to this data file. A newer whole copy may remove it at any time."""
         is_there = partial(os.access, f"{self.path}/{RECENT}/{DATA}", os.F_OK)
         try:
             recent = resources.enter_context(Store(self.path / RECENT, read_ahead=read_ahead)) if is_there() else None

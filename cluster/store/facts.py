@@ -52,7 +52,7 @@ class FactTable:
         self.given = Batches(store, GIVEN + rules)
         self._recent = FactTable(store.recent, game, misere) if store.recent else None
         self._pending: dict[bytes, Record] = {}
-        # Before this table added any.
+        # Whether the store may have had facts before this table added any.
         self.had_facts = not store.writable or self.count() > 0
 
     @property
@@ -92,7 +92,8 @@ class FactTable:
         def is_past_the_end(transaction: Transaction) -> bool:
             return not transaction.cursor(self._by_key).set_range(records[0].key[:PLAIN_KEY_BYTES])
 
-        # Those fill page after page, so they touch few pages. One stride sorts them all by slot, as appending needs.
+        # Records past the last key fill page after page, so they touch few pages. They go in one stride, which sorts
+        # them all by slot, as appending needs.
         append = len(records) > CROWDING_STRIDE and self.store.read(is_past_the_end)
         stride = len(records) if append else CROWDING_STRIDE
         self._in_slices(self.store.write, records, partial(self._put, append=append), stride, then)
@@ -134,7 +135,7 @@ class FactTable:
         return found
 
     def records(self, keys: Iterable[bytes]) -> dict[bytes, Record]:
-        """Those under exactly these keys, committed or not."""
+        """The records under exactly these keys, committed or not."""
         keys = list(keys)
         found = self._recent.records(keys) if self._recent else {}
 
@@ -225,7 +226,7 @@ class FactTable:
         return record.wins if record else 0
 
     def _rows(self, transaction: Transaction, keys: Iterable[bytes]) -> list[Row]:
-        """Of those that the store has, in the same order."""
+        """The rows for those of the keys that the store has, in the same order."""
         return transaction.cursor(self._by_key).getmulti(list(map(slot_of, keys)))
 
     def _put(self, transaction: Transaction, records: list[Record], append: bool = False) -> list[Row]:

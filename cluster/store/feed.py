@@ -15,7 +15,8 @@ from sprouts.cluster.store.records import reading_facts
 from sprouts.solver_core import BORROWED, KEPT, costliest_of, marked
 from sprouts.solver_core._core import pack_by_cost
 
-# In facts. A target with few lives is solved sooner than the first is read, so its own is 2^(lives / 2), or the least.
+# Sizes of batches, in facts. A target with few lives is solved faster than FIRST_CHUNK facts are read, so the first
+# batch has 2^(lives / 2) facts, kept between LEAST_CHUNK and FIRST_CHUNK.
 LEAST_CHUNK, FIRST_CHUNK, MOST_CHUNK = 32, 2_048, 131_072
 ROWS_PER_READ = 1_024
 # Bounds the time spent passing over this run's own facts.
@@ -24,10 +25,10 @@ MOST_READS = 256
 FACTS_PER_READ = 8
 # About what a fact takes in a batch. In a table it takes twice as much, and the facts may fill half of the memory.
 FACT_BYTES, MEMORY_SHARE = 64, 1 / 4
-# A batch is copied several times on its way.
+# A batch is copied several times on its way, so it takes at most this share of the worker's memory.
 BATCH_SHARE = 1 / 128
-# Between batches a thread makes only this many expansions, or it would prove the facts to come again. A target that
-# outlasts much feeding is likely to need the rest, so that falls to a half after this many bytes, then a third, and on.
+# Between batches a thread makes few expansions, or it would prove again the facts that are still to come. A target that
+# outlasts much feeding is likely to need the rest, so the budget is FIRST_BUDGET / (1 + bytes fed // HALVING_BYTES).
 FIRST_BUDGET, HALVING_BYTES = 2_000, 32 << 20
 
 
@@ -43,7 +44,7 @@ class Feed:
         self._slices: Iterator[bytes] | None = None
         self._has_restored = False
         self._appended = self._batches(table.appended, BORROWED)
-        # They take turns.
+        # The sources take turns to fill a batch.
         self._sources: dict[str, Iterator[bytes]] = {}
         # Nothing has checked the proofs that came with imports, so a search does not get them.
         for name, batches in {"proofs": table.proofs, **({} if facts else {"given": table.given})}.items():
@@ -71,7 +72,7 @@ class Feed:
         self._chunk = min(max(LEAST_CHUNK, 1 << lives // 2), FIRST_CHUNK)
 
     def restore(self, slices: Iterable[bytes]) -> None:
-        """A checkpoint comes before all else, with as much of each slice as fits in half of the room. Only once."""
+        """Feeds a checkpoint before all else, cut to fit in half of the room. Only the first call has an effect."""
         if not self._has_restored:
             self._slices = (costliest_of(each, int(self._memory * MEMORY_SHARE / 2 / SLICES)) for each in slices)
         self._has_restored = True

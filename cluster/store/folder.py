@@ -27,7 +27,8 @@ LOCK_WAIT_SECONDS = 0.5
 HOLDER_BYTES = 128
 # What `flock` says on a filesystem that lacks it, as Lustre does by default.
 NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
-# There the writer keeps touching a file instead. One that has not done so for this long is taken for dead.
+# On such a filesystem the writer keeps touching a file instead. A writer that has not done so for this long is taken
+# for dead.
 LEASE_SECONDS = 6.0
 # On these, hosts do not see each other's mapped pages, which LMDB relies on.
 NETWORK_FILESYSTEMS = frozenset(
@@ -89,7 +90,7 @@ def writer_lock(path: Path) -> Iterator[None]:
 
 
 def _take_lock(file: int, path: Path, held: ExitStack) -> bool:
-    """False if another has it. `held` lets go of it."""
+    """Returns False if another process has the lock. Closing `held` releases the lock."""
     deadline = time.monotonic() + LOCK_WAIT_SECONDS
     while time.monotonic() < deadline:
         try:
@@ -107,7 +108,7 @@ def _take_lock(file: int, path: Path, held: ExitStack) -> bool:
 
 
 def _unlock(file: int, holder: int) -> None:
-    """A fork shares the lock. It must neither keep it from the holder, nor let go of it for the holder."""
+    """Only the holder unlocks. A fork shares the lock, so merely closing the file would not release it."""
     if os.getpid() == holder:
         fcntl.flock(file, fcntl.LOCK_UN)
 
@@ -123,7 +124,7 @@ def _take_lease(path: Path, held: ExitStack) -> bool:
 
 
 def has_writer(path: Path) -> bool:
-    """Needs no right to write."""
+    """Whether a writer holds the store. Asking needs no permission to write."""
     with suppress(FileNotFoundError):
         if time.time() - (path / WRITER_LEASE).stat().st_mtime < LEASE_SECONDS:
             return True

@@ -23,10 +23,10 @@ from sprouts.solver_core.records import Record as Record
 FACTS, COSTS, PROOFS, APPENDED, GIVEN = "facts/", "costs/", "proofs/", "appended/", "given/"
 BATCHES = (PROOFS, APPENDED, GIVEN)
 JOURNAL = "journal"
-# Those that are too large to read in one transaction.
+# The sub-databases that are too large to read in one transaction.
 LARGE = (FACTS, COSTS, *BATCHES, JOURNAL)
-# Slots of a copy's `meta`: how much of the live store's journal its data file covers. And in its recent part, the stamp
-# of that file, and the rows of each large sub-database in the two together.
+# Slots in a copy's `meta`. JOURNALED is how much of the live store's journal the data file covers. In the recent part,
+# BASE is that file's stamp, and COUNTS has the rows of each large sub-database in the two parts together.
 JOURNALED, BASE, COUNTS = b"journaled", b"base", b"counts"
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ class DamagedRecord(StoreError):
 
 
 class ImpossibleFact(DamagedRecord):
-    """Its checksum is right, so it was written as it is."""
+    """A fact with an impossible mask and a correct checksum. So the mask was wrong when it was written."""
 
 
 class Commits(NamedTuple):

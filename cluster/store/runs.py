@@ -11,7 +11,7 @@ from sprouts.cluster.store.records import decode_object
 if TYPE_CHECKING:
     from sprouts.cluster.store.environment import Transaction
 
-# In `meta`: the highest run that it covers, and the unfinished ones among those. It saves reading every run.
+# A slot in `meta`, with the highest run's number and a list of the unfinished runs. It saves reading every run.
 _UNFINISHED = b"unfinished runs"
 
 
@@ -50,7 +50,7 @@ class RunTable:
         self._store.put("histories", _slot(run), history)
 
     def save_job(self, run: int, job: object) -> None:
-        """It is committed with the run's first progress, without which no command lists the run."""
+        """The job is committed with the run's first progress, without which no command lists the run."""
         self._store.put_later("jobs", _slot(run), job)
 
     def save_progress(self, run: int, progress: dict[str, Any]) -> None:
@@ -68,11 +68,11 @@ class RunTable:
         return cost
 
     def save_spent(self, rules: str, position: str, cost: int) -> None:
-        """It is part of the next commit."""
+        """The cost is written with the next commit."""
         self._store.put_later("spent", _target_slot(rules, position), cost)
 
     def remove(self, runs: Sequence[int], then: Callable[[], None]) -> None:
-        """Finished runs. Their numbers are not used again. `then` is called inside the transaction."""
+        """Removes finished runs. Their numbers are not used again. `then` is called inside the transaction."""
         databases = [self._store.database(name) for name in ("runs", "jobs", "histories", "steering")]
 
         def delete(transaction: "Transaction") -> None:

@@ -24,7 +24,8 @@ from sprouts.cluster.store.environment import Store
 LEAST_PAUSE_SECONDS = 15.0
 # A large store is copied less often, so that copying takes a small share of the time.
 PAUSE_PER_SECOND_COPYING = 20
-# A snapshot of this size is extended and not copied afresh, until its recent part is this share of the rest.
+# A snapshot of at least LEAST_EXTENDED_BYTES is extended instead of copied afresh, until its recent part is
+# MOST_RECENT_SHARE of its data file.
 LEAST_EXTENDED_BYTES, MOST_RECENT_SHARE = 64 << 20, 0.125
 
 log = logging.getLogger(__name__)

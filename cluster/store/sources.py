@@ -33,14 +33,14 @@ class Source:
 
     number: Count
     name: str
-    # Of a file. A file with the same bytes is the same source.
+    # Only a file has a digest. A file with the same bytes is the same source.
     sha256: str | None
     # Seconds since the epoch.
     imported: Amount
     # Whether the independent checker accepted every fact.
     verified: bool
     complete: bool
-    # Those that were new to the store. A removal of another source counts them afresh.
+    # How many of its facts were new to the store. A removal of another source counts them afresh.
     facts: Count
     # For each rule set in which it has facts that nothing checked, the fewest lives among them.
     unchecked_from: dict[str, Count]
@@ -59,7 +59,7 @@ def least_lives(by_rule_set: dict[str, int], rules: str) -> int | None:
 
 
 def suspicion_of(source: Source, sources: Iterable[Source], rules: str, *, unchecked: bool) -> Suspicion:
-    """Of what may rest on a source's facts in a rule set: on all of them, or only on the unchecked ones."""
+    """Says what may rest on a source's facts in a rule set: on all of them, or only on the unchecked ones."""
     least = least_lives(source.unchecked_from if unchecked else source.facts_from, rules)
     later_lives = _MORE_LIVES_THAN_ANY if least is None else min(least, _MORE_LIVES_THAN_ANY)
     # Only normal play has facts about sums.
@@ -79,7 +79,7 @@ class SourceTable:
         self._store.put("sources", source.number.to_bytes(4, "big"), asdict(source) | _FORMAT)
 
     def next_number(self) -> int:
-        """That of a removed source is not used again, since results that were printed may name it."""
+        """A removed source's number is not used again, since results that were printed may name it."""
         return 1 + max([self._store.get("meta", LAST_SOURCE, Count) or 0, *(each.number for each in self.all())])
 
     def remove(self, number: int) -> None:
@@ -89,7 +89,7 @@ class SourceTable:
 
 
 class UncheckedSources:
-    """Those of one rule set, as they are now."""
+    """The sources that now have unchecked facts in one rule set."""
 
     def __init__(self, table: FactTable | None) -> None:
         self.table, self.suspicions = table, list[Suspicion]()
@@ -101,11 +101,11 @@ class UncheckedSources:
                 self.suspicions.append(suspicion_of(source, sources, table.rules, unchecked=True))
 
     def under(self, lives: float = math.inf) -> list[int]:
-        """The numbers of those that some fact about a position with this many lives may rest on."""
+        """The numbers of the sources that a fact about a position with this many lives may rest on."""
         return [each.source for each in self.suspicions if each.later_lives <= lives]
 
     def behind(self, position: Position, wins: int, alike: Sequence[Node] = ()) -> list[int]:
-        """The numbers of those that a mask of a position may rest on. `alike` are more nodes that have its value.
+        """The sources that a mask of a position may rest on. `alike` are more nodes that have its value.
 
         A source is left out only if the stored facts that cannot rest on it give that mask again.
         """
@@ -118,7 +118,7 @@ class UncheckedSources:
     ) -> tuple[list[int], Position | None]:
         """The same for a result with its winning move, and the move to show.
 
-        If only that move may rest on one of them, and another winning move cannot, that one is shown instead.
+        If only the move may rest on an unchecked source, and another winning move does not, the other is shown.
         """
         marks = self.behind(position, wins, alike)
         if move is None or self.table is None or not self.suspicions:
@@ -131,7 +131,7 @@ class UncheckedSources:
         return sorted({*marks, *of_move}), move
 
     def behind_each(self, records: list[Record]) -> list[tuple[int, ...]]:
-        """For each record, the numbers of those that some part of it may rest on."""
+        """For each record, the numbers of the sources that some part of it may rest on."""
         marks: list[tuple[int, ...]] = [()] * len(records)
         for suspicion in self.suspicions:
             number, rows = (suspicion.source,), zip(marks, records, clear_wins(records, [suspicion]), strict=True)
@@ -139,7 +139,7 @@ class UncheckedSources:
         return marks
 
     def sure_wins(self, record: Record) -> int:
-        """The part of a record's mask that rests on none of them."""
+        """The part of a record's mask that rests on no unchecked source."""
         return clear_wins([record], self.suspicions)[0]
 
     def _wins_clear_of(self, suspicions: list[Suspicion], position: Position, alike: Sequence[Node] = ()) -> int:

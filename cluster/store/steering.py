@@ -56,7 +56,7 @@ def post(folder: Path, change: Change) -> None:
 
 @contextmanager
 def carrying(source: Path, target: Path) -> Iterator[None]:
-    """Around a copy of a store. What is posted at the source takes the place of what is posted at the target."""
+    """Wraps a copy of a store, so that the changes posted at the source replace those posted at the target."""
     changes, stale = _posted(source), _posted(target)
     yield
     for file, _ in stale:
@@ -66,7 +66,7 @@ def carrying(source: Path, target: Path) -> Iterator[None]:
 
 
 def marks(store: Store, run: int) -> list[Mark]:
-    """With the changes that are still only posted."""
+    """A run's marks, with the changes that are posted but not yet stored."""
     changes = [change for _, change in _posted(store.path) if change.run == run]
     found = _stored(store, run)
     for change in changes:

@@ -21,12 +21,12 @@ LARGE_STORE_FACTS = 100_000
 LARGE_STORE_FACTS_PER_SECOND = 400
 # The coordinator has one core, however many the workers have.
 MOST_THREADS_COUNTED = 4
-# Appending keeps up the same rate for each thread, as far as this many: about 100,000 facts a second.
+# Appending keeps up the same rate for each thread, up to this many threads: about 100,000 facts a second.
 MOST_THREADS_APPENDING = 256
 # More threads than this would all wait while the free facts are indexed.
 MOST_THREADS_FREE = 64
-# Up to this many threads keep every value of their proofs. Of those values, about 10 in w have work above w. So a least
-# work in step with the threads holds the rate of a larger run.
+# A run of up to MOST_THREADS_KEEPING threads keeps every value of its proofs. About 10 / w of those values have work
+# above w. So a larger run keeps only values with work >= threads / THREADS_PER_KEPT_WORK, which holds the rate steady.
 MOST_THREADS_KEEPING, THREADS_PER_KEPT_WORK = 32, 4
 # Storing less than the rate earns credit. Once there is this many seconds' worth, the threshold is lowered.
 SAVED_SECONDS = 2
@@ -40,13 +40,16 @@ def affordable_rate(threads: int, stored: int) -> int:
 class Throttle:
     def __init__(self, free: int = FREE_FACTS) -> None:
         self.min_work = LEAST_WORK
-        # Of all the workers.
+        # The threads of all the workers together.
         self.threads = 0
         self._free, self._credit = free, 0.0
 
     @property
     def least_stored_work(self) -> int:
-        """The facts above some work are about as many as one over that work."""
+        """The least work of a fact worth sending.
+
+        The number of facts with work above w is about proportional to 1/w.
+        """
         appending = min(max(self.threads, MOST_THREADS_COUNTED), MOST_THREADS_APPENDING)
         return max(LEAST_WORK, self.threads // MOST_THREADS_FREE, self.min_work * MOST_THREADS_COUNTED // appending)
 
@@ -55,7 +58,7 @@ class Throttle:
         return self.threads // THREADS_PER_KEPT_WORK if self.threads > MOST_THREADS_KEEPING else 0
 
     def store(self, packed: bytes, expansions: int, table: FactTable) -> list[Fact]:
-        """Queues what is worth it of a worker's batch, and gives the facts that go into the index."""
+        """Queues the facts of a worker's batch that are worth storing, and gives the facts that go into the index."""
         rate = affordable_rate(self.threads, table.count())
         seconds = expansions / EXPANSIONS_PER_SECOND / max(1, self.threads)
         threshold, facts = self.min_work, self.select(packed, seconds, rate)

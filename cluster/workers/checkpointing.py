@@ -14,11 +14,12 @@ from sprouts.cluster.workers.scheduler import Scheduler, Tasks
 
 # A slice is copied several times on its way, so it is held to a size and to a share of the worker's memory.
 MOST_BYTES, MEMORY_SHARE = 16 << 20, 1 / 256
-# One thread sifts a slice out of a table of this many bytes in about a second.
-SIFTED_BYTES = 8 << 30
-# A run renews its first slice after this long. Each later one waits this long, and for this many times its sifting.
+# One thread scans a table of this many bytes for a slice in about a second.
+SCANNED_BYTES = 8 << 30
+# A run saves its first slice after FIRST_SECONDS. It then pauses after each for PAUSE_SECONDS + PAUSE_PER_SECOND * the
+# seconds of a scan.
 FIRST_SECONDS, PAUSE_SECONDS, PAUSE_PER_SECOND = 10.0, 2.0, 100
-# After a slice that could not be written.
+# The pause after a slice that could not be written.
 RETRY_SECONDS = 600.0
 # SLURM kills a pre-empted job after 30 seconds, and the last snapshot is still to come.
 MOST_STOPPING_SECONDS = 15.0
@@ -50,11 +51,11 @@ class Checkpointing:
     def slice_if_due(self, member: Member) -> Slice | None:
         if not member.can_save or self._clock() < self._due:
             return None
-        self._due = self._clock() + PAUSE_SECONDS + PAUSE_PER_SECOND * self._sifting_seconds()
+        self._due = self._clock() + PAUSE_SECONDS + PAUSE_PER_SECOND * self._scan_seconds()
         return member.slice(next(self._turns))
 
     def renew_all(self, workers: Scheduler, take: Callable[[WorkerEvent], None]) -> None:
-        """Idle workers give the slices in turn, until they fall silent. `take` hears of all that happens."""
+        """Asks idle workers for every slice, and gives up if they stop answering. `take` gets every event meanwhile."""
         unasked, deadline = [next(self._turns) for _ in range(SLICES)], time.monotonic() + MOST_STOPPING_SECONDS
 
         def is_done() -> bool:
@@ -76,7 +77,7 @@ class Checkpointing:
             self._due, self._silent_at = self._clock() + RETRY_SECONDS, 0.0
 
     def _wait_again(self) -> None:
-        self._silent_at = time.monotonic() + scheduler.GRACE_SECONDS + 2 * self._sifting_seconds()
+        self._silent_at = time.monotonic() + scheduler.GRACE_SECONDS + 2 * self._scan_seconds()
 
-    def _sifting_seconds(self) -> float:
-        return max((each.memory / each.hello.threads for each in self._members.values()), default=0) / SIFTED_BYTES
+    def _scan_seconds(self) -> float:
+        return max((each.memory / each.hello.threads for each in self._members.values()), default=0) / SCANNED_BYTES

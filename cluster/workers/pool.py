@@ -13,7 +13,7 @@ from sprouts.cluster.workers.worker import Served, Worker
 class Pool(Protocol):
     """A pool of several workers also passes their news on, with their leases."""
 
-    # That of a learner which is not in a worker's process.
+    # The CPU time of a learner that is not in a worker's process.
     learner_seconds: float
 
     @property

@@ -20,7 +20,8 @@ from sprouts.cluster.common.errors import ClusterError
 from sprouts.cluster.workers import ray_settings
 
 SCAN_SECONDS = 2.0
-# A head that takes connections but does not answer gives a warning after this many scans, and is given up after these.
+# If a head takes connections but does not answer, the run warns after WARNING_SCANS, and gives up after
+# MOST_SILENT_SCANS.
 WARNING_SCANS, MOST_SILENT_SCANS = 5, 20
 
 
@@ -45,12 +46,12 @@ class _Job(JobConfig):
 
 
 class RayConnection:
-    """With no `address`, to a private Ray of this many `cpus`. It ends the process if the head is lost."""
+    """Connects to `address`, or with None to a private Ray of `cpus` CPUs. Ends the process if the head is lost."""
 
     def __init__(self, folder: Path, address: str | None, cpus: int | None, warn: Callable[[str], None]) -> None:
         self._address, self._cpus, self._warn = address, cpus, warn
         self.made: Future[None] = Future()
-        # The live ones that have CPUs.
+        # The live nodes that have CPUs.
         self.nodes: list[dict[str, Any]] = []
         threading.Thread(target=self._keep_connected, args=[folder], name="ray", daemon=True).start()
 

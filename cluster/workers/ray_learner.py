@@ -10,14 +10,16 @@ from typing import Any
 
 from sprouts.cluster.workers.trainer import MOST_WAITING, Trained, Trainer
 
-# A learner that takes this long over one training is given up. After further losses, the next waits ever longer.
+# A learner that takes this long over one training is given up. Each further loss about doubles the wait for the next
+# learner.
 PATIENCE_SECONDS = 60.0
 FETCH_SECONDS = 2.0
 # One call has the examples of about this many threads at most.
 MOST_THREADS = 128
-# It gets no more than one call in this time.
+# The learner gets no more than one call in this time.
 CALL_SECONDS = 0.5
-# A network goes to every worker. It does so no more often than this, and than keeps the traffic to this rate.
+# A network goes to every worker. So the pause between two is at least LEAST_PUBLISHING_SECONDS, and long enough to keep
+# the traffic under BYTES_PER_SECOND.
 LEAST_PUBLISHING_SECONDS, BYTES_PER_SECOND = 5.0, 10 << 20
 
 
@@ -30,14 +32,14 @@ class RemoteLearner(Trainer):
         """Gives any new network, and the CPU time. Examples that are late, or that died with their node, are lost."""
         arrived, _ = wait([reference.future() for reference in references], FETCH_SECONDS)
         began = time.process_time()
-        self.train([lot.result() for lot in arrived if not lot.exception()])
+        self.train([batch.result() for batch in arrived if not batch.exception()])
         if not may_publish or self.trained is self._published:
             return None, time.process_time() - began
         self._published = self.trained
         return self.trained, time.process_time() - began
 
 
-class LearnerPost:
+class LearnerSupervisor:
     """Keeps one learner at work, with one call out at most. The workers never wait for it."""
 
     def __init__(
@@ -46,7 +48,7 @@ class LearnerPost:
         """`spawn` gives a RemoteLearner's handle."""
         self.trained, self.cpu_seconds = start, 0.0
         self._spawn, self._kill, self._warn = spawn, kill, warn
-        self._lots: list[Any] = []
+        self._batches: list[Any] = []
         self._actor: Any = None
         self._call: Future[tuple[Trained | None, float]] | None = None
         self._due = self._resting_until = self._next_publication = 0.0
@@ -54,11 +56,11 @@ class LearnerPost:
 
     @property
     def wants_examples(self) -> bool:
-        """A large cluster is only sampled. That also keeps the lots within Ray's object store."""
-        return len(self._lots) < MOST_WAITING and self._threads < MOST_THREADS
+        """A large cluster is only sampled. That also keeps the examples within Ray's object store."""
+        return len(self._batches) < MOST_WAITING and self._threads < MOST_THREADS
 
-    def add(self, lot: Any, threads: int) -> None:
-        self._lots.append(lot)
+    def add(self, batch: Any, threads: int) -> None:
+        self._batches.append(batch)
         self._threads += threads
 
     def advance(self, workers: int) -> bool:
@@ -73,10 +75,10 @@ class LearnerPost:
         if self.trained is not before:
             pause = max(LEAST_PUBLISHING_SECONDS, workers * len(self.trained.weights) / BYTES_PER_SECOND)
             self._next_publication = now + pause
-        if self._call is None and self._lots and workers and now >= self._resting_until:
+        if self._call is None and self._batches and workers and now >= self._resting_until:
             self._actor = self._actor or self._spawn(self.trained)
-            self._call = self._actor.learn.remote(self._lots, now >= self._next_publication).future()
-            self._lots, self._due, self._resting_until = [], now + PATIENCE_SECONDS, now + CALL_SECONDS
+            self._call = self._actor.learn.remote(self._batches, now >= self._next_publication).future()
+            self._batches, self._due, self._resting_until = [], now + PATIENCE_SECONDS, now + CALL_SECONDS
             self._threads = 0
         return self.trained is not before
 

@@ -22,10 +22,10 @@ from sprouts.cluster.common.errors import ClusterError, HeadLost
 from sprouts.cluster.common.protocol import FORWARDED_ERRORS, Hello, Setup, build_id, decode, encode
 from sprouts.cluster.workers import ray_settings
 from sprouts.cluster.workers.ray_connection import SCAN_SECONDS, RayConnection, last_line
-from sprouts.cluster.workers.ray_learner import LearnerPost, RemoteLearner
+from sprouts.cluster.workers.ray_learner import LearnerSupervisor, RemoteLearner
 from sprouts.cluster.workers.relay import NEWS_EACH, NEWS_SECONDS, Relay
 from sprouts.cluster.workers.remote_pool import Polled, Reply
-from sprouts.cluster.workers.trainer import Lot, Trained
+from sprouts.cluster.workers.trainer import ExampleBatch, Trained
 from sprouts.cluster.workers.worker import Worker
 
 # Ray waits for ever on a frozen or unplaceable actor, so the deadlines are ours. A lease this late is handed on.
@@ -36,12 +36,12 @@ PATIENCE_SECONDS = 60.0
 MOST_REST_SECONDS = 300.0
 # The first workers start together if they can, so that short runs are shared too.
 GATHER_SECONDS = 5.0
-# Workers that die this often with no report between would die for ever.
+# The run fails after this many deaths for each worker with no report in between, since they would go on dying.
 MOST_DEATHS_EACH = 3
-# A worker looks out for this much news that is late.
+# A worker keeps waiting for at most this many late pieces of news.
 MOST_AWAITED = 4_096
 # A worker that is not asked for its examples drops them after this many expansions.
-MOST_LOT_EXPANSIONS = 60_000
+MOST_BATCH_EXPANSIONS = 60_000
 
 
 def serve(descriptor: str, folder: str) -> None:
@@ -51,7 +51,7 @@ def serve(descriptor: str, folder: str) -> None:
     os.set_inheritable(pipe.fileno(), False)
 
     def keep_reading() -> None:
-        """So that the run is never held up while a call to Ray blocks."""
+        """Reads calls into a queue, so that the run is never held up while a call to Ray blocks."""
         with suppress(EOFError, OSError):
             while True:
                 calls.put(pipe.recv())
@@ -86,15 +86,15 @@ class RemoteWorker(Worker):
     @ray.method(num_returns=3)
     def serve_with(
         self, data: bytes, references: list[Any], weights: bytes | None, teaches: bool
-    ) -> tuple[bytes, bytes, Lot | None]:
-        """News that is slow to come is heard with a later lease, and what died with its node never is."""
+    ) -> tuple[bytes, bytes, ExampleBatch | None]:
+        """Serves one message. Late news is merged with a later lease, and news whose node has died is lost."""
         fresh = [reference.future() for reference in references]
         wait(fresh, NEWS_SECONDS)
         arrived, awaited = wait((self._awaited + fresh)[-MOST_AWAITED:], 0)
         self._awaited = list(awaited)
         reply, told = self.serve(data, [news.result() for news in arrived if not news.exception()], weights)
-        lot = self.drain_examples() if teaches or self._undrained > MOST_LOT_EXPANSIONS else None
-        return reply, told, lot if teaches else None
+        batch = self.drain_examples() if teaches or self._undrained > MOST_BATCH_EXPANSIONS else None
+        return reply, told, batch if teaches else None
 
 
 @dataclass(eq=False)
@@ -102,7 +102,7 @@ class _Actor:
     handle: Any
     node: dict[str, Any]
     cpus: int
-    # Sent, and then None, once the handshake has passed.
+    # The setup to send once the handshake has passed. None after it is sent.
     setup: Setup | None
     # Its encoded answer to the setup.
     hello: bytes | None = None
@@ -140,7 +140,7 @@ class RayPool:
         self._claims: list[Any] = []
         self._last_failure = ""
         self._warnings = queue.SimpleQueue[str]()
-        self._learner = LearnerPost(Trained(weights), self._spawn_learner, ray.kill, self._warnings.put)
+        self._learner = LearnerSupervisor(Trained(weights), self._spawn_learner, ray.kill, self._warnings.put)
         # A reference to the current network. This process owns it, so it outlives the learner.
         self._network: Any = None
         self._ray = RayConnection(folder, address, workers, self._warnings.put)
@@ -364,4 +364,4 @@ class RayPool:
 
 @ray.remote(max_retries=0)
 def _claim() -> None:
-    """It waits for a node that has no worker, and then leaves that node to one."""
+    """An empty task, which stays pending until there is a node with no worker. That makes an autoscaler add one."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from sprouts.cluster.common.errors import InputError
 from sprouts.cluster.common.processes import library_path
 
-# It holds the workers' news for a few leases: see `most_round_bytes` in coordinator/policy.py.
+# Ray's object store holds the workers' news for a few leases: see `most_round_bytes` in coordinator/policy.py.
 OBJECT_STORE_BYTES = 256 << 20
 # The head has several connections for each node, and the usual limit of 1,024 would bound the cluster's size.
 OPEN_FILES = 65_536

@@ -16,7 +16,7 @@ class Relay(Generic[T]):
     """Bounded: a worker that lags too far misses the oldest items, which only costs it time."""
 
     def __init__(self, most_each: int) -> None:
-        """It holds at most this many items for each worker that there is."""
+        """The log holds at most `most_each` items for each worker."""
         self._most_each = most_each
         self._items: deque[tuple[int | None, T]] = deque()
         self._first = 0

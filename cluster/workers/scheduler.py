@@ -22,7 +22,8 @@ class Tasks(NamedTuple):
 
     # This is called often, and may raise to end the work.
     is_done: Callable[[], bool]
-    # Is given a worker, and how many are still to ask, with that one. The scheduler numbers the lease.
+    # Takes a worker, and the count of idle workers still to be served, itself included. Returns its lease, if any,
+    # which the scheduler then numbers.
     lease_for: Callable[[int, int], Lease | None]
     take: Callable[[WorkerEvent], None]
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from sprouts.cluster.common.protocol import Setup
 from sprouts.solver_core import Flag, Game, Learner
 
-# Examples that come during a training wait for its end. Of more lots than this, the oldest are dropped.
+# Examples that come during a training wait for its end. Past this many batches, the oldest are dropped.
 MOST_WAITING = 16
 
 
-class Lot(NamedTuple):
+class ExampleBatch(NamedTuple):
     """A worker's examples, and the expansions that gave them."""
 
     examples: bytes
@@ -29,20 +29,20 @@ class Trained(NamedTuple):
 
 
 class Trainer:
-    """`trained` changes when a new network has beaten the one before. With no `start`, that is the shipped one."""
+    """`trained` changes when a new network has beaten the one before. `start` defaults to the shipped one."""
 
     def __init__(self, setup: Setup, memory: int, start: Trained | None, stop: Flag | None = None) -> None:
         self.trained: Trained | None = None
         self._stop = stop or Flag()
         self._learner = Learner(Game(setup.game, setup.misere), memory, setup.seed, start.weights if start else None)
         self._start = (start or Trained(b""))._replace(weights=b"")
-        self._waiting = deque[Lot](maxlen=MOST_WAITING)
+        self._waiting = deque[ExampleBatch](maxlen=MOST_WAITING)
         self._thread: ThreadPoolExecutor | None = None
         self._training: Future[None] | None = None
 
-    def train(self, lots: Sequence[Lot], beside: bool = False) -> None:
+    def train(self, batches: Sequence[ExampleBatch], beside: bool = False) -> None:
         """Takes examples, and trains if that is due: `beside` the caller, on a thread of its own, or else at once."""
-        self._waiting += lots
+        self._waiting += batches
         if self._training is not None:
             if not self._training.done():
                 return

@@ -5,23 +5,23 @@ import math
 from sprouts.cluster.common.protocol import (
     Fields,
     Lease,
-    News,
     Plan,
+    ProofUpdate,
     Report,
     Support,
     Supported,
     Task,
-    decode_news,
+    decode_update,
 )
 from sprouts.solver_core import KEPT, MIN_MEMORY, Flag, Game, LimitError, Solver, _checker, _prover, marked, sort_out
 
-# Of a worker's memory: for the kept proofs and its own searches, and for the store's indexed facts. The rest holds the
-# proof as it grows.
+# Shares of a worker's memory: for the kept proofs and its own searches, and for the store's indexed facts. The rest
+# holds the proof as it grows.
 OWN_SHARE, GUIDE_SHARE = 0.3, 0.1
 
 
 class Solvers:
-    """Those that answer the prover's questions: see `prover/oracle.hpp`."""
+    """The two solvers that answer the prover's questions: see `prover/oracle.hpp`."""
 
     def __init__(self, plan: Plan, threads: int, memory: int, weights: bytes | None) -> None:
         game, options = Game(plan.game, plan.misere), {"proof_work": math.inf}
@@ -36,21 +36,21 @@ class Solvers:
 
 
 class Trimmer:
-    """In its batches, the facts that are marked as kept are for its own solver, and the others for the guide."""
+    """Supports a proof's entries. Facts marked as kept go to the oracle's own solver, and the others to the guide."""
 
     def __init__(self, plan: Plan, threads: int, memory: int, weights: bytes | None) -> None:
         self._solvers = solvers = Solvers(plan, threads, memory, weights)
         self._trimmer = _prover.Trimmer(solvers.rules, solvers.rewrites, solvers.oracle, threads, solvers.room)
-        self._news_heard = 0
+        self._updates_applied = 0
 
     def work(self, lease: Lease, task: Task, stop: Flag) -> Report:
         own, guide, oracle = self._solvers.own, self._solvers.guide, self._solvers.oracle
         self._learn(lease.batch)
         # A worker that was late and has joined again is told everything a second time.
-        for news in map(decode_news, task.news[self._news_heard - task.first_news :]):
-            self._trimmer.share(news.entries)
-            self._learn(news.batch)
-            self._news_heard += 1
+        for update in map(decode_update, task.updates[self._updates_applied - task.first_update :]):
+            self._trimmer.share(update.entries)
+            self._learn(update.batch)
+            self._updates_applied += 1
         try:
             finished, found, rewrites = self._trimmer.support(
                 task.numbers, lease.budget, lease.seconds, task.patience, task.has_guide, stop
@@ -60,7 +60,7 @@ class Trimmer:
         except _checker.Refusal as error:
             raise LimitError(str(error)) from error
         support = Support(
-            News(found, marked(own.drain(), KEPT) + guide.drain()),
+            ProofUpdate(found, marked(own.drain(), KEPT) + guide.drain()),
             [Supported(number, *fields_of(statement)) for number, statement in finished if statement],
             [number for number, statement in finished if not statement],
             [(rewrite.left, rewrite.right, rewrite.heap) for rewrite in rewrites],

@@ -26,12 +26,12 @@ from sprouts.cluster.common.protocol import (
     encode,
 )
 from sprouts.cluster.workers.share_checker import ShareChecker
-from sprouts.cluster.workers.trainer import Lot, Trained, Trainer
+from sprouts.cluster.workers.trainer import ExampleBatch, Trained, Trainer
 from sprouts.cluster.workers.trimmer import Trimmer
 from sprouts.solver_core import KEPT, ConflictError, Flag, Game, Learner, Solver, marked
 
 # A worker's own learner gets its examples after this many expansions, so a tiny run never makes one.
-LOT_EXPANSIONS = 2_000
+BATCH_EXPANSIONS = 2_000
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ class Served(NamedTuple):
 class Worker:
     """Serves a Setup and then Leases, one at a time. `cancel` may come from another thread.
 
-    In the run's own process it has a learner too. On Ray that is a worker of its own, which sends the networks.
+    In the run's own process it has a learner too. On Ray the learner is a separate actor, which sends the networks.
     """
 
     def __init__(self, is_on_ray: bool = True) -> None:
@@ -94,9 +94,9 @@ class Worker:
         with suppress(AttributeError):
             del self._solver
 
-    def drain_examples(self) -> Lot:
+    def drain_examples(self) -> ExampleBatch:
         expansions, self._undrained = self._undrained, 0
-        return Lot(self._solver.drain_examples(), expansions)
+        return ExampleBatch(self._solver.drain_examples(), expansions)
 
     def set_up(self, setup: Setup, weights: bytes | None = None) -> Hello:
         threads = setup.threads or max(1, resources.usable_cpus() // setup.neighbours)
@@ -121,7 +121,7 @@ class Worker:
                 del self._solver  # The trimmer has its own, and takes all the memory.
                 self._trimmer = Trimmer(lease.task.plan, self._hello.threads, self._hello.memory, self._weights)
             return self._trimmer.work(lease, lease.task, self._flag(lease.id))
-        if self._trains and lease.couples and self._undrained >= LOT_EXPANSIONS:
+        if self._trains and lease.couples and self._undrained >= BATCH_EXPANSIONS:
             self._train()
         # One thread in the run's process ends its leases by their budgets alone, so that its search can be repeated.
         deadline = time.monotonic() + (lease.seconds if self._is_on_ray or self._hello.threads > 1 else math.inf)
@@ -158,7 +158,8 @@ class Worker:
         for node, heap in (*lease.couples, *lease.watch):
             wins, _, loss, _ = solver.state(node, heap)
             states.append(State(node.key, heap, wins, loss))
-            # The coordinator draws its own facts from these states, and no worker may ever see those as a whole.
+            # The coordinator merges these states into facts that no one worker may have, so each keeps the proof of its
+            # own part.
             if wins:
                 solver.keep_proof(node, stop)
         walks = [

@@ -90,7 +90,7 @@ def _used(table: FactTable, targets: set[Node], watch: Watch) -> set[int] | None
 
     def walk(stop: Flag) -> None:
         for node in sorted(targets):
-            if not stop.is_set() and not solver.turnover["table_evictions"]:
+            if not stop.is_set() and not solver.cache_stats["table_evictions"]:
                 solver.keep_proof(node, stop)
 
     def keep_going() -> bool:
@@ -98,7 +98,7 @@ def _used(table: FactTable, targets: set[Node], watch: Watch) -> set[int] | None
         return True
 
     call_stoppably(walk, keep_going)
-    if solver.turnover["table_evictions"] or solver.turnover["forest_evictions"]:
+    if solver.cache_stats["table_evictions"] or solver.cache_stats["forest_evictions"]:
         log.warning("only repeats go from %s, since its kept proofs need a higher --memory", table.rules)
         return None
     return {hash(fact.key) for fact in unpack_facts(solver.drain_proof())}

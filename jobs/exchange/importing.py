@@ -28,7 +28,7 @@ from sprouts.jobs.formats.text_facts import OUTCOMES, heaps_in
 from sprouts.solver_core import ConflictError, Flag, masks
 from sprouts.solver_core._checker import Statement
 from sprouts.solver_core._core import FOUND_BY_SEARCH, Comparison
-from sprouts.solver_core.records import Entry
+from sprouts.solver_core.records import ImportEntry
 from sprouts.solver_core.spelling import printed
 
 # Messages show this much of a position.
@@ -197,7 +197,7 @@ class _Import:
             verifier.check_proof(proof)
         for rules, incoming in self._incoming.items():
             statements: list[Statement] = []
-            entries: list[Entry] = []
+            entries: list[ImportEntry] = []
             for entry in chain(incoming, incoming.unused):
                 self._watch.step("reading", 0, len(statements))
                 if entry.origin not in proofs:
@@ -295,7 +295,7 @@ class _Import:
             unchecked=sum(each.unchecked(number) for each in self._doubts.values()),
         )
 
-    def _conflict_text(self, entry: Entry, incoming: IncomingFacts, store: Store | None) -> str:
+    def _conflict_text(self, entry: ImportEntry, incoming: IncomingFacts, store: Store | None) -> str:
         other = incoming.contradicted_by(entry, _table(store, incoming.rules) if store else None)
         if other is None:
             return f"{self._saying(entry, incoming)}, but by the rules its value is {entry.offset}"
@@ -308,10 +308,10 @@ class _Import:
             second = self._saying(other, incoming)
         return f"{self._saying(entry, incoming)}, but {second}"
 
-    def _place(self, entry: Entry) -> str:
+    def _place(self, entry: ImportEntry) -> str:
         return "a search" if entry.origin == FOUND_BY_SEARCH else self._origins[entry.origin].place(entry.at)
 
-    def _saying(self, entry: Entry, incoming: IncomingFacts) -> str:
+    def _saying(self, entry: ImportEntry, incoming: IncomingFacts) -> str:
         """As its source put it, and then about its node if that reads differently."""
         claims = [_claim(entry.text, _stated_wins(entry), incoming.rules)] if entry.text else []
         if entry.key and (claim := _node_claim(entry, incoming)) not in claims:
@@ -332,18 +332,18 @@ def _commits(store: Store, epoch: int) -> tuple[int, Commits | None]:
     return epoch, store.get("meta", commits_slot(epoch), Commits)
 
 
-def _stated_wins(entry: Entry) -> int:
+def _stated_wins(entry: ImportEntry) -> int:
     return masks.shifted(entry.wins, entry.offset) if entry.offset else entry.wins
 
 
-def _statements(entry: Entry, incoming: IncomingFacts) -> list[Statement]:
+def _statements(entry: ImportEntry, incoming: IncomingFacts) -> list[Statement]:
     text, wins = entry.text or incoming.speller.game.spell(entry.node), _stated_wins(entry)
     if (value := masks.value_of(wins)) is not None:
         return [Statement(text, value=value)]
     return [Statement(text, value=heap, denied=True) for heap in heaps_in(wins)]
 
 
-def _node_claim(fact: Entry | Record, incoming: IncomingFacts) -> str:
+def _node_claim(fact: ImportEntry | Record, incoming: IncomingFacts) -> str:
     return _claim(incoming.speller.game.spell(fact.node), fact.wins, incoming.rules)
 
 

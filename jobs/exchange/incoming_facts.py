@@ -20,7 +20,7 @@ from sprouts.jobs.exchange.fresh_search import FreshSearch
 from sprouts.jobs.formats.text_facts import Speller
 from sprouts.solver_core import MAX_HEAP, Game, Node, masks, pack_facts
 from sprouts.solver_core._core import FOUND_BY_SEARCH, Comparison, Intake, SortedEntries
-from sprouts.solver_core.records import Entry
+from sprouts.solver_core.records import ImportEntry
 
 BATCH = 2_048
 # Each is written in a commit or more, and every commit waits for the disk.
@@ -51,9 +51,9 @@ class IncomingFacts:
         # Those that no thread is using.
         self._idle = [self._intake]
         # Facts about several lands, which the store cannot hold as they are.
-        self._sums: list[tuple[list[Node], Entry]] = []
+        self._sums: list[tuple[list[Node], ImportEntry]] = []
         # Those of them that stayed so.
-        self.unused: list[Entry] = []
+        self.unused: list[ImportEntry] = []
         # The origins that only rule values out of some sum. Another import may draw another fact from such a line.
         self.ruling_out_of_sums: set[int] = set()
         # Whether a fact of one origin may rest on a value that another gave to a land of a sum.
@@ -68,7 +68,7 @@ class IncomingFacts:
     def search(self) -> FreshSearch:
         return FreshSearch(self.rules, self.speller.game, lambda: self._watch.step("solving", 0, self._entries.count))
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[ImportEntry]:
         """By key, and for each key in the order of origin and place."""
         return chain.from_iterable(iter(partial(self._entries.reader().entries, BATCH), []))
 
@@ -99,15 +99,15 @@ class IncomingFacts:
         unchecked, self._idle = UncheckedSources(table), [self._intake]
         self._sums.sort(key=lambda each: (each[1].origin, each[1].at))
         # For each land, the first entry that gives its nimber.
-        stated: dict[bytes, Entry] = {}
+        stated: dict[bytes, ImportEntry] = {}
         # Nimbers that no source states. Those that a sum uses become entries, so that `--verify` checks them too.
         found: dict[Node, int | None] = {}
 
-        def note(entry: Entry) -> None:
+        def note(entry: ImportEntry) -> None:
             if masks.value_of(entry.wins) is not None:
                 stated.setdefault(entry.key, entry)
 
-        def add(entry: Entry) -> None:
+        def add(entry: ImportEntry) -> None:
             self._intake.add(entry)
             note(entry)
 
@@ -123,7 +123,7 @@ class IncomingFacts:
                 value = stored_value(part)
                 found[part] = value = self.search.value_of(part, PART_EXPANSIONS) if value is None else value
                 if value is not None:
-                    add(Entry(*part, FOUND_BY_SEARCH, 0, masks.mask_of(value, won=False)))
+                    add(ImportEntry(*part, FOUND_BY_SEARCH, 0, masks.mask_of(value, won=False)))
             return found[part]
 
         for entry in self._about({part.key for parts, _ in self._sums for part in parts}):
@@ -151,11 +151,11 @@ class IncomingFacts:
             done += size
         return comparison
 
-    def contradicted_by(self, entry: Entry, table: FactTable | None) -> Entry | Record | None:
+    def contradicted_by(self, entry: ImportEntry, table: FactTable | None) -> ImportEntry | Record | None:
         """For the first conflicting entry: a record of the store, an earlier entry, or if None the rules."""
         if not entry.key:
             return None
-        sides: list[Entry | Record] = list(table.about([entry.node]).values()) if table else []
+        sides: list[ImportEntry | Record] = list(table.about([entry.node]).values()) if table else []
         sides += [each for each in self._about({entry.key}) if (each.origin, each.at) <= (entry.origin, entry.at)]
         has_draws = self.rules.game == "choice"
         return next((side for side in sides if masks.contradict(side.wins, entry.wins, has_draws)), sides[0])
@@ -174,7 +174,7 @@ class IncomingFacts:
         while records := reader.records(FACTS_PER_BATCH, sources, 0):
             yield pack_facts([record.fact for record in records if masks.value_of(record.wins) is not None])
 
-    def _about(self, keys: set[bytes]) -> Iterator[Entry]:
+    def _about(self, keys: set[bytes]) -> Iterator[ImportEntry]:
         """The entries about these keys, in order, but for those that add nothing to the ones before them."""
         if not keys:
             return

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from sprouts.cluster.store import RunTable, Store
 from sprouts.jobs.common.settings import Rules
-from sprouts.jobs.solving.history import History
+from sprouts.jobs.solving.history import RunHistory
 from sprouts.jobs.solving.results import LIVE_STATES, Progress
 
 
@@ -20,7 +20,7 @@ def saved_runs(store: Store, only: Rules | None = None) -> dict[int, SavedRun]:
     """By number. With `only`, those of that game and play."""
     table, found = RunTable(store), {}
     for number, saved in table.progress().items():
-        progress, history = Progress.from_saved(saved), History(table, number)
+        progress, history = Progress.from_saved(saved), RunHistory(table, number)
         if only in (None, Rules(progress.rules.game, progress.rules.misere)):
             expansions = max(progress.expansions, history.earlier.expansions)
             found[number] = SavedRun(history.identity, expansions, table.job(number), saved, history.record)

@@ -5,7 +5,7 @@ from random import Random
 
 from sprouts.jobs.exchange.fresh_search import FreshSearch
 from sprouts.solver_core._core import Comparison
-from sprouts.solver_core.records import Entry
+from sprouts.solver_core.records import ImportEntry
 
 # Of CPU time, for a whole import.
 SECONDS = 3.0
@@ -16,7 +16,7 @@ FIRST_BUDGET, LATER_BUDGETS = 1_000, (10_000, 100_000)
 
 
 class FalseFactError(Exception):
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: ImportEntry) -> None:
         self.entry = entry
 
 
@@ -26,7 +26,7 @@ class SpotCheck:
     def __init__(self, comparison: Comparison) -> None:
         self._smallest, self._sample, self._tallies = comparison.smallest, comparison.sample, comparison.tallies
         self._random = Random(0)
-        self._confirmed: set[Entry] = set()
+        self._confirmed: set[ImportEntry] = set()
         # Those from a last line that may be cut short. They are checked first.
         self.suspects = comparison.suspects
 
@@ -50,13 +50,13 @@ class SpotCheck:
         left = (entry.lives for entry in self._smallest if entry.origin == origin and entry not in self._confirmed)
         return min([*left, self._tallies[origin].least_larger_lives]) if self.unchecked(origin) else None
 
-    def _sample_of_the_rest(self) -> list[Entry]:
+    def _sample_of_the_rest(self) -> list[ImportEntry]:
         left = [entry for entry in self._smallest if entry not in self._confirmed]
         sample = self._sample + self._random.sample(left, min(len(left), SAMPLE_SIZE))
         self._random.shuffle(sample)
         return sample
 
-    def _try(self, entries: list[Entry], search: FreshSearch, budget: int, deadline: float) -> None:
+    def _try(self, entries: list[ImportEntry], search: FreshSearch, budget: int, deadline: float) -> None:
         search.deadline = deadline
         for entry in entries:
             if entry in self._confirmed:

@@ -12,7 +12,7 @@ from sprouts.jobs.common.settings import Rules
 from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.formats.proof_file import ProofFile
 from sprouts.jobs.proofs.checking import check_file, digest_of
-from sprouts.jobs.proofs.journal import Journal, open_journal
+from sprouts.jobs.proofs.journal import ProofJournal, open_journal
 from sprouts.jobs.proofs.prove import Doubt, check_values
 from sprouts.solver_core._checker import Statement
 
@@ -25,13 +25,13 @@ class Verifier:
         self._names: list[str] = []
 
     def check_proof(self, proof: ProofFile) -> None:
-        def check(_: Path, journal: Journal) -> None:
+        def check(_: Path, journal: ProofJournal) -> None:
             check_file(proof, self._watch, journal=journal)
 
         self._once(proof.file.format.encode() + proof.file.sha256.digest(), check)
 
     def check_list(self, statements: Sequence[Statement], rules: Rules) -> Doubt | None:
-        def check(work: Path, journal: Journal) -> Doubt | None:
+        def check(work: Path, journal: ProofJournal) -> Doubt | None:
             return check_values(statements, rules, self._watch, work, journal)
 
         return self._once(str(rules).encode() + digest_of(self._stepping(statements)), check)
@@ -46,7 +46,7 @@ class Verifier:
             self._watch.step("reading", done, len(statements))
             yield statement
 
-    def _once(self, subject: bytes, check: Callable[[Path, Journal], Doubt | None]) -> Doubt | None:
+    def _once(self, subject: bytes, check: Callable[[Path, ProofJournal], Doubt | None]) -> Doubt | None:
         """Unless it passed before a stop that came in a later check, or while the facts were written."""
         job = build_id().encode() + subject
         self._names.append(hashlib.sha256(job).hexdigest())

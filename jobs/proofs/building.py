@@ -16,17 +16,17 @@ import msgspec
 from sprouts.cluster.common.errors import ClusterError, HeadLost
 from sprouts.cluster.common.protocol import (
     MOST_COUNT,
-    Entry,
     Hello,
     Lease,
-    News,
     Plan,
+    ProofEntry,
+    ProofUpdate,
     Report,
     Setup,
     Support,
     Supported,
     Task,
-    decode_news,
+    decode_update,
 )
 from sprouts.cluster.coordinator.events import Joined, Lost, Reported, WorkerEvent
 from sprouts.cluster.store import FactTable, Feed
@@ -36,7 +36,7 @@ from sprouts.jobs.common.errors import ProofError, StoppedError
 from sprouts.jobs.common.settings import Resources
 from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.formats.proof_file import TOO_LARGE, Grounds
-from sprouts.jobs.proofs.journal import Frame, Journal, Kind
+from sprouts.jobs.proofs.journal import Frame, Kind, ProofJournal
 from sprouts.jobs.solving.run import open_pool
 from sprouts.solver_core import LimitError
 from sprouts.solver_core._checker import Rewrite, Statement, Statements
@@ -50,7 +50,7 @@ UNAIDED_BUDGET = 50_000
 ENTRIES_PER_THREAD, MOST_WORKERS_ON_SHORT_LEASES = 64, 8
 # A lease that is held up by searches ends after this long, which saves what they have found.
 LEASE_SECONDS = 2.0
-MOST_NEWS_BYTES = 4 << 20
+MOST_UPDATE_BYTES = 4 << 20
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class _Member:
     hello: Hello
     kept: Feed | None
     guide: Feed | None
-    news_told: int = 0
+    updates_sent: int = 0
     # Its entries, each as its place in the heap of open ones. Those that it leaves unfinished stay with it, since its
     # table has their searches.
     held: list[tuple[int, int]] = field(default_factory=list)
@@ -80,8 +80,8 @@ class Building:
     def __init__(
         self,
         plan: Plan,
-        claims: Sequence[Entry],
-        journal: Journal,
+        claims: Sequence[ProofEntry],
+        journal: ProofJournal,
         watch: Watch,
         on_claim: Callable[[Supported], None] = lambda _: None,
         weights: bytes | None = None,
@@ -93,9 +93,9 @@ class Building:
         if not journal.frames:
             self.restart([])
 
-    def restart(self, facts: Sequence[Entry]) -> None:
+    def restart(self, facts: Sequence[ProofEntry]) -> None:
         """Begins the proof again, with these facts."""
-        self.journal.append(Kind.RESTART, msgspec.msgpack.encode(News([*self._claims, *facts])))
+        self.journal.append(Kind.RESTART, msgspec.msgpack.encode(ProofUpdate([*self._claims, *facts])))
 
     def run(self, resources: Resources, table: FactTable | None) -> None:
         """Supports every entry. Raises StoppedError if the watch does, once the work is in the journal."""
@@ -129,21 +129,21 @@ class Building:
                 yield msgspec.msgpack.decode(self.journal.read(frame), type=Support)
 
     def _replay(self) -> None:
-        self._news: list[Frame] = []
+        self._updates: list[Frame] = []
         # The largest entry comes first, so that the facts that it needs are there for the smaller ones to use.
         self._open: list[tuple[int, int]] = []
         self._is_done, self._done = bytearray(), 0
         self._need, self.expansions = self.journal.last_number(Kind.NEED), 0
         for frame in self.journal.frames:
             self._watch.step("reading", 0, len(self._is_done))
-            if frame.kind in (Kind.RESTART, Kind.NEWS):
-                self._note_news(frame, decode_news(self.journal.read(frame)))
+            if frame.kind in (Kind.RESTART, Kind.UPDATE):
+                self._note_update(frame, decode_update(self.journal.read(frame)))
         for support in self._supports():
             self._note_support(support)
 
-    def _note_news(self, frame: Frame, news: News) -> None:
-        self._news.append(frame)
-        for *_, lives in news.entries:
+    def _note_update(self, frame: Frame, update: ProofUpdate) -> None:
+        self._updates.append(frame)
+        for *_, lives in update.entries:
             heapq.heappush(self._open, (-lives, len(self._is_done)))
             self._is_done.append(False)
 
@@ -184,8 +184,8 @@ class Building:
         if support.false_answer:
             raise ProofError(f"the store or the solver has a false value: {support.false_answer}")
         # New facts go first, since the statements are of no use without them.
-        if support.news != News():
-            self._note_news(self.journal.append(Kind.NEWS, msgspec.msgpack.encode(support.news)), support.news)
+        if support.update != ProofUpdate():
+            self._note_update(self.journal.append(Kind.UPDATE, msgspec.msgpack.encode(support.update)), support.update)
         # The entries of a late worker were handed on, and may be done twice.
         fresh = Support(
             supported=[each for each in support.supported if not self._is_done[each.number]],
@@ -204,18 +204,18 @@ class Building:
     def _lease(self, worker: int, idle: int) -> Lease | None:
         """A worker gets entries only once it knows all that it should. None if there is nothing for it yet."""
         member, table = self._members[worker], self._table
-        first, news, size = member.news_told, [], 0
-        while member.news_told < len(self._news) and size < MOST_NEWS_BYTES:
-            news.append(self.journal.read(self._news[member.news_told]))
-            member.news_told, size = member.news_told + 1, size + len(news[-1])
+        first, updates, size = member.updates_sent, [], 0
+        while member.updates_sent < len(self._updates) and size < MOST_UPDATE_BYTES:
+            updates.append(self.journal.read(self._updates[member.updates_sent]))
+            member.updates_sent, size = member.updates_sent + 1, size + len(updates[-1])
         proof = member.kept.next_batch() if member.kept and self._need >= Need.KEPT_PROOFS else b""
         stored = member.guide.next_batch() if member.guide and self._need == Need.ALL else b""
-        is_ready = member.news_told == len(self._news) and not proof and not stored
+        is_ready = member.updates_sent == len(self._updates) and not proof and not stored
         numbers = self._hand_out(member, idle) if is_ready else []
-        if is_ready and not numbers and not news:
+        if is_ready and not numbers and not updates:
             return None
         patience = UNAIDED_BUDGET if table and table.count() else None
-        task = Task(None if first else self.plan, first, news, numbers, patience, self._need == Need.ALL)
+        task = Task(None if first else self.plan, first, updates, numbers, patience, self._need == Need.ALL)
         budget = MOST_COUNT if self._need else FRESH_BUDGET - self.expansions
         return Lease(0, (), budget, LEASE_SECONDS, batch=proof + stored, task=task)
 

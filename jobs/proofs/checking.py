@@ -11,7 +11,7 @@ from sprouts.cluster.common.errors import InputError
 from sprouts.jobs.common.errors import ProofError
 from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.formats.proof_file import PLACE_BYTES, TOO_LARGE, Claim, Grounds, ProofFile, Setting
-from sprouts.jobs.proofs.journal import Journal, Kind
+from sprouts.jobs.proofs.journal import Kind, ProofJournal
 from sprouts.solver_core import LimitError, _checker
 from sprouts.solver_core._checker import Rewrite, Statement, Statements
 from sprouts.solver_core.spelling import printed
@@ -53,7 +53,7 @@ class CheckedShare:
 
 
 def check_file(
-    source: ProofFile, watch: Watch, more_claims: Sequence[Claim] = (), journal: Journal | None = None
+    source: ProofFile, watch: Watch, more_claims: Sequence[Claim] = (), journal: ProofJournal | None = None
 ) -> Proved:
     """Raises ProofError for the first statement that is false or unsupported, and InputError for a malformed one.
 
@@ -64,7 +64,12 @@ def check_file(
 
 
 def check_share(
-    source: ProofFile, watch: Watch, more_claims: Sequence[Claim], part: int, parts: int, journal: Journal | None = None
+    source: ProofFile,
+    watch: Watch,
+    more_claims: Sequence[Claim],
+    part: int,
+    parts: int,
+    journal: ProofJournal | None = None,
 ) -> CheckedShare:
     """As `check_file`, but of the facts it checks only one in `parts`, from number `part` on."""
     setting, claims, grounds = source.proof()
@@ -89,7 +94,7 @@ def first_fault(
     claims: Sequence[Statement],
     watch: Watch,
     share: range | None = None,
-    journal: Journal | None = None,
+    journal: ProofJournal | None = None,
 ) -> Fault | None:
     """The first of the rewrites, facts and claims that is false or unsupported. None means that all are true.
 

@@ -24,7 +24,7 @@ _HEAD = struct.Struct("<BII")
 
 
 class Kind(IntEnum):
-    NEWS = 1
+    UPDATE = 1
     SUPPORT = 2
     # How much of the store the workers need.
     NEED = 3
@@ -40,7 +40,7 @@ class Frame(NamedTuple):
     size: int
 
 
-class Journal:
+class ProofJournal:
     """`job` is all that decides the proof. The journal of another job is emptied."""
 
     def __init__(self, file: BinaryIO, name: str, job: bytes) -> None:
@@ -96,11 +96,11 @@ class Journal:
 
 
 @contextmanager
-def open_journal(path: Path | None, job: bytes, useless_after: tuple[type[Exception], ...]) -> Iterator[Journal]:
+def open_journal(path: Path | None, job: bytes, useless_after: tuple[type[Exception], ...]) -> Iterator[ProofJournal]:
     """The file is removed once the block ends, or raises one of `useless_after`. With no path, nothing is kept."""
     if path is None:
         with tempfile.TemporaryFile() as nameless:
-            yield Journal(nameless, "a temporary file", job)
+            yield ProofJournal(nameless, "a temporary file", job)
         return
     try:
         file = path.open("r+b") if path.exists() else path.open("x+b")
@@ -113,7 +113,7 @@ def open_journal(path: Path | None, job: bytes, useless_after: tuple[type[Except
             raise InputError(f"another process is building this proof, in {path}") from error
         except OSError:
             pass  # Not every filesystem has locks.
-        journal = Journal(file, str(path), job)
+        journal = ProofJournal(file, str(path), job)
         try:
             yield journal
         except useless_after:

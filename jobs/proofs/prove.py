@@ -14,7 +14,7 @@ import msgspec
 
 from sprouts import __version__
 from sprouts.cluster.common.errors import InputError
-from sprouts.cluster.common.protocol import Entry, EntryKind, Plan, Supported, build_id
+from sprouts.cluster.common.protocol import EntryKind, Plan, ProofEntry, Supported, build_id
 from sprouts.cluster.store import FactTable, Store
 from sprouts.cluster.store.files import networks
 from sprouts.cluster.store.sources import UncheckedSources
@@ -27,7 +27,7 @@ from sprouts.jobs.formats.proof_file import Claim, Grounds, Proof, Setting, proo
 from sprouts.jobs.proofs.building import Building
 from sprouts.jobs.proofs.checking import Proved, fault_text, first_fault, statement_text, whole_position
 from sprouts.jobs.proofs.graph_file import write_graph
-from sprouts.jobs.proofs.journal import Journal, open_journal
+from sprouts.jobs.proofs.journal import ProofJournal, open_journal
 from sprouts.jobs.proofs.minimising import shrink
 from sprouts.jobs.solving.targets import read_targets
 from sprouts.solver_core import ConflictError, Flag, Game, masks
@@ -93,7 +93,7 @@ def export_proof(
     require_outside(path, source)
     kind = EntryKind.NIMBER if nimber else EntryKind.OUTCOME
     wanted = read_targets(targets, rules, surfaces)
-    asked: list[Entry] = [(kind, target.position.text, [], 0, CLAIM_LIVES) for target in wanted]
+    asked: list[ProofEntry] = [(kind, target.position.text, [], 0, CLAIM_LIVES) for target in wanted]
     plan = _plan(setting, asked, rewriting=format != "spr")
     work = None if is_stream(path) else path.with_name(path.name + JOURNAL_SUFFIX)
     try:
@@ -137,7 +137,7 @@ def check_values(
     rules: Rules,
     watch: Watch,
     work: Path | None = None,
-    as_listed: Journal | None = None,
+    as_listed: ProofJournal | None = None,
 ) -> Doubt | None:
     """One of the statements that is false, or None if the checker accepts them all.
 
@@ -160,7 +160,9 @@ def check_values(
         if found.denied != statements[found.number].denied:
             raise _Doubted(found.number)
 
-    asked: list[Entry] = [(EntryKind.TEST, each.position, each.trees, each.value, CLAIM_LIVES) for each in statements]
+    asked: list[ProofEntry] = [
+        (EntryKind.TEST, each.position, each.trees, each.value, CLAIM_LIVES) for each in statements
+    ]
     plan = _plan(setting, asked, rewriting=True)
     try:
         with open_journal(work, _job(plan, asked), (ProofError, _Doubted)) as journal:
@@ -202,7 +204,7 @@ def _setting(rules: Rules) -> Setting:
     return Setting(rules.game, True, TREE_SIZE, SUM_DEPTH) if rules.misere else Setting(rules.game, False)
 
 
-def _plan(setting: Setting, claims: Sequence[Entry], *, rewriting: bool) -> Plan:
+def _plan(setting: Setting, claims: Sequence[ProofEntry], *, rewriting: bool) -> Plan:
     """The search's rules. A rule of many lives takes up to half a second to prove, so only a large claim gets those."""
     game = Game(setting.game, setting.misere)
     claimed = max((game.read(position).lives for _, position, *_ in claims), default=0)
@@ -218,7 +220,7 @@ def _signature() -> str:
     return f"sprouts-{__version__}+core.{core_version()}"
 
 
-def _job(plan: Plan, claims: Sequence[Entry]) -> bytes:
+def _job(plan: Plan, claims: Sequence[ProofEntry]) -> bytes:
     return msgspec.msgpack.encode([build_id(), plan, claims])
 
 
@@ -232,7 +234,7 @@ def _require_true(
     grounds: Grounds,
     claims: Sequence[Statement],
     watch: Watch,
-    journal: Journal | None,
+    journal: ProofJournal | None,
 ) -> None:
     if fault := first_fault(setting, grounds, claims, watch, journal=journal):
         raise ProofError(f"the checker does not accept that {fault_text(fault, grounds, claims)}")

@@ -10,7 +10,7 @@ from sprouts.cluster.store import FactTable, RunTable, Store
 from sprouts.cluster.store.sources import Source, SourceTable
 from sprouts.jobs.campaigns.tree import TreeNode, trees_of
 from sprouts.jobs.common.settings import GAMES, MAX_SPOTS, Rules
-from sprouts.jobs.solving.history import History, Sample, start_costs
+from sprouts.jobs.solving.history import RunHistory, Sample, start_costs
 from sprouts.jobs.solving.query import Knowledge, query
 from sprouts.jobs.solving.results import Progress, Result
 from sprouts.jobs.solving.status import status
@@ -64,7 +64,7 @@ def survey(path: Path) -> Survey:
     runs, facts = status(path), 0
     stored: dict[Rules, list[int]] = {}
     with Store(path) as store:
-        histories = [History(RunTable(store), run.run) for run in runs]
+        histories = [RunHistory(RunTable(store), run.run) for run in runs]
         for game, misere in product(GAMES, (False, True)):
             table = FactTable(store, game, misere)
             ours = [run for run in runs if (run.rules.game, run.rules.misere) == (game, misere)]
@@ -81,7 +81,7 @@ def survey(path: Path) -> Survey:
     return Survey(facts, starts, costs, past, sources, families)
 
 
-def _past_run(store: Store, run: Progress, history: History, job: Any) -> PastRun:
+def _past_run(store: Store, run: Progress, history: RunHistory, job: Any) -> PastRun:
     if job is None:
         return PastRun(run, history.samples, [], [])
     results = _results(store, run.rules, job["targets"][:MOST_TARGETS_SHOWN])

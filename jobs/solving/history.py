@@ -32,7 +32,7 @@ class Sample(NamedTuple):
     facts_stored: Count = 0
 
 
-class History:
+class RunHistory:
     """`costs` has the expansions spent on each start of the plane. `earlier` has the totals before this sitting."""
 
     def __init__(self, runs: RunTable, run: int) -> None:
@@ -117,9 +117,9 @@ def forget_runs(runs: RunTable, pruned: Sequence[Progress]) -> None:
 
 def _costs_by_name(runs: RunTable, chosen: Iterable[Progress]) -> Counter[str]:
     """Of these runs and the pruned ones, with every cost in misère play named as such."""
-    costs = Counter(History(runs, _PRUNED).costs)
+    costs = Counter(RunHistory(runs, _PRUNED).costs)
     for run in chosen:
-        for name, expansions in History(runs, run.run).costs.items() if run.rules.game == "sprouts" else ():
+        for name, expansions in RunHistory(runs, run.run).costs.items() if run.rules.game == "sprouts" else ():
             costs[name.removesuffix(_MISERE) + _MISERE if run.rules.misere else name] += expansions
     return costs
 

@@ -33,7 +33,7 @@ from sprouts.jobs.common.settings import Resources, Rules
 from sprouts.jobs.common.stopping import preparation_check
 from sprouts.jobs.common.watch import PROGRESS_SECONDS
 from sprouts.jobs.solving.choice import Retrograde
-from sprouts.jobs.solving.history import Costs, History
+from sprouts.jobs.solving.history import Costs, RunHistory
 from sprouts.jobs.solving.job import Job
 from sprouts.jobs.solving.query import Knowledge, recall_each
 from sprouts.jobs.solving.results import LIVE_STATES, Progress, Result, Sitting, WorkerProgress
@@ -103,7 +103,7 @@ class Run:
         self._check_stop = preparation_check(should_stop)
         self._runs, self._knowledge = RunTable(store), Knowledge(store, job.rules, self._check_stop)
         self._mailboxes = [store.path, *([snapshot] if snapshot else [])]
-        self._history = History(self._runs, number)
+        self._history = RunHistory(self._runs, number)
         self._open: dict[Attempt, _Open] = {}
         # `_sitting` has the totals of the engines before this one.
         self._sitting = Sitting(time.time(), __version__, version(), int(job.seed), job.learn, resources.uses_ray)

@@ -7,7 +7,7 @@ from typing import Any
 from sprouts.cluster.common.errors import InputError
 from sprouts.cluster.store import RunTable, Store
 from sprouts.jobs.common.settings import LATEST_RUNS, MAX_RUNS, StorePath, store_path, whole_number
-from sprouts.jobs.solving.history import History, forget_runs
+from sprouts.jobs.solving.history import RunHistory, forget_runs
 from sprouts.jobs.solving.results import LIVE_STATES, Progress
 
 
@@ -57,5 +57,5 @@ def _with_totals(saved: dict[str, Any], table: RunTable) -> Progress:
     if "sitting_seconds" in saved:
         return run
     run = replace(run, sitting_seconds=run.seconds, sitting_expansions=run.expansions)
-    totals = History(table, run.run).earlier
+    totals = RunHistory(table, run.run).earlier
     return replace(run, seconds=max(run.seconds, totals.seconds), expansions=max(run.expansions, totals.expansions))

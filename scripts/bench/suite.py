@@ -40,10 +40,10 @@ ABLATIONS = {
 # The options that `tune` moves, and how far either way.
 SPREADS = {
     "loss_learned": 0.25,
-    "loss_bulk": 0.25,
+    "loss_complexity": 0.25,
     "loss_moves": 0.4,
     "win_learned": 0.25,
-    "win_bulk": 0.25,
+    "win_complexity": 0.25,
     "win_moves": 0.3,
     "win_bits": 1.5,
     "trust": 0.25,

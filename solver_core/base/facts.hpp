@@ -57,9 +57,9 @@ struct Item {
         uint16_t marks = 0;  // as in an Entry; the store keeps none
         uint16_t tail_size = 0;
         Kind kind = Kind::fact;
-        uint8_t rank = 0;  // of any but a fact: the lowest are left out first
+        uint8_t rank = 0;  // unless it is a fact: the lowest ranks are left out first
         uint32_t wins = 0;
-        uint32_t work = 0;  // of a change or an entry, the bits of a float; of the last two kinds, a place
+        uint32_t work = 0;  // a float's bits for a change or an entry; an index for replies or a tree
     };
     static constexpr size_t kRanks = 64;
 
@@ -68,7 +68,7 @@ struct Item {
     std::string_view tail;
 
     [[nodiscard]] size_t bytes() const { return sizeof head + key.size() + tail.size(); }
-    // This fills in the sizes.
+    // Appends the item, with the sizes in its head filled in.
     void append_to(std::string& batch) const;
     // Takes the first item off a batch. Throws std::invalid_argument if it is cut short or out of range.
     static Item take_from(std::string_view& batch);
@@ -80,7 +80,7 @@ void for_each_item(std::string_view batch, Visit visit) {
     while (!batch.empty()) visit(Item::take_from(batch));
 }
 
-// The same for a batch of facts alone.
+// These append a fact to a batch, and take the first fact off one. The batch must hold only facts.
 void pack(const Fact& fact, std::string& packed);
 void unpack(std::string_view& packed, Fact& fact);
 

@@ -43,7 +43,7 @@ public:
         return place;
     }
 
-    // None if it is full.
+    // Returns none if the arena is full.
     std::optional<Place> allocate(size_t units) {
         size_t end = end_.load(std::memory_order_relaxed);
         do {
@@ -64,7 +64,8 @@ public:
         }
     }
 
-    // While no other thread uses it. Forgets the items from `end` on, and the others must be published again.
+    // Forgets the items from `end` on, and clears the index, so the other items must be published again. No other
+    // thread may use the arena meanwhile.
     void cut_to(Place end) {
         end_ = end;
         std::memset(roots_.data(), 0, roots_.size());

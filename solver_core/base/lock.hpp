@@ -10,7 +10,7 @@ namespace sprouts {
 
 class Lock {
 public:
-    // For all locks. Change it only while none is held.
+    // Turns timing on for all locks. Change it only while no lock is held.
     static inline std::atomic<bool> timed{false};
 
     void lock() {

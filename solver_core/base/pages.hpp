@@ -17,13 +17,13 @@ inline void prefetch_line(const void* address) {
     asm volatile("");
 }
 
-// Huge pages make a large table much quicker to probe, and a small one much slower to start. So what fills from the
-// front has small pages for this many bytes.
+// Huge pages make a large table much quicker to probe, and a small one much slower to start. So memory that fills from
+// the front has small pages for its first kSmallPagesBytes.
 constexpr size_t kSmallPagesBytes = size_t{1} << 19;
 
 class Pages {
 public:
-    // With `is_sparse`, it has small pages until `use_huge_pages`.
+    // With `is_sparse`, all of the memory has small pages until `use_huge_pages`.
     explicit Pages(size_t size, bool is_sparse = false)
         : size_(size),
           data_(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
@@ -40,7 +40,7 @@ public:
     [[nodiscard]] char* data() const { return static_cast<char*>(data_); }
     [[nodiscard]] size_t size() const { return size_; }
 
-    // For the bytes from `begin` up to `end`, as far as they are not yet touched.
+    // Asks for huge pages from `begin` up to `end`. Pages that have already been touched stay small.
     void use_huge_pages([[maybe_unused]] size_t begin, [[maybe_unused]] size_t end) const {
 #ifdef MADV_HUGEPAGE
         begin -= begin % kSmallPagesBytes;

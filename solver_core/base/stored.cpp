@@ -60,8 +60,8 @@ void for_each_credit(const Stored& fact, Visit visit) {
     for (const Credit& credit : fact.credits) visit(credit);
 }
 
-// Our search is credited with what it adds. An import is credited with repeats too, so that they outlast the removal of
-// the source that came first.
+// Adds a credit, and returns whether that changed anything. Our own search is credited only with what it adds. An
+// import is also credited with what was already known, so that the fact survives if the earlier source is removed.
 bool add_credit(std::vector<Credit>& credits, const Credit& added) {
     uint32_t known = 0;
     uint32_t credited = 0;

@@ -31,12 +31,13 @@ struct Stored {
     Node node;
     uint32_t wins = 0;
     uint64_t work = 0;
-    uint32_t source = kOurSearch;  // of the credit that says it all; or if it takes several, the first import's
-    uint32_t epoch = 0;            // the last one that changed `wins`
-    std::vector<Credit> credits;   // oldest first; empty if all of `wins` came from `source` in `epoch`
+    // The source whose credit implies all of `wins`. If that takes several credits, it is the first import among them.
+    uint32_t source = kOurSearch;
+    uint32_t epoch = 0;           // the last one that changed `wins`
+    std::vector<Credit> credits;  // oldest first; empty if all of `wins` came from `source` in `epoch`
 };
 
-// The checksum is right, so the mask was written as it is.
+// Thrown for a record whose checksum is right but whose mask is impossible. So the mask was wrong when it was written.
 struct ImpossibleMask : std::invalid_argument {
     ImpossibleMask() : std::invalid_argument("a fact has an impossible set of ruled-out values") {}
 };
@@ -65,8 +66,8 @@ std::vector<uint32_t> givers_of(const Stored& fact);
 struct Suspicion {
     uint32_t source;
     uint32_t epoch;                 // of the source's first import
-    int own_lives;                  // the fewest, among the source's own facts that are in question
-    int later_lives;                // the fewest of a node whose search may have used one of them
+    int own_lives;                  // the fewest lives among the source's facts that are in question
+    int later_lives;                // the fewest lives of a node whose search may have used one of those
     std::vector<uint32_t> leaning;  // the sources whose facts about sums may have used one of them
 
     [[nodiscard]] bool falls_on(const Credit& credit, int lives) const;
@@ -74,7 +75,7 @@ struct Suspicion {
 
 // The part of the mask on which none of the suspicions falls.
 uint32_t wins_clear_of(const Stored& fact, const std::vector<Suspicion>& suspicions);
-// The fact with only the credits on which it does not fall, if there are any.
+// The fact without the credits on which the suspicion falls. Returns none if no credit is left.
 std::optional<Stored> without(const Stored& fact, const Suspicion& suspicion);
 
 }  // namespace sprouts

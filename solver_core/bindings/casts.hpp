@@ -81,7 +81,7 @@ bool load_field(nb::handle source, Py_ssize_t place, Value& value) {
     return field.is_valid() && nb::try_cast(field, value);
 }
 
-// From the first two fields of a Node, a Fact, a Record or an Entry.
+// From the first two fields of a Node, a Fact, a Record or an ImportEntry.
 inline bool load_node(nb::handle source, Node& node) {
     std::string_view key;
     std::string_view witness;

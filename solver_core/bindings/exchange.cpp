@@ -3,8 +3,8 @@
 #include "exchange/incoming.hpp"
 
 template <>
-struct nanobind::detail::type_caster<sprouts::Assertion> {
-    NB_TYPE_CASTER(sprouts::Assertion, const_name("sprouts.solver_core.records.Entry"))
+struct nanobind::detail::type_caster<sprouts::ImportEntry> {
+    NB_TYPE_CASTER(sprouts::ImportEntry, const_name("sprouts.solver_core.records.ImportEntry"))
     bool from_python(handle source, uint32_t /*flags*/, cleanup_list* /*cleanup*/) {
         using sprouts::load_field;
         return sprouts::load_node(source, value.node) && load_field(source, 2, value.origin) &&
@@ -12,7 +12,7 @@ struct nanobind::detail::type_caster<sprouts::Assertion> {
                load_field(source, 5, value.work) && load_field(source, 6, value.text) &&
                load_field(source, 7, value.offset) && load_field(source, 8, value.lives);
     }
-    static handle from_cpp(const sprouts::Assertion& entry, rv_policy /*policy*/, cleanup_list* /*cleanup*/) {
+    static handle from_cpp(const sprouts::ImportEntry& entry, rv_policy /*policy*/, cleanup_list* /*cleanup*/) {
         return sprouts::make_record(sprouts::python_types.entry, sprouts::to_bytes(entry.node.key),
                                     sprouts::to_bytes(entry.node.witness), entry.origin, entry.at, entry.wins,
                                     entry.work, entry.text, entry.offset, entry.lives);
@@ -22,7 +22,7 @@ struct nanobind::detail::type_caster<sprouts::Assertion> {
 namespace sprouts {
 namespace {
 
-using SumAndEntry = std::pair<std::vector<Node>, Assertion>;
+using SumAndEntry = std::pair<std::vector<Node>, ImportEntry>;
 // The place in its file, the position, the mask, the work, and the node if the position does not tell it.
 using Stated = std::tuple<uint64_t, std::string_view, uint32_t, std::optional<uint64_t>, std::optional<Node>>;
 // The place of a fact in its batch, and what is wrong with it: its position, or else its value.
@@ -31,7 +31,7 @@ using Refusal = std::tuple<size_t, std::string, bool>;
 std::pair<std::vector<SumAndEntry>, std::optional<Refusal>> add_texts(Intake& intake, int origin,
                                                                       const std::vector<Stated>& facts) {
     std::vector<SumAndEntry> sums;
-    Assertion entry;
+    ImportEntry entry;
     entry.origin = origin;
     for (size_t place = 0; place < facts.size(); ++place) {
         const auto& [at, text, wins, work, node] = facts[place];
@@ -56,14 +56,14 @@ std::pair<std::vector<SumAndEntry>, std::optional<Refusal>> add_texts(Intake& in
 
 void add_records(Intake& intake, int origin, const std::vector<Stored>& facts) {
     for (const Stored& fact : facts) {
-        Assertion entry{fact.node, origin, 0, fact.wins, fact.work, {}};
+        ImportEntry entry{fact.node, origin, 0, fact.wins, fact.work, {}};
         intake.add(entry);
     }
 }
 
-std::vector<Assertion> next_entries(SortedEntries::Reader& reader, size_t most) {
-    std::vector<Assertion> entries;
-    for (Assertion entry; entries.size() < most && reader.next(entry);) entries.push_back(entry);
+std::vector<ImportEntry> next_entries(SortedEntries::Reader& reader, size_t most) {
+    std::vector<ImportEntry> entries;
+    for (ImportEntry entry; entries.size() < most && reader.next(entry);) entries.push_back(entry);
     return entries;
 }
 
@@ -82,7 +82,7 @@ void bind_incoming(nb::module_& module) {
     nb::class_<Intake>(module, "Intake", "Gives entries their nodes, and adds them. Each thread needs its own.")
         .def(nb::init<Game&, SortedEntries&>(), "game"_a, "entries"_a, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
         .def(
-            "add", [](Intake& intake, Assertion entry) { intake.add(entry); }, "entry"_a)
+            "add", [](Intake& intake, ImportEntry entry) { intake.add(entry); }, "entry"_a)
         .def("add_records", &add_records, "origin"_a, "records"_a, Unlocked())
         .def("add_texts", &add_texts, "origin"_a, "facts"_a, Unlocked(),
              "Each fact is its place, position, mask and work, and its node if the position does not tell that.\n"

@@ -57,7 +57,7 @@ std::string version() { return kSourceDigest; }
 void bind(nb::module_& module) {
     const nb::module_ records = nb::module_::import_("sprouts.solver_core.records");
     const auto type = [&](const char* name) { return nb::object(records.attr(name)).release(); };
-    python_types = {type("Node"), type("Sum"),           type("Fact"),       type("Record"),       type("Entry"),
+    python_types = {type("Node"), type("Sum"),           type("Fact"),       type("Record"),       type("ImportEntry"),
                     type("Flag"), type("NotationError"), type("LimitError"), type("ConflictError")};
     nb::register_exception_translator(&translate);
 

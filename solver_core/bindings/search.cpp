@@ -12,9 +12,9 @@ namespace {
 using OptionValues = std::map<std::string, float, std::less<>>;
 
 OptionValues default_options(bool misere) {
-    const Options options = Options::defaults(misere);
+    const SearchParameters parameters = SearchParameters::defaults(misere);
     OptionValues values;
-    for (const auto& [name, field] : kOptionNames) values.emplace(name, options.*field);
+    for (const auto& [name, field] : kParameterNames) values.emplace(name, parameters.*field);
     return values;
 }
 
@@ -35,13 +35,13 @@ std::shared_ptr<const Network> last_network_for(const Game& game, const std::opt
 
 void make_solver(Solver* self, Game& game, size_t memory, int threads, uint64_t seed, const OptionValues& changes,
                  const std::optional<nb::bytes>& network) {
-    Options options = Options::defaults(game.misere());
+    SearchParameters parameters = SearchParameters::defaults(game.misere());
     for (const auto& [name, value] : changes) {
-        const auto* option = std::ranges::find(kOptionNames, name, [](const auto& each) { return each.first; });
-        if (option == kOptionNames.end()) throw std::invalid_argument("the search has no option called " + name);
-        options.*option->second = value;
+        const auto* option = std::ranges::find(kParameterNames, name, [](const auto& each) { return each.first; });
+        if (option == kParameterNames.end()) throw std::invalid_argument("the search has no option called " + name);
+        parameters.*option->second = value;
     }
-    new (self) Solver(game, memory, threads, seed, last_network_for(game, network), options);
+    new (self) Solver(game, memory, threads, seed, last_network_for(game, network), parameters);
 }
 
 uint64_t search(Solver& solver, const Node& node, unsigned heap, uint64_t budget, double seconds, uint32_t min_work,
@@ -57,9 +57,10 @@ uint64_t search_with(Solver& solver, const std::vector<Solver::Couple>& couples,
     return solver.search(couples, {budget, seconds, min_work}, {{place, seats}, tells}, *stop.flag);
 }
 
-auto turnover(const Solver& solver) {
-    const auto [table, forest, sifted] = solver.turnover();
-    return std::map<std::string, size_t>{{"table_evictions", table}, {"forest_evictions", forest}, {"sifted", sifted}};
+auto cache_stats(const Solver& solver) {
+    const auto [table, forest, filter_nodes] = solver.cache_stats();
+    return std::map<std::string, size_t>{
+        {"table_evictions", table}, {"forest_evictions", forest}, {"filter_nodes", filter_nodes}};
 }
 
 void learn(Solver& solver, const nb::args& batches) {
@@ -114,11 +115,12 @@ std::vector<double> locks_held(const Solver& solver) {
 }  // namespace
 
 void bind_search(nb::module_& module) {
-    module.def("default_options", &default_options, "misere"_a, "The constants of guess/options.hpp, by name.");
+    module.def("default_options", &default_options, "misere"_a, "The constants of guess/parameters.hpp, by name.");
 
-    module.def("time_locks", [] { Lock::timed = true; }, "From now on, in every solver. See `Solver.locks_held`.");
+    module.def("time_locks", [] { Lock::timed = true; }, "Times every lock from now on. See `Solver.locks_held`.");
 
-    nb::class_<Solver>(module, "Solver", "A table and the threads that search with it. One call at a time.")
+    nb::class_<Solver>(module, "Solver",
+                       "A transposition table and the threads that search with it. One call at a time.")
         .def("__init__", &make_solver, "game"_a, "memory"_a, "threads"_a, "seed"_a, "options"_a = OptionValues{},
              "network"_a = nb::none(), nb::keep_alive<1, 2>(),
              "`options` changes the defaults. `network` is weights in place of the shipped ones, or empty for none.")
@@ -143,9 +145,10 @@ void bind_search(nb::module_& module) {
         .def(
             "caches", [](Solver& solver, size_t most_bytes) { return Bytes{solver.caches(most_bytes)}; },
             "most_bytes"_a, Unlocked(), "The rest of a checkpoint: the history of replies, and the most used trees.")
-        .def("steer", &steer, "factors"_a,
-             "Replaces the factors on the bids of options. Each follows the table's key for an option's largest part,\n"
-             "which is nearly always the node's key without its lives, and the heap beside that, or None for any.")
+        .def(
+            "steer", &steer, "factors"_a,
+            "Replaces the factors on the costs of options. Each follows the table's key for an option's largest part,\n"
+            "which is nearly always the node's key without its lives, and the heap beside that, or None for any.")
         .def(
             "drain", [](Solver& solver) { return Bytes{solver.drain()}; },
             "The facts proved since the last call, packed.")
@@ -173,12 +176,12 @@ void bind_search(nb::module_& module) {
         .def_prop_rw("gathers_examples", &Solver::gathers_examples, &Solver::gather_examples)
         .def(
             "drain_examples", [](Solver& solver) { return Bytes{solver.drain_examples()}; },
-            "Those gathered since the last call, for a Learner of the same build.")
+            "The examples gathered since the last call, for a Learner of the same build.")
         .def_prop_ro("proof_seconds", &Solver::proof_seconds, "The time spent keeping the proofs so far drained.")
         .def_prop_ro("memory_used", &Solver::memory_used)
         .def_prop_ro("threads", &Solver::threads, "Fewer than were asked for, if the memory is too small for those.")
-        .def_prop_ro("turnover", &turnover,
-                     "How often its table and its forest have been full, and the nodes that its sieve holds.")
+        .def_prop_ro("cache_stats", &cache_stats,
+                     "How often the table and the forest have evicted, and the nodes in the Bloom filter.")
         .def("locks_held", &locks_held, "The seconds for which each of its locks has been held, while timed.");
 
     nb::class_<Simulator>(module, "Simulator", "Runs solvers' threads by turns on a clock. See study/simulator.hpp.")

@@ -6,7 +6,7 @@
 
 namespace sprouts {
 
-std::vector<Node> Intake::add_text(Assertion& entry) {
+std::vector<Node> Intake::add_text(ImportEntry& entry) {
     // Only the nodes of `choice` need the position's lives.
     const RealPosition position =
         game_.variant() == Variant::choice ? game_.read(entry.text, 0) : RealPosition{game_.keys_of(entry.text), {}};
@@ -43,7 +43,7 @@ bool Intake::is_its_own_node(const std::string& keys, Node& node) {
     return true;
 }
 
-void Intake::add(Assertion& entry) {
+void Intake::add(ImportEntry& entry) {
     // The search takes a fact as one about its rewritten node, which may have fewer lives.
     entry.lives = entry.node.key.empty() ? 0 : std::min(entry.node.lives(), game_.inner(entry.node).first.lives());
     entries_.add(entry);
@@ -69,7 +69,7 @@ size_t Comparison::advance(size_t most) {
 
 std::vector<Node> Comparison::nodes() const {
     std::vector<Node> nodes;
-    for (const Assertion& entry : batch_) {
+    for (const ImportEntry& entry : batch_) {
         if (!entry.node.key.empty()) nodes.push_back(entry.node);
     }
     return nodes;
@@ -79,7 +79,7 @@ void Comparison::judge(std::vector<Stored> stored) {
     const auto key_of = [](const Stored& fact) -> const std::string& { return fact.node.key; };
     if (!std::ranges::is_sorted(stored, {}, key_of)) std::ranges::sort(stored, {}, key_of);
     auto fact = stored.begin();
-    for (const Assertion& entry : batch_) {
+    for (const ImportEntry& entry : batch_) {
         if (entry.node.key != key_) {
             key_ = entry.node.key;
             while (fact != stored.end() && fact->node.key < key_) ++fact;
@@ -106,7 +106,7 @@ void Comparison::judge(std::vector<Stored> stored) {
     }
 }
 
-void Comparison::doubt(const Assertion& entry, Tally& tally) {
+void Comparison::doubt(const ImportEntry& entry, Tally& tally) {
     if (std::ranges::find(maybe_cut_, Line{entry.origin, entry.at}) != maybe_cut_.end()) suspects.push_back(entry);
     if (smallest.size() < most_smallest_) {
         smallest.push_back(entry);
@@ -126,7 +126,7 @@ void Comparison::doubt(const Assertion& entry, Tally& tally) {
 std::vector<Stored> next_facts(SortedEntries::Reader& reader, size_t most, const std::vector<uint32_t>& sources,
                                uint32_t epoch) {
     std::vector<Stored> facts;
-    for (Assertion entry; facts.size() < most && reader.next(entry);) {
+    for (ImportEntry entry; facts.size() < most && reader.next(entry);) {
         if (entry.node.key.empty() || entry.wins == 0) continue;
         const uint32_t source = entry.origin == kFoundBySearch ? kOurSearch : sources.at(entry.origin);
         Stored fact{entry.node, entry.wins, entry.work, source, epoch, {}};

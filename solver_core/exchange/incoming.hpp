@@ -19,9 +19,9 @@ public:
 
     // Takes an entry whose `wins` is about its `text`. If it has no node yet, that of the text is found. A text of
     // several lands is not added: its lands are returned instead, and the entry is made ready for them.
-    std::vector<Node> add_text(Assertion& entry);
+    std::vector<Node> add_text(ImportEntry& entry);
     // Takes an entry whose `wins` is about its node.
-    void add(Assertion& entry);
+    void add(ImportEntry& entry);
 
 private:
     bool is_its_own_node(const std::string& keys, Node& node);
@@ -31,12 +31,12 @@ private:
     Board board_;
 };
 
-// Of one origin's entries.
+// Counts of the entries from one origin.
 struct Tally {
     uint64_t added = 0;
     uint64_t known = 0;
     uint64_t conflicting = 0;
-    // Those that the store does not vouch for, and that are too large to be among the smallest.
+    // The doubtful entries that have too many lives to be in `Comparison::smallest`.
     uint64_t larger = 0;
     int least_added_lives = INT_MAX;
     int least_larger_lives = INT_MAX;
@@ -60,19 +60,19 @@ public:
 
     std::vector<Tally> tallies;  // by origin, and last that of kFoundBySearch
     // The conflict that comes first in the sources.
-    std::optional<Assertion> first_conflict;
+    std::optional<ImportEntry> first_conflict;
     // Of the doubtful entries: those with fewest lives, a sample of the rest, and those from `maybe_cut`.
-    std::vector<Assertion> smallest, sample, suspects;
+    std::vector<ImportEntry> smallest, sample, suspects;
 
 private:
-    void doubt(const Assertion& entry, Tally& tally);
+    void doubt(const ImportEntry& entry, Tally& tally);
 
     SortedEntries::Reader reader_;
     bool has_draws_;
     std::vector<Suspicion> unchecked_;
     std::vector<Line> maybe_cut_;
     size_t most_smallest_, sample_size_;
-    std::vector<Assertion> batch_;
+    std::vector<ImportEntry> batch_;
     uint64_t larger_ = 0;
     // What is known, and what is sure, of the node of the last entry. The empty key comes first, and has the value 0.
     std::string key_;

@@ -13,7 +13,7 @@
 namespace sprouts {
 namespace {
 
-// Of a read or a write.
+// The size of one read or write.
 constexpr size_t kLeastPieceBytes = size_t{4} << 10;
 constexpr size_t kMostPieceBytes = size_t{256} << 10;
 
@@ -61,7 +61,7 @@ void transfer(Call call, int file, char* bytes, size_t size, uint64_t at) {
 
 }  // namespace
 
-void SortedEntries::add(const Assertion& entry) {
+void SortedEntries::add(const ImportEntry& entry) {
     const std::string& key = entry.node.key;
     const EntryHead head{entry.at,
                          entry.work,
@@ -117,7 +117,7 @@ SortedEntries::Reader::Reader(SortedEntries& entries) : file_(entries.file_) {
     std::ranges::sort(heap_, comes_before, [&](size_t index) { return cursors_[index].bytes.data(); });
 }
 
-bool SortedEntries::Reader::next(Assertion& entry) {
+bool SortedEntries::Reader::next(ImportEntry& entry) {
     if (heap_.empty()) return false;
     const auto is_later = [&](size_t a, size_t b) {
         return comes_before(&cursors_[b].bytes[cursors_[b].at], &cursors_[a].bytes[cursors_[a].at]);

@@ -19,7 +19,7 @@ constexpr int kFoundBySearch = -1;
 
 // A fact about a node, and where it was said: of `text`, whose value is the node's xor `offset`. A position that
 // reduces to no node is a nim heap, and its entry has an empty key.
-struct Assertion {
+struct ImportEntry {
     Node node;
     int origin = 0;
     uint64_t at = 0;
@@ -27,7 +27,7 @@ struct Assertion {
     uint64_t work = 0;
     std::string text;
     unsigned offset = 0;
-    int lives = 0;  // the fewest of a position that may come to rest on it
+    int lives = 0;  // the fewest lives of a position that may come to rest on it
 };
 
 class SortedEntries {
@@ -41,7 +41,7 @@ public:
     class Reader {
     public:
         explicit Reader(SortedEntries& entries);
-        bool next(Assertion& entry);
+        bool next(ImportEntry& entry);
 
     private:
         struct Cursor {
@@ -63,7 +63,7 @@ public:
     SortedEntries(int file, size_t buffer_bytes) : file_(file), buffer_bytes_(buffer_bytes) {}
 
     // Several threads may add at once, but not while a reader is being made.
-    void add(const Assertion& entry);
+    void add(const ImportEntry& entry);
     [[nodiscard]] uint64_t count() const { return count_; }
 
 private:

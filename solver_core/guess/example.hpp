@@ -12,17 +12,17 @@ namespace sprouts {
 
 struct Example {
     Sizes sizes;
-    // The couple was still open after the first many expansions, as an earlier example has told. After the second many
-    // it was settled, or it was still open.
+    // An earlier example has said that the couple was still open after `earlier_work` expansions. This one says that it
+    // was settled, or was still open, after `work` expansions.
     float earlier_work;
     float work;
     float odds;         // that it is lost: 0 if it was refuted, and 1 if it was proved
     uint16_t features;  // how many follow
     uint8_t open;       // a bit for each of the network's values that the facts allow
     uint8_t heap;
-    uint8_t output;      // the one that stands for the heap as the value
-    uint8_t stands_for;  // how many couples; most wins that took one expansion are left out
-    uint16_t lot;        // random, and the same for all the examples of a node
+    uint8_t output;      // the network's output for the value `heap`
+    uint8_t stands_for;  // a weight in couples, since most quick wins are left out
+    uint16_t node_hash;  // picks the examples to hold back, a whole node at a time
 
     static constexpr size_t kWords = 9;
 

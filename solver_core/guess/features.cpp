@@ -18,8 +18,8 @@ constexpr int kFarZeros = 16;
 uint32_t context_of(const RegionGraph& graph, int region) {
     uint32_t context = graph.type(region).own_context;
     graph.for_each_end(region, [&](RegionGraph::End end) {
-        context +=
-            context_hash(graph.port(end).colour, graph.port(graph.mate(end)).colour, graph.type(graph.beyond(end)).kin);
+        context += context_hash(graph.port(end).colour, graph.port(graph.mate(end)).colour,
+                                graph.type(graph.beyond(end)).class_hash);
     });
     return context;
 }
@@ -27,7 +27,7 @@ uint32_t context_of(const RegionGraph& graph, int region) {
 }  // namespace
 
 Sizes Measures::sizes() const {
-    return {static_cast<float>(lives), std::sqrt(static_cast<float>(lumps)), rough_log2(1 + moves),
+    return {static_cast<float>(lives), std::sqrt(static_cast<float>(squared_lives)), rough_log2(1 + moves),
             static_cast<float>(pieces)};
 }
 
@@ -41,8 +41,8 @@ void Features::add_land(const Land& land, const RegionGraph& graph) {
     Measures sums;
     for (const int index : land.regions) {
         const RegionType& region = graph.type(index);
-        sums.shape += mix32(region.kin + static_cast<uint32_t>(region.surface));
-        sums.lumps += region.lives * region.lives;
+        sums.shape += mix32(region.class_hash + static_cast<uint32_t>(region.surface));
+        sums.squared_lives += region.lives * region.lives;
         seen_lives -= 3 * (region.zeros - region.few_zeros);
         // A feature that does not apply is overwritten by the next, which spares a branch that is hard to predict.
         const std::span<const uint32_t> boundaries = region.boundary_colours;
@@ -51,7 +51,7 @@ void Features::add_land(const Land& land, const RegionGraph& graph) {
             *next = feature;
             next += static_cast<int>(applies);
         };
-        add_if(true, feature_of(FeatureKind::region, region.kin));
+        add_if(true, feature_of(FeatureKind::region, region.class_hash));
         add_if(true, feature_of(FeatureKind::context, contexts_[index] = context_of(graph, index)));
         add_if(region.zeros > 0, feature_of(FeatureKind::zeros, region.few_zeros));
         if (!boundaries.empty())
@@ -74,15 +74,15 @@ void Features::add_land(const Land& land, const RegionGraph& graph) {
             const uint32_t kind = mix32(region.surface > 0 ? 1 : region.surface % 2 == 0 ? 2 : 3);
             add_feature(FeatureKind::surface, surface + region.few_zeros);
             add_feature(FeatureKind::surface_kind, kind + region.few_zeros);
-            add_feature(FeatureKind::surface_region, kind + region.kin);
+            add_feature(FeatureKind::surface_region, kind + region.class_hash);
             add_feature(FeatureKind::surface_context, kind + contexts_[index]);
         }
         if (region.few_zeros == region.zeros) continue;
         add_feature(FeatureKind::many_zeros, region.zeros);
         add_feature(FeatureKind::folded_zeros, region.zeros % kPeriod);
-        add_feature(FeatureKind::folded_region, region.kin);
+        add_feature(FeatureKind::folded_region, region.class_hash);
         add_feature(FeatureKind::folded_context, contexts_[index]);
-        if (region.zeros >= kFarZeros) add_feature(FeatureKind::far_region, region.kin);
+        if (region.zeros >= kFarZeros) add_feature(FeatureKind::far_region, region.class_hash);
     }
 }
 
@@ -101,7 +101,7 @@ void Features::add_misere_land(const Land& land, const RegionGraph& graph) {
         whole += mix32(wide + region.zeros + 256 * static_cast<uint32_t>(region.surface));
         if (region.few_zeros == region.zeros) continue;
         pieces += 2;
-        add_feature(FeatureKind::many_zeros, region.kin + region.zeros);
+        add_feature(FeatureKind::many_zeros, region.class_hash + region.zeros);
     }
     add_feature(FeatureKind::land, whole);
     hashes.push_back(kEndOfLand);

@@ -48,23 +48,23 @@ constexpr Feature feature_of(FeatureKind kind, uint32_t hash) {
 }
 
 // The measures of size that the logarithm of a proof's cost is taken to be linear in.
-enum SizeTerm : uint8_t { kByLives, kByLumps, kByMoves, kByFeatures, kSizeTerms };
+enum SizeTerm : uint8_t { kByLives, kByLivesNorm, kByMoves, kByFeatures, kSizeTerms };
 using Sizes = std::array<float, kSizeTerms>;
 
 struct Measures {
     int lives = 0;
     unsigned shift = 0;  // the parity of the lands' lives, since every move costs one, xor the trees' nimbers
     float moves = 0;
-    uint32_t shape = 0;  // the sum of a hash of each region and tree
-    int lumps = 0;       // the sum of the squares of the regions' lives, which is least for an even split
-    int pieces = 0;      // goes with the count of its regions, boundaries and trees
+    uint32_t shape = 0;     // the sum of a hash of each region and tree
+    int squared_lives = 0;  // the sum of the squares of the regions' lives, which is least for an even split
+    int pieces = 0;         // grows with the count of its regions, boundaries and trees
 
     void add(const Measures& part) {
         lives += part.lives;
         shift ^= part.shift;
         moves += part.moves;
         shape += part.shape;
-        lumps += part.lumps;
+        squared_lives += part.squared_lives;
         pieces += part.pieces;
     }
     [[nodiscard]] Sizes sizes() const;

@@ -43,21 +43,22 @@ Score Guess::score(unsigned heap, uint32_t wins) const {
     return clamped_score(alone - score_of(open));
 }
 
-Guesser::Guesser(const Options& options, std::shared_ptr<const Network> network) : options_(options) {
-    if (options.network != 0) network_ = std::move(network);
-    say_ = std::min(1.0F, static_cast<float>(examples()) / options.grown_examples);
+Guesser::Guesser(const SearchParameters& parameters, std::shared_ptr<const Network> network) : parameters_(parameters) {
+    if (parameters.network != 0) network_ = std::move(network);
+    network_weight_ = std::min(1.0F, static_cast<float>(examples()) / parameters.grown_examples);
     for (size_t score = 0; score < doubts_.size(); ++score) {
-        doubts_[score] = rough_exp2(-say_ * options.trust * rough_log2(kOdds[score] + options.least_odds));
+        doubts_[score] =
+            rough_exp2(-network_weight_ * parameters.trust * rough_log2(kOdds[score] + parameters.least_odds));
     }
     if (network_ == nullptr) return;
     for (int score = 0; score < std::ssize(win_factors_); ++score) {
         const float bits = network_->win.by_score * static_cast<float>(std::min(score, kMostScore));
-        win_factors_[score] = rough_exp2(say_ * options.win_learned * bits);
+        win_factors_[score] = rough_exp2(network_weight_ * parameters.win_learned * bits);
     }
     for (unsigned heap = 0; heap < kGuessedValues; ++heap) {
         const unsigned height = heap / 2 * heap;
-        heap_factors_[heap] = {rough_exp2(say_ * options.win_learned * network_->win.by_heap[heap]),
-                               1 + options.heap_cost * static_cast<float>(height)};
+        heap_factors_[heap] = {rough_exp2(network_weight_ * parameters.win_learned * network_->win.by_heap[heap]),
+                               1 + parameters.heap_cost * static_cast<float>(height)};
     }
 }
 
@@ -65,23 +66,24 @@ void Guesser::prefetch(std::span<const Feature> features, const LandCodes& codes
     if (network_ != nullptr) network_->prefetch(features, codes);
 }
 
-void Guesser::begin(std::span<const Feature> features, LandCodes& codes, Halfway& half) const {
-    if (network_ != nullptr) network_->add_up(features, codes, half.total, options_.vectors != 0);
+void Guesser::begin(std::span<const Feature> features, LandCodes& codes, FeatureSum& sum) const {
+    if (network_ != nullptr) network_->add_up(features, codes, sum.total, parameters_.vectors != 0);
 }
 
-Guess Guesser::finish(const Measures& measures, Analogy analogy, Halfway& half) const {
-    if (options_.estimates == 0) return {{1, 1}, {}, measures.shape, analogy};
+Guess Guesser::finish(const Measures& measures, Analogy analogy, FeatureSum& sum) const {
+    if (parameters_.estimates == 0) return {{1, 1}, {}, measures.shape, analogy};
     const Sizes sizes = measures.sizes();
     const float moves = sizes[kByMoves];
-    const float bulk = options_.life_bulk * sizes[kByLives] + options_.lump_bulk * sizes[kByLumps] +
-                       options_.feature_bulk * sizes[kByFeatures];
+    const float complexity = parameters_.life_complexity * sizes[kByLives] +
+                             parameters_.norm_complexity * sizes[kByLivesNorm] +
+                             parameters_.feature_complexity * sizes[kByFeatures];
     const auto blended = [&](float win, float loss) {
-        return Numbers{from_bits(say_ * win + (1 - say_) * (bulk + moves)),
-                       from_bits(say_ * loss + (1 - say_) * (bulk + 2 * moves))};
+        return ProofNumbers{from_bits(network_weight_ * win + (1 - network_weight_) * (complexity + moves)),
+                            from_bits(network_weight_ * loss + (1 - network_weight_) * (complexity + 2 * moves))};
     };
     if (network_ == nullptr) return {blended(0, 0), {}, measures.shape, analogy};
 
-    const Outputs outputs = network_->outputs_of(analogy.features(), half.total, options_.vectors != 0);
+    const Outputs outputs = network_->outputs_of(analogy.features(), sum.total, parameters_.vectors != 0);
     const int64_t top = *std::max_element(outputs.begin(), outputs.begin() + kGuessedValues);
     std::array<int, kGuessedValues> scores{};
     for (unsigned value = 0; value < kGuessedValues; ++value) {
@@ -93,17 +95,18 @@ Guess Guesser::finish(const Measures& measures, Analogy analogy, Halfway& half) 
         for (size_t term = 0; term < sizes.size(); ++term) bits += terms.by_size[term] * sizes[term];
         return bits;
     };
-    const float win = options_.win_learned * learned(kWinCost, network_->win) + options_.win_bulk * bulk +
-                      options_.win_moves * moves + options_.win_bits;
-    const float loss = options_.loss_learned * learned(kLossCost, network_->loss) + options_.loss_bulk * bulk +
-                       options_.loss_moves * moves + options_.loss_bits;
+    const float win = parameters_.win_learned * learned(kWinCost, network_->win) +
+                      parameters_.win_complexity * complexity + parameters_.win_moves * moves + parameters_.win_bits;
+    const float loss = parameters_.loss_learned * learned(kLossCost, network_->loss) +
+                       parameters_.loss_complexity * complexity + parameters_.loss_moves * moves +
+                       parameters_.loss_bits;
     return {blended(win, loss), normalised(scores), measures.shape, analogy};
 }
 
-Standing Guesser::standing(const Guess& guess, unsigned heap, uint32_t wins) const {
+Evaluation Guesser::evaluate(const Guess& guess, unsigned heap, uint32_t wins) const {
     if (!guess.has_opinion()) return {guess.base, kNoOpinion};
     const Score score = guess.score(heap, wins);
-    const Numbers factors = heap_factors_[std::min(heap, kGuessedValues - 1)];
+    const ProofNumbers factors = heap_factors_[std::min(heap, kGuessedValues - 1)];
     return {{guess.base.win * win_factors_[score] * factors.win, guess.base.loss * doubts_[score] * factors.loss},
             score};
 }
@@ -111,8 +114,9 @@ Standing Guesser::standing(const Guess& guess, unsigned heap, uint32_t wins) con
 Score Guesser::revised_score(const Guess& guess, unsigned heap, uint32_t wins, float odds) const {
     if (!guess.has_opinion()) return 0;
     const auto log_ratio = [](float chance) { return rough_log2(chance / (1 - chance)); };
-    const float ratio = rough_exp2(options_.guess_weight * log_ratio(std::max(kOdds[guess.score(heap, wins)], 1e-4F)) +
-                                   options_.options_weight * log_ratio(std::clamp(odds, 1e-6F, 0.999F)));
+    const float ratio =
+        rough_exp2(parameters_.guess_weight * log_ratio(std::max(kOdds[guess.score(heap, wins)], 1e-4F)) +
+                   parameters_.options_weight * log_ratio(std::clamp(odds, 1e-6F, 0.999F)));
     return clamped_score(score_of(ratio / (1 + ratio)));
 }
 

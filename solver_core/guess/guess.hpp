@@ -15,16 +15,16 @@
 #include "base/masks.hpp"
 #include "guess/network.hpp"
 #include "guess/numbers.hpp"
-#include "guess/options.hpp"
+#include "guess/parameters.hpp"
 
 namespace sprouts {
 
 struct Guess {
     using Scores = std::array<Score, kGuessedValues>;
 
-    Numbers base;    // before the odds and the heap
-    Scores scores;   // of each value; all zero for no opinion
-    uint32_t shape;  // see Measures
+    ProofNumbers base;  // before the factors for the odds and the heap
+    Scores scores;      // of each value; all zero for no opinion
+    uint32_t shape;     // see Measures
     Analogy analogy{};
 
     [[nodiscard]] bool has_opinion() const { return std::bit_cast<uint64_t>(scores) != 0; }
@@ -35,35 +35,35 @@ struct Guess {
 
 class Guesser {
 public:
-    struct alignas(64) Halfway {
+    struct alignas(64) FeatureSum {
         Units total;
     };
 
     // The network may be null.
-    Guesser(const Options& options, std::shared_ptr<const Network> network);
+    Guesser(const SearchParameters& parameters, std::shared_ptr<const Network> network);
 
-    // How many examples its network was trained on.
+    // How many examples the network was trained on.
     [[nodiscard]] uint64_t examples() const { return network_ != nullptr ? network_->shape().examples : 0; }
 
     void prefetch(std::span<const Feature> features, const LandCodes& codes) const;
     // A guess is made in two steps, which is quicker for many nodes: see Network::add_up.
-    void begin(std::span<const Feature> features, LandCodes& codes, Halfway& half) const;
-    [[nodiscard]] Guess finish(const Measures& measures, Analogy analogy, Halfway& half) const;
+    void begin(std::span<const Feature> features, LandCodes& codes, FeatureSum& sum) const;
+    [[nodiscard]] Guess finish(const Measures& measures, Analogy analogy, FeatureSum& sum) const;
 
-    // Of a couple that has not been searched. Its doubt is in its number.
-    [[nodiscard]] Standing standing(const Guess& guess, unsigned heap, uint32_t wins) const;
-    // Of a couple whose options give these odds that none of them is lost.
+    // The first evaluation of a couple that has not been searched. Its loss number already includes the factor `doubt`.
+    [[nodiscard]] Evaluation evaluate(const Guess& guess, unsigned heap, uint32_t wins) const;
+    // The score of a searched couple. `odds` is the chance that none of its options is lost.
     [[nodiscard]] Score revised_score(const Guess& guess, unsigned heap, uint32_t wins, float odds) const;
     // The factor by which a couple that is unlikely to be lost looks dearer to show lost.
     [[nodiscard]] float doubt(Score score) const { return doubts_[score]; }
 
 private:
-    Options options_;
+    SearchParameters parameters_;
     std::shared_ptr<const Network> network_;
-    float say_ = 0;                                       // of the network, from 0 to 1: see `grown_examples`
-    std::array<float, 256> doubts_{};                     // by score
-    std::array<float, 256> win_factors_{};                // by score
-    std::array<Numbers, kGuessedValues> heap_factors_{};  // by heap
+    float network_weight_ = 0;                                 // from 0 to 1: see `grown_examples`
+    std::array<float, 256> doubts_{};                          // by score
+    std::array<float, 256> win_factors_{};                     // by score
+    std::array<ProofNumbers, kGuessedValues> heap_factors_{};  // by heap
 };
 
 }  // namespace sprouts

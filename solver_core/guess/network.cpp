@@ -157,7 +157,7 @@ struct WideKernel : VectorKernel {
 // NOLINTEND(*-avoid-c-arrays)
 #endif
 
-// Takes the total of some vectors through two layers, and spoils it.
+// Takes the total of some vectors through two layers, and overwrites the total.
 template <class Kernel>
 [[gnu::always_inline]] inline void apply_both(const std::array<Network::Layer, 2>& layers, Units& units, Sums& sums) {
     const size_t width = layers[0].inputs;

@@ -32,7 +32,8 @@ constexpr unsigned kWinCost = 8;
 constexpr unsigned kLossCost = 9;
 constexpr int kOutputBits = 18;  // after the binary point
 
-// The outputs stand for values with what is known to be xored in taken out.
+// The output for a value. Outputs stand for value xor shift, so the network need not learn the part that is already
+// known.
 constexpr unsigned output_for(unsigned value, unsigned shift) { return std::min(value ^ shift, kGuessedValues - 1); }
 
 // A bit for each output that a mask of wins allows.
@@ -51,7 +52,8 @@ using Units = std::array<int16_t, kMostUnits>;
 constexpr int kMostScore = 128;
 constexpr float kLargestTerm = 32;
 
-// The bits that are added to an output for a cost. These terms carry it on to sizes that the network has not met.
+// Linear terms that are added to the network's logarithm of a cost. They extrapolate to sizes that the network has not
+// met.
 struct CostTerms {
     Sizes by_size;
     std::array<float, kGuessedValues> by_heap;
@@ -66,7 +68,7 @@ public:
     [[nodiscard]] uint64_t& holder_of(uint64_t hash) const {
         return reinterpret_cast<uint64_t*>(slots_.data() + kCount * sizeof(Units))[hash % kCount];
     }
-    // For another network.
+    // Call this when the network changes.
     void clear() const { std::fill_n(&holder_of(0), kCount, 0); }
 
 private:
@@ -108,10 +110,9 @@ public:
     [[nodiscard]] const std::array<Layer, 2>& land_layers() const { return land_layers_; }
     [[nodiscard]] const std::array<Layer, 2>& layers() const { return layers_; }
 
-    // An evaluation is these two steps. Each one's weights fit in the processor's nearest cache, and both together do
-    // not, so it pays to take many nodes through the first before the second. The second adds `more`
-    // features first, and spoils `total`. Tests compare the
-    // processor's vectors with plain loops.
+    // An evaluation is these two steps. The weights of one step fit in the L1 cache, and those of both do not, so it
+    // pays to take many nodes through the first step before the second. The second step adds the features in `more`,
+    // and overwrites `total`. Tests turn off `use_vectors` to compare the SIMD code with plain loops.
     void add_up(std::span<const Feature> features, LandCodes& codes, Units& total, bool use_vectors = true) const;
     [[nodiscard]] Outputs outputs_of(std::span<const Feature> more, Units& total, bool use_vectors = true) const;
     void prefetch(std::span<const Feature> features, const LandCodes& codes) const;

@@ -92,7 +92,7 @@ public:
     void write(const Floats& more_bias, std::string& bytes) const;
 
     void forward(const Floats& sums, Floats& out);
-    // Of the last `forward`.
+    // Backpropagates through the last `forward`.
     void backward(const Floats& out_slopes, Floats& sum_slopes);
     void step(float rate);
 

@@ -7,13 +7,13 @@
 namespace sprouts {
 namespace {
 
-// The least expansions before a training: with a network to start from, so that short runs pay nothing, and without.
+// The least expansions before a training. A search that starts with a network waits longer, so short runs pay nothing.
 constexpr uint64_t kLeastWait = 100'000;
 constexpr uint64_t kLeastWaitWithout = 10'000;
-// Without one, the wait grows with the expansions so far, as one in this many, until it is as long as the other.
+// With no starting network, the wait is expansions / kWaitOneIn, kept between the two above.
 constexpr uint64_t kWaitOneIn = 10;
-// A training takes each new example once, and this many old ones for each. More make the network surer, and worse on
-// new positions. But a young network needs more to get anywhere: the second number over its examples, plus a tenth.
+// A training takes each new example once, and kOldPasses old ones for each. More passes make the network surer, and
+// worse on new positions. But a young network needs more: kYouth / (examples + kYouth / 10).
 constexpr float kOldPasses = 0.5F;
 constexpr float kYouth = 1e5F;
 constexpr size_t kBatchSize = 256;
@@ -21,7 +21,7 @@ constexpr unsigned kHeldBackOneIn = 16;
 
 // Beside the model, there are the current network, the new one, and copies on their way to the search and the store.
 constexpr size_t kNetworkCopies = 4;
-// For examples: half of it for those that are kept, and the rest for those that wait.
+// The memory for examples: half of it for those that are kept, and the rest for those that wait.
 constexpr size_t kLeastExampleBytes = size_t{16} << 20;
 constexpr size_t kMostExampleBytes = size_t{1} << 30;
 
@@ -96,7 +96,7 @@ void Learner::add(std::string_view examples, uint64_t expansions) {
     const Words batch = words_of(examples);
     const size_t most_words = example_bytes(memory_, misere_) / 4 / sizeof(Feature);
     for (const ExampleView view : examples_in(batch)) {
-        const bool is_held_back = view.head().lot % kHeldBackOneIn == 0;
+        const bool is_held_back = view.head().node_hash % kHeldBackOneIn == 0;
         Words& words = is_held_back ? held_back_ : waiting_;
         if (words.size() < (is_held_back ? most_words / kHeldBackOneIn : most_words))
             words.insert(words.end(), view.words, view.words + view.head().words());

@@ -24,14 +24,14 @@ public:
     // `network` is the one that the search starts with, or null.
     Learner(bool misere, size_t memory, uint64_t seed, std::shared_ptr<const Network> network);
 
-    // The examples of this many expansions. Throws std::invalid_argument if they are damaged.
+    // Adds the examples that came from this many expansions. Throws std::invalid_argument if they are damaged.
     void add(std::string_view examples, uint64_t expansions);
     [[nodiscard]] bool is_due() const;
-    // True if there is then a new current network.
+    // Trains once, and returns whether that gave a new current network.
     bool train(const Flag& stop);
 
     [[nodiscard]] const std::shared_ptr<const Network>& current() const { return current_; }
-    // How many it has trained on.
+    // How many examples the learner has trained on.
     [[nodiscard]] uint64_t examples() const { return examples_; }
     // The current network's mean misfit, on the examples that were last held back.
     [[nodiscard]] float held_back_loss() const { return held_back_loss_; }

@@ -22,20 +22,23 @@ constexpr float kLargestVector = 127.0F / 32;
 // The search rounds a land's code down to 32nds, so half of one is added first.
 constexpr float kCodeRounding = 1.0F / 64;
 
-// The layers' rate falls with the root of the examples so far, from about the second number on, to the least share.
+// Past about kSettlingExamples, the layers' learning rate falls as 1 / sqrt(examples), down to kLeastRateShare of
+// kDenseRate.
 constexpr float kDenseRate = 0.0004F;
 constexpr float kSettlingExamples = 5e5F;
 constexpr float kLeastRateShare = 0.1F;
 constexpr float kTermsRateFactor = 3;
 constexpr float kVectorRate = 0.3F;
-// Adagrad's sum for a new vector. It stops at the most, so that a common feature can follow the search to new sizes.
+// Adagrad's sum of squares for a new vector. The sum stops at kMostSquares, so that a common feature can follow the
+// search to new sizes.
 constexpr float kFirstSquares = 4;
 constexpr float kMostSquares = 1e5F;
 // A network keeps the logarithms of those sums, as its slots' firmness.
 constexpr float kFirmnessPerBit = 4;
 // New positions have more features that the network does not know. So training hides this many in 256 of the rare ones.
 constexpr uint64_t kHiddenOf256 = 25;
-// A feature is trained once it has the least votes, and a common one can be voted out within the most.
+// A feature is trained once it has kLeastVotes. Votes stop at kMostVotes, so that even a common feature can be
+// replaced.
 constexpr uint8_t kLeastVotes = 3;
 constexpr uint8_t kMostVotes = 64;
 
@@ -198,7 +201,7 @@ void Model::list_uses(std::span<const Sample> batch, bool hides_some) {
     const uint64_t hidden = hides_some ? kHiddenOf256 : 0;
     for (uint32_t row = 0; row < batch.size(); ++row) {
         size_t first = uses_.size();
-        const uint64_t lot = random_();
+        const uint64_t node_hash = random_();
         for (const Feature feature : batch[row].example.features()) {
             if (feature == kEndOfLand && land_) {
                 for (; first < uses_.size(); ++first)
@@ -206,7 +209,7 @@ void Model::list_uses(std::span<const Sample> batch, bool hides_some) {
                 owners_.push_back(row);
             }
             const Slot& slot = slots_[slot_of(feature)];
-            const bool is_hidden = slot.votes < kMostVotes / 2 && (lot * feature) >> 56 < hidden;
+            const bool is_hidden = slot.votes < kMostVotes / 2 && (node_hash * feature) >> 56 < hidden;
             if (slot.tag == static_cast<uint16_t>(feature) && slot.squares > 0 && !is_hidden)
                 uses_.push_back({static_cast<uint32_t>(slot_of(feature)), row & 0x7fffffff, 0});
         }

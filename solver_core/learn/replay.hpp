@@ -24,14 +24,14 @@ public:
     static size_t tier_of(const Example& example) {
         return std::min<size_t>(std::bit_width(static_cast<uint64_t>(example.work)) / 3, kTiers - 1);
     }
-    // How often an example of this tier is drawn, beside one of the cheapest.
+    // How often an example of this tier is drawn, relative to one of the cheapest tier.
     static float draws(size_t tier) { return 1 + static_cast<float>(tier) / 2; }
 
-    // The oldest of its tier make room for it.
+    // Adds an example. The oldest examples of its tier are dropped to make room.
     void add(ExampleView view) { tiers_[tier_of(view.head())]->add({view.words, view.head().words()}); }
 
-    // In random order: those added since the last call, each as often as its tier is drawn, and this many times as
-    // many from all that are kept. They are valid until the next `add`.
+    // A shuffled sample for one training. It has each example added since the last call, as often as its tier is drawn,
+    // and `old_passes` times as many from all that are kept. The samples are valid until the next `add`.
     std::vector<Model::Sample> draw(float old_passes) {
         float fresh = 0;
         float kept = 0;

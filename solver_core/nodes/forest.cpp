@@ -114,7 +114,8 @@ Forest::Place Forest::allocate(size_t bytes) {
     return *place;
 }
 
-// Returns the place of the item, or of its twin from another thread. Then nothing uses it, and eviction removes it.
+// Makes an item findable, and returns its place. If another thread has published an equal item, returns that one's
+// place instead, and the next eviction removes the duplicate.
 Forest::Place Forest::publish(Place place) {
     const Item::Kind kind = item(place).kind;
     const bool is_tree = kind == Item::Kind::tree;
@@ -147,8 +148,8 @@ bool Forest::reduces_to(std::span<const Tree> options, Tree simpler) const {
     return shared == option_count(simpler);
 }
 
-// The values of a tree beside twelve small games, a nibble each. Those are sums of a times *2 and b times {*2}, with
-// a + b < 5, in order of b < 3 and then of a. So the first five values begin the tree's genus.
+// The values of a tree beside twelve small games, four bits each. The games are a * (*2) + b * {*2}, for b < 3 and a +
+// b < 5, ordered by b and then by a. So the first five values begin the tree's genus.
 uint64_t Forest::probe(std::span<const Tree> options) const {
     constexpr unsigned kProbes = 12;
     std::array<uint32_t, kProbes> reached{};
@@ -229,7 +230,8 @@ size_t Forest::units_of(Place place) const {
     return HashedArena::units_for(head + item(place).key_size);
 }
 
-// In the order in which they came, so each is after all the trees that it names. `visit` may move its item down.
+// Visits the items oldest first, so each comes after all the trees that it refers to. `visit` may move its item to a
+// lower place.
 template <class Visit>
 void Forest::for_each_item(Visit visit) {
     for (Place place = 0; place < arena_.end();) {
@@ -253,7 +255,7 @@ void Forest::for_each_tree_in(Place place, Visit visit) {
     }
 }
 
-// The search must not depend on when it was saved, so this shares out the uses in a copy.
+// Saving must not change the search. So this does what `share_uses` does, but on a copy of the counts.
 void Forest::save(const std::function<void(const sprouts::Item&)>& take) {
     static_assert(kMostUses < sprouts::Item::kRanks);
     std::vector<Place> places;
@@ -305,7 +307,8 @@ void Forest::restore(const sprouts::Item& saved, Renumbering& numbers) {
     }
 }
 
-// A tree is worth at least as much as whatever names it.
+// Raises the count of uses of each tree that an item refers to, up to the item's own count, so that eviction keeps what
+// a kept item needs.
 void Forest::share_uses(Place place) {
     const uint8_t uses = item(place).uses;
     for_each_tree_in(place, [&](Tree tree) {

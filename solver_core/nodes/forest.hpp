@@ -41,7 +41,7 @@ struct ForestFull {};
 
 class Forest {
 public:
-    // What the arena holds is trees, and memos of which tree a land or a sum has. Each begins with this.
+    // The arena holds trees, and memos of which tree a land or a sum has. Each of those begins with this header.
     struct Item {
         enum class Kind : uint8_t { tree, land, sum };
 
@@ -51,7 +51,8 @@ public:
         mutable std::atomic<uint8_t> uses;
     };
 
-    // Its options follow, sorted. Then, if it first came as a land, comes that land's key.
+    // An even tree. Its sorted options follow it in memory. If the tree was first made for a land, that land's key
+    // follows them.
     struct Record : Item {
         uint32_t option_count;
         std::array<Digest, 2> digests;  // of the even tree and the odd one
@@ -59,19 +60,20 @@ public:
         uint16_t depth;
         uint8_t value;
         uint8_t nimber;             // in normal play, for the guess
-        std::array<Tree, 2> terms;  // if it first came as a sum
+        std::array<Tree, 2> terms;  // if the tree was first made as a sum
     };
 
     explicit Forest(size_t bytes);
-    // These two are for when no other thread uses it, and they renumber the trees. Threads may make all other calls at
-    // once. Eviction frees a third of the memory or more, and keeps all that a kept tree is made from.
+    // `clear` and `evict` renumber the trees, so no other thread may use the forest meanwhile. Threads may make all
+    // other calls at once. Eviction frees a third of the memory or more, and keeps all that a kept tree is made from.
     void clear();
     void evict();
 
-    // These two are for a checkpoint, also while no other thread uses it. A saved item's rank is its count of uses, its
-    // marks are its kind, and its tail has the numbers of the trees that it names, all of which were saved before it.
+    // `save` and `restore` are for checkpoints, and also need the forest to themselves. A saved item's rank is its
+    // count of uses, its marks are its kind, and its tail has the numbers of the trees that it names, all of which were
+    // saved before it.
     void save(const std::function<void(const sprouts::Item&)>& take);
-    // Takes the saved items in their order, of which any but the first may be left out, until it is half full.
+    // `restore` takes the saved items in order, until the forest is half full. Any item but the first may be left out.
     using Renumbering = std::unordered_map<Tree, Tree>;
     void restore(const sprouts::Item& saved, Renumbering& numbers);
 
@@ -88,8 +90,8 @@ public:
     // Appends a row of lands whose sum has this even tree.
     void witness(Tree tree, std::string& lands) const;
 
-    // The tree with these options, which it reorders. `land`, if any, is remembered as having it. This and `add` throw
-    // ForestFull.
+    // The tree with these options. It reorders `options`, and records the result as the tree of `land`, if that is
+    // given. `make` and `add` throw ForestFull.
     Tree make(std::vector<Tree>& options, std::string_view land = {});
     Tree add(Tree a, Tree b);
     [[nodiscard]] std::optional<Tree> find_land(std::string_view land) const { return recall(Item::Kind::land, land); }

@@ -31,7 +31,7 @@ class ExactMoves final : MoveSink {
 public:
     ExactMoves(Rules rules, OnMove on_move) : generator_(rules), on_move_(std::move(on_move)) {}
 
-    // In order. Throws LimitError if there are too many.
+    // The children, sorted. Throws LimitError if there are too many.
     const std::vector<std::string>& of(std::string_view keys);
 
 private:
@@ -50,7 +50,7 @@ public:
 
     [[nodiscard]] Variant variant() const { return variant_; }
     [[nodiscard]] bool misere() const { return misere_; }
-    // Those that make the keys, and those of the search, which has more rewrites.
+    // The rules by which stored keys are made, and the search's rules, which have more rewrites.
     [[nodiscard]] Rules key_rules() const { return {variant_, misere_ ? Reduction::tree : Reduction::nimber}; }
     [[nodiscard]] Rules search_rules() const { return {variant_, key_rules().reduction, true}; }
 

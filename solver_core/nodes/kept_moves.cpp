@@ -6,7 +6,7 @@
 namespace sprouts {
 namespace {
 
-// The words of a large land are this, its features, and its key.
+// A large land is stored as this header, then its features, then its key.
 struct StoredLand {
     Measures measures;
     uint16_t feature_count;
@@ -20,7 +20,7 @@ constexpr size_t kBytesPerSlot = 512;
 
 }  // namespace
 
-void Positions::append_lands(size_t index, std::vector<Large>& lands) const {
+void Positions::append_lands(size_t index, std::vector<LargeLand>& lands) const {
     const uint32_t* end = &words[briefs[index].details];
     for (const uint32_t* at = &words[*end]; at != end;) {
         const auto land = load<StoredLand>(reinterpret_cast<const char*>(at));

@@ -10,25 +10,26 @@
 
 #include "base/pages.hpp"
 #include "guess/features.hpp"
+#include "nodes/bloom_filter.hpp"
 #include "nodes/forest.hpp"
-#include "nodes/sieve.hpp"
 
 namespace sprouts {
 
-// A land that stays a land.
-struct Large {
+// A land that is too large to be replaced by its tree.
+struct LargeLand {
     std::string_view key;
     Measures measures;
     std::span<const Feature> features;
 };
 
-// Positions as large lands and trees. It owns nothing.
+// A view of a list of positions, each as its large lands and its trees.
 struct Positions {
-    // As much of a position as the sieve needs, unless its trees may be added to others.
+    // Enough of a position to ask the Bloom filter about it, unless its trees must first be added to other trees.
     struct Brief {
         Signature signature;  // of its large lands
-        uint32_t details;     // the place in `words` of: where its lands begin, the count of its trees, and those
-        Tree tree;            // the even part of its only tree, or kSeveralTrees
+        // Where the position's details are in `words`: the start of its lands, the count of its trees, and the trees.
+        uint32_t details;
+        Tree tree;  // the even part of its only tree, or kSeveralTrees
     };
     static constexpr Tree kSeveralTrees = 1;
 
@@ -39,7 +40,7 @@ struct Positions {
         const uint32_t details = briefs[index].details;
         return words.subspan(details + 2, words[details + 1]);
     }
-    void append_lands(size_t index, std::vector<Large>& lands) const;
+    void append_lands(size_t index, std::vector<LargeLand>& lands) const;
     [[nodiscard]] size_t bytes() const { return briefs.size_bytes() + words.size_bytes(); }
 };
 
@@ -51,7 +52,7 @@ public:
     void add_tree(Tree tree) { trees_.push_back(tree); }
     void end_position();
 
-    // Those that were ended, until the next change.
+    // The positions that have been ended. The view is valid until the writer next changes.
     [[nodiscard]] Positions positions() const { return {briefs_, std::span(words_).first(ended_words_)}; }
 
 private:
@@ -68,7 +69,7 @@ private:
 // A large land itself, and then its first children.
 struct LandMoves {
     Positions positions;
-    bool whole;  // those are all its children
+    bool whole;  // whether the list has all of the land's children
 };
 
 // A ring of records, in which the newest overwrite the oldest.
@@ -78,7 +79,7 @@ public:
 
     // What this finds is valid until the next change.
     [[nodiscard]] std::optional<LandMoves> find(std::string_view land) const;
-    // Moves that are too many for it are left out.
+    // Does nothing if the record would be larger than the ring.
     void keep(const LandMoves& moves);
     void prefetch(std::string_view land) const { prefetch_line(&slot_of(land_signature(land))); }
     // Writes the land's record again if it would soon be overwritten.
@@ -92,7 +93,7 @@ private:
     };
     struct Slot {
         Signature signature;
-        uint64_t place;  // counts all the bytes that the ring has had
+        uint64_t place;  // an offset that never wraps: take it modulo the ring's size
     };
 
     static size_t whole_headers(size_t bytes) { return (bytes + sizeof(Header) - 1) / sizeof(Header) * sizeof(Header); }

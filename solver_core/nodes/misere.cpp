@@ -7,8 +7,8 @@
 namespace sprouts {
 namespace {
 
-// The sieve is asked about this many children at a time, so that their cache misses overlap.
-constexpr size_t kSiftedTogether = 16;
+// The Bloom filter is asked about this many children at a time, so that their cache misses overlap.
+constexpr size_t kFilteredTogether = 16;
 
 class MiserePlay final : public MisereNodes, GraphSink {
 public:
@@ -18,7 +18,7 @@ public:
           room_(std::max(memory.kept_moves, memory.room)) {}
 
     bool expand_after(size_t skipped, std::string_view key, ChildSink& sink) override {
-        take_up(key);
+        load_node(key);
         sink_ = &sink;
         to_skip_ = skipped;
 
@@ -38,9 +38,9 @@ public:
 private:
     [[nodiscard]] Signature signature_of(Tree tree) const { return tree_signature(forest_.record(tree).digests[0]); }
 
-    // Makes a node the one that is being expanded. The last one's new moves are kept only now, since that can overwrite
-    // any others.
-    void take_up(std::string_view key) {
+    // Makes a node the one that is being expanded. The previous node's new moves are written to the ring only now,
+    // since a write can overwrite records that an expansion is reading.
+    void load_node(std::string_view key) {
         for (const size_t land : extended_) kept_.keep({writers_[land].positions(), own_moves_[land].whole});
         extended_.clear();
         own_lands_.clear();
@@ -96,7 +96,8 @@ private:
         return true;
     }
 
-    // Of `trees_` beside lands with this signature. It is zero for a lone tree, whose value is always known.
+    // The signature of the child made of `trees_` and of lands whose signatures sum to `lands`. It is zero for a lone
+    // tree, whose value is always known.
     Signature signature_beside(Signature lands) {
         gather_trees();
         if (lands == 0 && trees_.size() <= 1) return 0;
@@ -118,21 +119,21 @@ private:
     // Offers the children from `first` up to `last` that the sink wants. `make` puts one in `lands_` and `trees_`.
     template <class Sign, class Make>
     bool offer_each(size_t first, size_t last, Sign sign, Make make) {
-        const Sieve* sieve = sink_->sieve;
+        const BloomFilter* filter = sink_->filter;
         while (first < last && skips()) ++first;
-        if (sieve == nullptr) {
+        if (filter == nullptr) {
             for (; first < last; ++first) {
                 make(first);
                 if (!offer()) return false;
             }
             return true;
         }
-        std::array<Signature, kSiftedTogether> signatures;  // NOLINT(*-member-init)
+        std::array<Signature, kFilteredTogether> signatures;  // NOLINT(*-member-init)
         for (; first < last; first += signatures.size()) {
             const size_t count = std::min(last - first, signatures.size());
-            for (size_t i = 0; i < count; ++i) sieve->prefetch(signatures[i] = sign(first + i));
+            for (size_t i = 0; i < count; ++i) filter->prefetch(signatures[i] = sign(first + i));
             for (size_t i = 0; i < count; ++i) {
-                if (signatures[i] != 0 && !sieve->passes(signatures[i])) {
+                if (signatures[i] != 0 && !filter->may_contain(signatures[i])) {
                     ++sink_->place;
                     continue;
                 }
@@ -157,7 +158,7 @@ private:
         return offer_each(0, options.size(), sign, make);
     }
 
-    // Of the moving land.
+    // Offers the children that these moves of land `moving_` give.
     bool offer_moves(Positions moves, size_t first) {
         const auto sign = [&](size_t move) { return signature_after(moves, move); };
         const auto make = [&](size_t move) {
@@ -184,10 +185,11 @@ private:
         check_moves(writer.positions().bytes(), writer.positions().briefs.size(), room_);
         ++moves_made;
         add_position(writer, lands, offset);
-        // The next move hides this one's cache miss, and is kept even if this one ends the expansion.
+        // With a filter, each move is offered one move late, so that making the next move hides its cache miss. That
+        // next move is kept even if this one ends the expansion.
         Positions made = writer.positions();
-        if (sink_->sieve != nullptr) {
-            sink_->sieve->prefetch(signature_after(made, made.briefs.size() - 1));
+        if (sink_->filter != nullptr) {
+            sink_->filter->prefetch(signature_after(made, made.briefs.size() - 1));
             made.briefs = made.briefs.first(made.briefs.size() - 1);
         }
         return offer_moves(made, std::exchange(offered_, made.briefs.size())) && sink_->catch_up(1);
@@ -195,7 +197,7 @@ private:
 
     bool offer() {
         ++children_made;
-        const unsigned odd = assemble(sink_->wants_features && sink_->sieve == nullptr);
+        const unsigned odd = assemble(sink_->wants_features && sink_->filter == nullptr);
         if (lands_.empty() && trees_.size() <= 1)
             return sink_->end_child(forest_.value(trees_.empty() ? kEmptyTree : trees_[0]) ^ odd);
         sink_->add_part(key_, features_);

@@ -35,7 +35,8 @@ Measures measures_of(const Forest::Record& tree) {
     return {tree.depth, tree.nimber, static_cast<float>(tree.option_count), name, 0, 2};
 }
 
-// Of an even tree. The network's outputs are taken relative to the nimber, and so are the first rows of probes.
+// Adds the features of an even tree. The network's outputs are relative to the tree's nimber, so the first probes are
+// xored with the nimber too.
 void add_tree_features(const Forest::Record& tree, Features& features) {
     features.add_feature(FeatureKind::tree, static_cast<uint32_t>(tree.digests[0][0]));
     features.add_feature(FeatureKind::tree_values, tree.depth << 16 | tree.nimber << 8 | tree.value);
@@ -107,7 +108,7 @@ bool MisereNodes::is_ready(std::string_view key) {
     return std::ranges::all_of(digests_in(key), [&](Digest each) { return forest_.find_digest(each).has_value(); });
 }
 
-void MisereNodes::look(std::string_view key, Features& features) {
+void MisereNodes::add_features(std::string_view key, Features& features) {
     for (const std::string_view land : take_lands(key)) {
         features.add_misere_land(generator_.lands_of(land).front(), generator_.graph());
     }
@@ -233,10 +234,10 @@ unsigned MisereNodes::gather_trees() {
 
 unsigned MisereNodes::assemble(bool whole_features) {
     const unsigned odd = gather_trees();
-    if (lands_.size() > 1) std::ranges::sort(lands_, {}, &Large::key);
+    if (lands_.size() > 1) std::ranges::sort(lands_, {}, &LargeLand::key);
     key_.clear();
     features_.clear();
-    for (const Large& land : lands_) {
+    for (const LargeLand& land : lands_) {
         key_ += land.key;
         features_.add(land.measures);
         if (whole_features) features_.hashes.append(land.features);

@@ -30,22 +30,22 @@ public:
     Node name(std::string_view key) override;
     void adopt(const Node& node) override;
     bool is_ready(std::string_view key) override;
-    void look(std::string_view key, Features& features) override;
+    void add_features(std::string_view key, Features& features) override;
     std::vector<std::string> groups_of(const Node& node) override;
     std::optional<Node> node_of(std::span<const std::string> groups) override;
 
 protected:
     void read_trees(std::string_view bytes, std::vector<Tree>& trees);
-    // These take the lands that `generator_` gave last. The first writes a position as its large lands and the trees of
-    // its small ones.
+    // These two take lands from the last call of `generator_`. `add_position` writes a position as its large lands and
+    // the trees of its small ones.
     void add_position(PositionsWriter& writer, std::span<const Land> lands, unsigned odd);
     void add_large(PositionsWriter& writer, const Land& land);
-    // To `lands_` and `trees_`.
+    // Appends one position's lands to `lands_`, and its trees to `trees_`.
     void append(Positions positions, size_t index);
     // Adds the shallowest of `trees_` together while their sums stay small. Returns whether a *1 is left over.
     unsigned gather_trees();
-    // Makes `key_` and `features_` from `lands_` and `trees_`, and returns the offset. Without `whole_features`, those
-    // have only their measures.
+    // Makes `key_` and `features_` from `lands_` and `trees_`, and returns the offset. Without `whole_features`,
+    // `features_` gets only the measures.
     unsigned assemble(bool whole_features);
 
     Board board_;
@@ -53,7 +53,7 @@ protected:
     Forest& forest_;
 
     // Of the node being put together.
-    std::vector<Large> lands_;
+    std::vector<LargeLand> lands_;
     std::vector<Tree> trees_;
     std::string key_;
     Features features_;

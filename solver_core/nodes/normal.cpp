@@ -46,7 +46,7 @@ public:
 
     void adopt(const Node& /*node*/) override {}
 
-    void look(std::string_view key, Features& features) override {
+    void add_features(std::string_view key, Features& features) override {
         for (const Land& land : generator_.lands_of(key)) features.add_land(land, generator_.graph());
     }
 

@@ -13,7 +13,7 @@ namespace sprouts {
 
 class TreeBuilder final : GraphSink {
 public:
-    // Counts its expansions, and looks for a request to stop, in `owner`.
+    // The builder counts its expansions in `owner`, and obeys that play's `stop`.
     TreeBuilder(Rules rules, Forest& forest, Play& owner, size_t region_bytes);
 
     Tree tree_of(std::string_view land);

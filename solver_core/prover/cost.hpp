@@ -1,4 +1,4 @@
-// A guess at how many facts a new one will bring with it. It only steers the choice of replies.
+// An estimate of how many more facts a new fact will need. It only steers the choice of replies.
 #pragma once
 
 #include <cmath>
@@ -9,7 +9,8 @@ namespace prover {
 
 constexpr double kGrowthPerLife = 0.25;
 
-// Roughly: the pairs of ends in each region, times the ways to share it out for those on one boundary.
+// Estimates a land's moves: the pairs of ends in each region, where a pair on one boundary counts once for each way to
+// divide the region.
 inline double count_moves(const checker::Land& land) {
     double moves = 0;
     for (const checker::Region& region : land.regions) {
@@ -25,26 +26,26 @@ inline double count_moves(const checker::Land& land) {
     return moves;
 }
 
-struct Bulk {
+struct SumSize {
     double lives = 0;
     double moves = 0;
 
     [[nodiscard]] double cost() const { return std::exp(kGrowthPerLife * lives) * moves; }
 };
 
-inline Bulk bulk_of(const checker::Sum& sum, const checker::Trees& trees) {
-    Bulk bulk;
+inline SumSize size_of(const checker::Sum& sum, const checker::Trees& trees) {
+    SumSize size;
     for (const checker::Sum::Part& part : sum.lands) {
-        bulk.lives += part.land->lives;
-        bulk.moves += count_moves(*part.land);
+        size.lives += part.land->lives;
+        size.moves += count_moves(*part.land);
     }
     for (const checker::Tree tree : sum.trees) {
-        bulk.lives += trees.depth(tree);
-        bulk.moves += static_cast<double>(trees.options(tree).size());
+        size.lives += trees.depth(tree);
+        size.moves += static_cast<double>(trees.options(tree).size());
     }
-    return bulk;
+    return size;
 }
 
-inline double land_cost(const checker::Land& land) { return Bulk{1.0 * land.lives, count_moves(land)}.cost(); }
+inline double land_cost(const checker::Land& land) { return SumSize{1.0 * land.lives, count_moves(land)}.cost(); }
 
 }  // namespace prover

@@ -1,5 +1,5 @@
 // A proof as it grows, as one worker knows it: the entries that all the workers share, and the facts that this one has
-// found since it was last told of them.
+// found since the last round.
 #pragma once
 
 #include <atomic>
@@ -14,7 +14,7 @@
 namespace prover {
 
 // A fact, or a claim whose answer is still to be found.
-struct Entry {
+struct ProofEntry {
     enum Kind : uint8_t {
         fact,
         test,     // whether the position has this value
@@ -34,27 +34,27 @@ struct Entry {
 class Ledger {
 public:
     // Entries are numbered from 0. These two calls are for when no thread works.
-    void share(Entry entry) {
+    void share(ProofEntry entry) {
         constexpr size_t kAllocation = 24;  // what the allocator adds to each text
         bytes_ += sizeof entry + kAllocation + entry.position.size();
         for (const std::string& tree : entry.trees) bytes_ += sizeof(std::string) + 2 * kAllocation + tree.size();
         shared_.push_back(std::move(entry));
     }
-    std::vector<Entry> take_found() {
+    std::vector<ProofEntry> take_found() {
         found_count_ = 0;
         return std::exchange(found_, {});
     }
 
-    [[nodiscard]] const std::deque<Entry>& shared() const { return shared_; }
+    [[nodiscard]] const std::deque<ProofEntry>& shared() const { return shared_; }
     [[nodiscard]] size_t bytes() const { return bytes_; }
 
     [[nodiscard]] size_t found_count() const { return found_count_; }
-    Entry found(size_t place) {
+    ProofEntry found(size_t place) {
         const std::scoped_lock lock(mutex_);
         return found_[place];
     }
-    // False if more have been found than the caller has `seen`, since one of them may say the same.
-    bool add_found(const Entry& entry, size_t seen) {
+    // False if more have been found than the caller has `seen`, since one of those may be the same fact.
+    bool add_found(const ProofEntry& entry, size_t seen) {
         const std::scoped_lock lock(mutex_);
         if (seen != found_.size()) return false;
         found_.push_back(entry);
@@ -63,10 +63,10 @@ public:
     }
 
 private:
-    std::deque<Entry> shared_;
+    std::deque<ProofEntry> shared_;
     size_t bytes_ = 0;
     std::mutex mutex_;
-    std::vector<Entry> found_;
+    std::vector<ProofEntry> found_;
     std::atomic<size_t> found_count_{0};
 };
 

@@ -11,19 +11,21 @@ namespace prover {
 namespace {
 
 constexpr uint32_t kNoDuty = UINT32_MAX;
-// A cycle cools from the first temperature to nothing. Each has more sweeps than the last, and so many may be in vain.
+// A cycle cools from kHottest to 0, and has twice as many sweeps as the last. The minimiser stops after kMostIdleCycles
+// cycles with no gain.
 constexpr double kHottest = 1.2;
 constexpr int kMostIdleCycles = 3;
-// An offer's score is its estimate, over the duties that it meets and this power of its parents, with this noise.
+// An offer's score is estimate * exp(kNoise * u) / (duties met * (1 + parents)^kParentsPower), where u is uniform in
+// [0, 1). The lowest score is tried first.
 constexpr float kParentsPower = 0.5F;
 constexpr float kNoise = 1;
 // A repair gives up once this many of its offers have brought too many facts.
 constexpr int kMostFailures = 2;
-// The expansions that the solver gets for an offer: at least, and for each fact that may still be added.
+// The solver gets kLeastWork + kWorkPerFact * n expansions to test an offer, where n facts may still be added.
 constexpr uint64_t kLeastWork = 8;
 constexpr uint64_t kWorkPerFact = 10;
-// New facts start out more numerous than they need be. So a step that replaces many may add this many times as many,
-// and then gives each of them a step of its own before it is judged.
+// A repair usually adds more facts than it needs. So a step that frees at least kLeastPolished facts may add kRoughness
+// times as many. It then polishes them, by giving each a step of its own, before the result is judged.
 constexpr size_t kLeastPolished = 6;
 constexpr double kRoughness = 1.5;
 
@@ -65,7 +67,8 @@ bool Minimiser::improve(const Oracle::Allowance& allowance) {
     return true;
 }
 
-// If it is interrupted, it starts again, with the graph as far as that has grown.
+// Builds the graph and the duties of the given proof. If this is interrupted, the next call starts again, and reuses
+// the graph so far.
 void Minimiser::load() {
     std::vector<uint32_t> all;
     std::vector<NodeId> nodes;
@@ -95,7 +98,7 @@ void Minimiser::load() {
     given_ = {};
 }
 
-// Gives each fact a step, the largest first. The first sweep is cold, and so only takes out what is needless.
+// Gives each fact a step, the largest first. The first sweep has temperature 0, so it never makes the proof larger.
 void Minimiser::sweep() {
     if (turns_.empty()) {
         turns_ = members();
@@ -185,7 +188,8 @@ bool Minimiser::repair(std::vector<uint32_t> open, size_t most) {
     return std::ranges::all_of(open, [&](uint32_t duty) { return duties_[duty].way.part != kUnmet || meet(duty); });
 }
 
-// Takes the true ones in order, for as long as their duties are open. The first get the most `work`.
+// Takes the true offers, best first, while their duties are unmet. Each offer that the solver cannot decide leaves less
+// `work` for the later ones.
 bool Minimiser::take_offers(std::vector<Offer>& offers, size_t most, int& failures, uint64_t work) {
     std::ranges::sort(offers, {}, &Offer::score);
     std::unordered_map<uint32_t, size_t> last_tried;  // the proof's size when a duty was last found unmet
@@ -254,7 +258,8 @@ std::vector<Minimiser::Offer> Minimiser::offers_for(const std::vector<uint32_t>&
     return offers;
 }
 
-// If so, the values of all the facts that it lacks are known. None if the solver needs more than `work`.
+// Whether the offer is true. If it is, the values of all the facts that it lacks are now known. Returns none if the
+// solver needs more than `work`.
 std::optional<bool> Minimiser::is_true(const Offer& offer, uint64_t work) {
     const Duty duty = duties_[offer.duty];
     const bool by_value = offer.way.part == kByValue;
@@ -304,7 +309,7 @@ bool Minimiser::add(NodeId node, size_t most) {
     return fits;
 }
 
-// Those of a node whose value is known.
+// The duties of a node, whose value must be known.
 std::vector<uint32_t> Minimiser::duties_of(NodeId node) {
     if (facts_[node].end_duty == 0) {
         graph_.expand(node);
@@ -334,7 +339,8 @@ void Minimiser::each_fact(const Duty& duty, Way way, Visit visit) const {
     for (const NodeId part : graph_.parts(way.child)) visit(part);
 }
 
-// Whether `test` holds for a way that lacks at most so many facts. It is also given what their values must xor to.
+// Whether `test` holds for some way to meet the duty that lacks at most `most_lacking` facts. `test` is also given what
+// the values of the missing facts must xor to.
 template <class Test>
 bool Minimiser::any_way(const Duty& duty, size_t most_lacking, Test test) {
     const auto tally = [&](SumId sum, int skipped, size_t& lacking) {
@@ -367,7 +373,7 @@ bool Minimiser::any_way(const Duty& duty, size_t most_lacking, Test test) {
     return false;
 }
 
-// By the facts that the proof has.
+// Tries to meet a duty with only the facts that the proof has.
 bool Minimiser::meet(uint32_t id) {
     const Duty duty = duties_[id];
     return any_way(duty, 0, [&](Way way, unsigned heap) {
@@ -388,7 +394,7 @@ void Minimiser::release(NodeId node) {
     }
 }
 
-// The facts that would go with this one, itself included.
+// Counts the facts that would become unused without this one, and this one too.
 size_t Minimiser::count_dependents(NodeId node) {
     std::vector<NodeId> gone{node};
     std::vector<int*> lowered;
@@ -440,10 +446,10 @@ void Minimiser::undo(size_t changes) {
 
 void Minimiser::note_best() {
     if (!is_loaded_ || size_ >= least_) return;
-    std::vector<Entry> best;
+    std::vector<ProofEntry> best;
     for (const NodeId node : members()) {
         const checker::Statement& statement = graph_.write(node);
-        best.push_back({Entry::fact, statement.position, statement.trees, value_of(node), 0});
+        best.push_back({ProofEntry::fact, statement.position, statement.trees, value_of(node), 0});
     }
     best_ = std::move(best);
     least_ = size_;

@@ -28,9 +28,9 @@ public:
 
     // Works until the deadline or a stop, and a later call goes on. False once there seems to be no more to gain.
     bool improve(const Oracle::Allowance& allowance);
-    // The size of the smallest proof so far, for any thread, and its facts.
+    // The size of the smallest proof so far, which any thread may read, and that proof's facts.
     [[nodiscard]] size_t least() const { return least_; }
-    [[nodiscard]] const std::vector<Entry>& best() const { return best_; }
+    [[nodiscard]] const std::vector<ProofEntry>& best() const { return best_; }
 
 private:
     static constexpr int kUnmet = -2;
@@ -62,7 +62,8 @@ private:
         std::vector<uint32_t> users{};  // duties that rest on it, or once did
     };
 
-    // A way that lacks facts, and what the values of those must xor to. By value, they must not.
+    // A way to meet a duty that needs new facts. Their values must xor to `heap`; or for a way by value, to anything
+    // else.
     struct Offer {
         uint32_t duty;
         Way way;
@@ -128,7 +129,7 @@ private:
     int sweeps_ = 1;  // in this cycle of cooling
     int idle_cycles_ = 0;
     std::atomic<size_t> least_;
-    std::vector<Entry> best_;
+    std::vector<ProofEntry> best_;
 };
 
 }  // namespace prover

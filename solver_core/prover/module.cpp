@@ -18,7 +18,7 @@ using namespace nb::literals;
 namespace prover {
 namespace {
 
-// An Entry's fields, in their order.
+// A ProofEntry's fields, in their order.
 using Row = std::tuple<int, std::string, std::vector<std::string>, unsigned, int>;
 
 // The byte inside a Python Flag.
@@ -32,17 +32,17 @@ std::chrono::steady_clock::time_point after(double seconds) {
     return Clock::now() + std::chrono::duration_cast<Clock::duration>(allowed);
 }
 
-std::vector<Row> rows_of(const std::vector<Entry>& entries) {
+std::vector<Row> rows_of(const std::vector<ProofEntry>& entries) {
     std::vector<Row> rows;
     rows.reserve(entries.size());
-    for (const Entry& entry : entries)
+    for (const ProofEntry& entry : entries)
         rows.emplace_back(entry.kind, entry.position, entry.trees, entry.value, entry.lives);
     return rows;
 }
 
 void share(Trimmer& trimmer, const std::vector<Row>& rows) {
     for (const auto& [kind, position, trees, value, lives] : rows)
-        trimmer.share({static_cast<Entry::Kind>(kind), position, trees, value, lives});
+        trimmer.share({static_cast<ProofEntry::Kind>(kind), position, trees, value, lives});
 }
 
 auto support(Trimmer& trimmer, const std::vector<int>& numbers, uint64_t budget, double seconds,
@@ -78,7 +78,7 @@ void bind(nb::module_& module) {
     nb::class_<Oracle>(module, "Oracle", "Two solvers, as prover/oracle.hpp describes them.")
         .def(nb::init<sprouts::Game&, sprouts::Solver&, sprouts::Solver&, bool>(), "game"_a, "own"_a, "guide"_a,
              "rewriting"_a, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>())
-        .def_prop_ro("expansions", &Oracle::expansions, "Those of the last round.")
+        .def_prop_ro("expansions", &Oracle::expansions, "The expansions of the last round.")
         .def_prop_ro("wants_guide", &Oracle::wants_guide, "Whether the last round ended for lack of the guide.");
 
     nb::class_<Trimmer>(module, "Trimmer",
@@ -101,7 +101,7 @@ void bind(nb::module_& module) {
         .def_prop_ro("least", &Minimiser::least, "The size of the smallest proof so far. Any thread may ask.")
         .def(
             "best", [](const Minimiser& self) { return rows_of(self.best()); },
-            "Its entries, if it is smaller than the one given.");
+            "The entries of the smallest proof, if that is smaller than the one given.");
 
     module.def("citations", &citations, "rules"_a, "rewrites"_a, "facts"_a, "claims"_a, "on_step"_a,
                "For each fact and then each claim of a proof that the trimmer built: the numbers of the facts that it\n"

@@ -80,7 +80,7 @@ SumId MoveGraph::append(const checker::Sum& sum, NodeId parent, checker::Move mo
         uint64_t hash = 0;
         for (const checker::Sum::Part& part : sum.lands) hash += hash_of(*part.land);
         for (const checker::Tree tree : sum.trees) hash += scramble(scramble(tree));
-        const auto cost = static_cast<float>(std::min(bulk_of(sum, plays_.trees()).cost(), 1e30));
+        const auto cost = static_cast<float>(std::min(size_of(sum, plays_.trees()).cost(), 1e30));
         pool_.insert(pool_.end(), {256 + sum.heap, intern({scramble(hash), move, parent, 0, 0, cost})});
     } else {
         pool_.push_back(plays_.value(sum).value_or(0));

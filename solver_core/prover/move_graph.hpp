@@ -25,7 +25,7 @@ public:
         checker::Move move;  // it was first met as part `place` of what this move of `parent` leaves
         NodeId parent;
         uint16_t place;
-        uint16_t parents;  // how many children have it
+        uint16_t parents;  // how many children of expanded nodes have it as a part
         float cost;        // see cost.hpp
         SumId self = 0;    // once it is expanded: the sum of just this node, which its children follow
         SumId end = 0;
@@ -35,7 +35,7 @@ public:
 
     // The sum that a statement is about.
     SumId read(const checker::Statement& statement);
-    // Without a value.
+    // The node as a statement, with no value.
     const checker::Statement& write(NodeId node);
     void expand(NodeId node);
 
@@ -65,10 +65,10 @@ private:
     checker::Statement write_part(const checker::Sum& sum, size_t place) const;
 
     bool misere_;
-    checker::FactIndex plays_;  // it has no facts
+    checker::FactIndex plays_;  // used only to play moves, so it has no facts
     std::deque<Node> nodes_;
     std::vector<NodeId> slots_;   // open addressing: 1 + a node, or 0
-    std::vector<uint32_t> pool_;  // for each sum, 256 times its parts plus its heap, and then those parts
+    std::vector<uint32_t> pool_;  // for each sum: 256 * its count of parts + its heap, then the parts
     std::unordered_map<NodeId, checker::Statement> texts_;
     std::vector<uint64_t> colours_;
     std::vector<uint64_t> refined_;

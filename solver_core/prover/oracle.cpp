@@ -77,7 +77,8 @@ unsigned Oracle::value(const Candidate& candidate) {
     return value;
 }
 
-// That is the last one whose value stays unknown when the couple is solved: it may be far dearer than the others.
+// The hardest land is the last one whose value is still unknown once the couple is solved. Its value may cost far more
+// than the others'.
 size_t Oracle::hardest(const Candidate& couple) {
     std::vector<Question> lands;
     lands.reserve(couple.texts.size());
@@ -101,8 +102,8 @@ size_t Oracle::hardest(const Candidate& couple) {
     return lands.size() - 1;
 }
 
-// Searching for an earlier option than one that is known would make the proof larger, since the search's own replies
-// share their facts.
+// Prefers an option that is already known to be true. Searching for a cheaper one would make the proof larger, since
+// the search's own replies share their facts.
 std::optional<size_t> Oracle::choose(const Candidate& couple, const std::function<Candidate(size_t)>& option,
                                      size_t count) {
     std::vector<Question> options;
@@ -158,7 +159,7 @@ std::optional<size_t> Oracle::search_for_choice(Solver& solver, const std::vecto
     return std::nullopt;
 }
 
-// Whether the question's sum is lost; none if a node that it needs has had this much work, now or earlier.
+// Whether the question's sum is lost; none if a node that it needs has had `work` expansions in all, and is still open.
 std::optional<bool> Oracle::settle(Solver& solver, const Question& question, uint64_t work) {
     while (true) {
         const sprouts::Folded sum = fold(solver, question);

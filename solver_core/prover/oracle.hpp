@@ -31,37 +31,38 @@ struct Unfinished {};
 
 constexpr uint64_t kNoLimit = UINT64_MAX;
 
-// Threads take turns at it, and a search has all the solver's threads.
+// Only one thread at a time asks the oracle, and a search for the answer uses all of the solver's threads.
 class Oracle {
 public:
     struct Allowance {
         uint64_t budget = kNoLimit;  // of expansions, for all the questions
         std::chrono::steady_clock::time_point deadline;
         uint64_t patience = kNoLimit;  // the work that a node gets before the guide is asked
-        bool has_guide = false;        // it has been told the store's facts
+        bool has_guide = false;        // the guide has been given the store's facts
         const sprouts::Flag* stop = nullptr;
     };
 
-    // With `rewriting`, it prefers positions that the solver has as they are, whose proofs the checker can follow.
+    // With `rewriting`, the oracle prefers positions that the solver has not rewritten, whose proofs the checker can
+    // follow.
     Oracle(sprouts::Game& game, sprouts::Solver& own, sprouts::Solver& guide, bool rewriting)
         : game_(game), own_(own), guide_(guide), rewriting_(rewriting) {}
 
-    // Starts afresh the two that follow.
+    // Sets the allowance, and resets `expansions` and `wants_guide`.
     void allow(const Allowance& allowance);
     [[nodiscard]] uint64_t expansions() const { return expansions_; }
     [[nodiscard]] bool wants_guide() const { return wants_guide_; }
 
     bool holds(const Candidate& candidate);
-    // The same from its own solver alone; none if some node needs more than `work`.
+    // Like `holds`, but never asks the guide. Returns none if some node needs more than `work`.
     std::optional<bool> test(const Candidate& candidate, uint64_t work);
     // Takes a candidate as true.
     void tell(const Candidate& candidate);
     // The value of the candidate's positions, whatever its heap.
     unsigned value(const Candidate& candidate);
-    // The place of the one land whose value will not be asked for. They come cheapest to prove first.
+    // The index of the one land whose value will not be asked for. The lands must be sorted, cheapest to prove first.
     size_t hardest(const Candidate& couple);
-    // Given a couple, a way to spell each of its options, and their count: the place of a true one, or none. They come
-    // cheapest to prove first. Few are looked at, so each is spelled only on request.
+    // The index of a true option of the couple, or none. `option(i)` spells option i, for i below `count`, cheapest to
+    // prove first. Few options are looked at, so each is spelled only on request.
     std::optional<size_t> choose(const Candidate& couple, const std::function<Candidate(size_t)>& option, size_t count);
 
 private:

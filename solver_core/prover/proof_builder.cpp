@@ -39,17 +39,17 @@ void ProofBuilder::begin(const sprouts::Flag& stop, size_t builders) {
 
 std::optional<Statement> ProofBuilder::support(int number) {
     catch_up();
-    const Entry& entry = ledger_.shared().at(number);
+    const ProofEntry& entry = ledger_.shared().at(number);
     number_ = number;
     statement_ = entry.statement();
     facts_.read(statement_, own_);
     applied_.clear();
-    if (entry.kind != Entry::fact) {
+    if (entry.kind != ProofEntry::fact) {
         support_claim(entry.kind);
         return statement_;
     }
     if (facts_.value(own_) != statement_.value) refute();
-    // Two workers may have found it at the same time.
+    // Two workers may have found this fact at the same time.
     if (numbers_[facts_.cited().front()] != number) return std::nullopt;
     support_fact();
     return statement_;
@@ -59,8 +59,8 @@ std::optional<Statement> ProofBuilder::support(int number) {
 void ProofBuilder::catch_up() {
     for (; seen_shared_ < ledger_.shared().size(); ++seen_shared_) {
         stop_if_needed();
-        const Entry& entry = ledger_.shared()[seen_shared_];
-        if (entry.kind != Entry::fact) continue;
+        const ProofEntry& entry = ledger_.shared()[seen_shared_];
+        if (entry.kind != ProofEntry::fact) continue;
         const int fact = enter(entry.statement());
         if (numbers_[fact] == kNone) numbers_[fact] = static_cast<int>(seen_shared_);
     }
@@ -86,9 +86,9 @@ void ProofBuilder::support_fact() {
     });
 }
 
-void ProofBuilder::support_claim(Entry::Kind kind) {
+void ProofBuilder::support_claim(ProofEntry::Kind kind) {
     const std::optional<unsigned> known = facts_.value(own_);
-    if (kind == Entry::nimber) {
+    if (kind == ProofEntry::nimber) {
         const Candidate rest = candidate(own_, 0);
         statement_.value = known ? *known : rest.heap ^ oracle_.value(rest);
     } else if (known) {
@@ -99,7 +99,7 @@ void ProofBuilder::support_claim(Entry::Kind kind) {
         applied_.clear();
     }
     fulfil({statement_.denied ? Duty::deny : Duty::affirm, statement_.value}, own_);
-    if (kind != Entry::test && (statement_.denied || statement_.value != 0)) statement_.move = winning_move();
+    if (kind != ProofEntry::test && (statement_.denied || statement_.value != 0)) statement_.move = winning_move();
 }
 
 // What a winning move of the claim leaves, with nothing rewritten; or nothing, if the claim has no move at all.
@@ -214,7 +214,7 @@ void ProofBuilder::offer(Move move, const Sum& sum, unsigned value) {
     offers_.push_back({move, value, cost_of(sum, value), hash});
 }
 
-// Adds what `meet` did not try, and puts the cheapest first, but likely repeats last.
+// Adds the offers that `meet` did not try. Then sorts them, cheapest first, with likely repeats at the end.
 void ProofBuilder::complete_offers(const Duty& duty, const Sum& sum) {
     if (duty.kind == Duty::affirm) return offer(kNoReply, sum, duty.value);
     // In normal play, a move in a land whose nimber is known is never needed to answer.
@@ -265,12 +265,12 @@ void ProofBuilder::learn(const Statement& statement) {
         catch_up();
         facts_.read(statement, learnt_);
         if (facts_.value(learnt_)) return;
-        lives = static_cast<int>(bulk_of(learnt_, facts_.trees()).lives);
-    } while (
-        !ledger_.add_found({Entry::fact, statement.position, statement.trees, statement.value, lives}, seen_found_));
+        lives = static_cast<int>(size_of(learnt_, facts_.trees()).lives);
+    } while (!ledger_.add_found({ProofEntry::fact, statement.position, statement.trees, statement.value, lives},
+                                seen_found_));
 }
 
-// What the parts that the index does not know must come to, for the sum to have this value.
+// The value that the parts unknown to the index must have together, for the sum to have `value`.
 unsigned ProofBuilder::heap_beside(const Sum& sum, unsigned value) {
     if (rules_.misere) return value ^ sum.heap;
     known_.lands = sum.lands;
@@ -280,7 +280,7 @@ unsigned ProofBuilder::heap_beside(const Sum& sum, unsigned value) {
 }
 
 double ProofBuilder::cost_of(const Sum& sum, unsigned value) {
-    double cost = rules_.misere ? bulk_of(sum, facts_.trees()).cost() : 0;
+    double cost = rules_.misere ? size_of(sum, facts_.trees()).cost() : 0;
     for (const Sum::Part& part : sum.lands) {
         if (!rules_.misere && part.number == kNone) cost += land_cost(*part.land);
     }

@@ -1,8 +1,8 @@
 // One thread's work on a proof.
 //
-// Each fact brings duties: an answer to each of its moves, and a move to each lower value. A duty is met by facts that
-// the proof has if it can be, and only otherwise by a new one, the cheapest that the oracle vouches for. So of all that
-// a run has kept, the proof takes only what it needs.
+// Each fact brings duties: an answer to each of its moves, and a move to each lower value. If the facts already in the
+// proof can meet a duty, they do. Otherwise the builder adds the cheapest new fact that the oracle says is true. So of
+// all that a run has kept, the proof takes only what it needs.
 #pragma once
 
 #include <limits>
@@ -43,12 +43,13 @@ public:
     ProofBuilder(checker::Rules rules, const checker::Rewriter& rewriter, Ledger& ledger, Oracle& oracle,
                  size_t memory);
 
-    // Starts a round of work, before which the ledger has no facts of its own. `stop` makes it throw Unfinished. It
-    // throws OverShare once the ledger and this many `builders` of its size would not fit in the memory.
+    // Starts a round of work. The ledger must have no found facts yet. During the round, the builder throws Unfinished
+    // if `stop` is set, and OverShare if the ledger and this many `builders` of its own size would not fit in the
+    // memory.
     void begin(const sprouts::Flag& stop, size_t builders);
     // Finds facts that meet an entry's duties. Gives its statement, or none if it repeats an earlier entry.
     std::optional<Statement> support(int number);
-    // Those that the statements need, less those given before.
+    // The rewrites that the statements need, except those returned by earlier calls.
     std::vector<checker::Rewrite> take_rewrites() { return std::exchange(new_rewrites_, {}); }
 
 private:
@@ -65,7 +66,7 @@ private:
         Move reply = kNoReply;  // none where the facts give the value outright
     };
 
-    // A sum that would meet a duty if it had this value: the result of a move, or with kNoReply the one in question.
+    // A sum that would meet a duty if it had this value: the result of a move, or with kNoReply the duty's own sum.
     struct Offer {
         Move move;
         unsigned value;
@@ -77,7 +78,7 @@ private:
     void catch_up();
     int enter(const Statement& statement);
     void support_fact();
-    void support_claim(Entry::Kind kind);
+    void support_claim(ProofEntry::Kind kind);
     std::string winning_move();
     Move fulfil(Duty duty, Sum& sum);
     bool meet(Duty& duty, const Sum& sum);

@@ -8,7 +8,7 @@ namespace prover {
 
 Trimmer::Trimmer(checker::Rules rules, const std::vector<checker::Rewrite>& rewrites, Oracle& oracle, size_t threads,
                  size_t memory)
-    : oracle_(oracle), crew_(threads) {
+    : oracle_(oracle), thread_pool_(threads) {
     const checker::Rewriter rewriter(rules.game, rewrites);
     builders_.resize(std::clamp<size_t>(threads, 1, 1 + memory / (2 * ProofBuilder::kThreadBytes)));
     for (auto& builder : builders_) builder = std::make_unique<ProofBuilder>(rules, rewriter, ledger_, oracle, memory);
@@ -20,7 +20,7 @@ Trimmer::Round Trimmer::support(const std::vector<int>& numbers, const Oracle::A
     std::mutex mutex;
     std::atomic<size_t> next{0};
     std::atomic<bool> is_crowded{false};
-    crew_.for_each(std::min(builders_.size(), numbers.size()), [&](size_t thread) {
+    thread_pool_.for_each(std::min(builders_.size(), numbers.size()), [&](size_t thread) {
         ProofBuilder& builder = *builders_[thread];
         builder.begin(*allowance.stop, builders_.size());
         try {

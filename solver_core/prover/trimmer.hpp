@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/crew.hpp"
+#include "base/thread_pool.hpp"
 #include "prover/proof_builder.hpp"
 
 namespace prover {
@@ -17,20 +17,20 @@ public:
         // An entry's number and its statement, or none if it repeats an earlier one. The others are unfinished.
         std::vector<std::pair<int, std::optional<Statement>>> supported;
         // The new facts that those need. They must be shared with every worker, this one too.
-        std::vector<Entry> found;
+        std::vector<ProofEntry> found;
         std::vector<checker::Rewrite> rewrites;
     };
 
-    // Each thread has its own index of the facts, so fewer run once theirs would not fit in `memory`.
+    // Each thread has its own index of the facts, so fewer threads run once those indexes would not fit in `memory`.
     Trimmer(checker::Rules rules, const std::vector<checker::Rewrite>& rewrites, Oracle& oracle, size_t threads,
             size_t memory);
 
-    void share(Entry entry) { ledger_.share(std::move(entry)); }
+    void share(ProofEntry entry) { ledger_.share(std::move(entry)); }
     Round support(const std::vector<int>& numbers, const Oracle::Allowance& allowance);
 
 private:
     Oracle& oracle_;
-    sprouts::Crew crew_;
+    sprouts::ThreadPool thread_pool_;
     Ledger ledger_;
     std::vector<std::unique_ptr<ProofBuilder>> builders_;
 };

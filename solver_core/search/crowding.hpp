@@ -1,12 +1,13 @@
-// The factor on an option's bid that keeps threads and workers apart. It only orders the search.
+// The factor on an option's cost that keeps threads and workers apart, like a virtual loss. It only orders the search.
 //
 // Under a couple that is probably lost, every option will be needed, so work on any of them is no gamble. Threads
-// spread out there first. Under any other couple one reply will do, so they stay together in the best, for as long as
-// it has work for them all, and only then try a second.
+// spread out there first. Under any other couple one reply will do, so the threads stay together in the best option
+// while it has work for them all, and only then try a second.
 //
-// Workers cannot see each other's threads. So the options lie on a ring, by their hashes, and each worker has a seat
-// there. Where all are needed, it takes those at its own seat first, and then goes on round the ring. An option has one
-// place wherever it is met, so it keeps going to the worker whose table has the facts below it.
+// Workers cannot see each other's threads. So each option's hash gives it a place on a ring, and each worker has a seat
+// on that ring. Where all options are needed, a worker takes those at its own seat first, and then goes on round the
+// ring. An option has the same place wherever it is met, so it keeps going to the worker whose table has the facts
+// below it.
 #pragma once
 
 #include <algorithm>
@@ -24,16 +25,16 @@ struct Seat {
 
 class Crowding {
 public:
-    explicit Crowding(const Options& options) : options_(options) {}
+    explicit Crowding(const SearchParameters& parameters) : parameters_(parameters) {}
 
-    // From 0 to 1, how surely all of a couple's options will be needed, by the odds that it is lost.
+    // How surely all of a couple's options will be needed, from 0 to 1, given the odds that the couple is lost.
     static float need_of(float odds) { return std::clamp(2 * odds - 0.5F, 0.0F, 1.0F); }
 
     // `entry` is null for an option that has none.
     [[nodiscard]] float factor(const Entry* entry, uint64_t hash, float need, Seat seat) const {
         const auto busy = static_cast<float>(entry != nullptr ? entry->busy.load(std::memory_order_relaxed) : 0);
         const float each =
-            options_.crowding / (1 + work_of(entry) / options_.roomy_work) + options_.needed_crowding * need;
+            parameters_.crowding / (1 + work_of(entry) / parameters_.roomy_work) + parameters_.needed_crowding * need;
         return (1 + busy * each) * remoteness(hash, need, seat);
     }
 
@@ -45,13 +46,13 @@ private:
         const auto start = static_cast<uint32_t>((uint64_t{seat.place} << 32) / seat.seats);
         const auto round_the_ring = static_cast<float>(static_cast<uint32_t>(mix64(hash)) - start) * 0x1p-32F;
         const float seats_away = std::max(1.0F, round_the_ring * static_cast<float>(seat.seats));
-        return rough_exp2(std::min(options_.remoteness * need * rough_log2(seats_away), kMostRemoteBits));
+        return rough_exp2(std::min(parameters_.remoteness * need * rough_log2(seats_away), kMostRemoteBits));
     }
 
-    // Keeps bids finite.
+    // Keeps costs finite.
     static constexpr float kMostRemoteBits = 48;
 
-    const Options& options_;
+    const SearchParameters& parameters_;
 };
 
 }  // namespace sprouts

@@ -7,7 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
-#include "guess/options.hpp"
+#include "guess/parameters.hpp"
 
 namespace sprouts {
 namespace {
@@ -15,35 +15,36 @@ namespace {
 constexpr auto kRelaxed = std::memory_order_relaxed;
 // Keeps a threshold clear of the number that it bounds, whatever the rounding.
 constexpr float kMargin = 1.02F;
-// Heaps that share a slot overwrite each other's numbers, which can send the search round in circles. After this many
-// steps with no new node and no new fact, it ignores its thresholds until it has one.
+// Heaps that share a slot overwrite each other's proof numbers, which can send the search round in circles. After this
+// many steps with no new node and no new fact, the search ignores its thresholds until it finds one or the other.
 constexpr uint64_t kPatience = 256;
-// Threads add their expansions to the shared count this many at a time, or they would queue for it.
+// Threads add their expansions to the shared count this many at a time, to avoid contention.
 constexpr uint64_t kCountedTogether = 16;
 
-// In short leases, the other threads would wait at the end for one that is growing thousands of trees.
+// An expansion pauses after it has grown this many misère trees. Otherwise, at the end of a short lease, the other
+// threads would wait for one that is growing thousands.
 constexpr uint64_t kSideExpansionsPerStep = 32;
 
 }  // namespace
 
 Searcher::Searcher(std::shared_ptr<Play> play, Table& table, ProofSteps& proof_steps, const Guesser& guesser,
-                   const Options& options, size_t most_bytes, uint64_t seed)
+                   const SearchParameters& parameters, size_t most_bytes, uint64_t seed)
     : play_(std::move(play)),
       guesser_(guesser),
-      options_(options),
-      crowding_(options),
-      expander_(table, guesser, options, most_bytes),
+      parameters_(parameters),
+      crowding_(parameters),
+      expander_(table, guesser, parameters, most_bytes),
       keeper_(table, proof_steps, *play_, changes_),
       seed_(seed) {
     for (size_t wins = 0; wins < history_factors_.size(); ++wins) {
-        history_factors_[wins] = rough_exp2(-options.history * rough_log2(static_cast<float>(1 + wins)));
+        history_factors_[wins] = rough_exp2(-parameters.history * rough_log2(static_cast<float>(1 + wins)));
     }
 }
 
 Guess Searcher::guess(const Node& node) {
     Features features;
     play_->adopt(node);
-    play_->look(node.body(), features);
+    play_->add_features(node.body(), features);
     return expander_.guess(node.body(), features);
 }
 
@@ -82,7 +83,8 @@ bool Searcher::step() {
     }
 }
 
-// Leases among several workers are short, so there the next one goes on with the proofs, unless the root is settled.
+// Helps to keep the proofs that are waiting, once the search is over. Returns false when none is left. With several
+// workers, leases are short, so the next lease finishes the proofs instead, unless the root is settled.
 bool Searcher::finish_proofs() {
     if (shared_->failed.load(kRelaxed) || (shared_->tells && !is_settled(wins_of(root_.entry), root_.heap)))
         return false;
@@ -114,7 +116,7 @@ void Searcher::keep_proof(Entry& entry, bool finish) {
 }
 
 // The thread will stay at or below the couple until it is settled, or one of its numbers reaches its limit.
-void Searcher::enter(const Couple& couple, Numbers limits) {
+void Searcher::enter(const Couple& couple, ProofNumbers limits) {
     check_heap(couple.heap);
     if (depth_ == frames_.size()) frames_.push_back(std::make_unique<Frame>());
     Frame& frame = *frames_[depth_];
@@ -194,21 +196,21 @@ void Searcher::go_on(Frame& frame) {
     if (seen.outcome != Outcome::open) return settle(seen.outcome);
     Score score = guesser_.revised_score(couple.guess, couple.heap, wins_of(&entry), seen.odds);
     const Scouting scouted = scouting(frame, score);
-    if (scouted.is_refuted) score = std::max(score, clamped_score(score_of(options_.refuted_odds)));
+    if (scouted.is_refuted) score = std::max(score, clamped_score(score_of(parameters_.refuted_odds)));
     assert(seen.numbers.win > 0 && seen.numbers.loss >= 0 && seen.odds >= 0 && seen.odds <= 1);
-    const Numbers numbers = seen.numbers;
-    entry.set_standing(couple.heap, Standing{numbers, score}.packed());
+    const ProofNumbers numbers = seen.numbers;
+    entry.set_evaluation(couple.heap, Evaluation{numbers, score}.packed());
     const bool past_limits = numbers.win >= frame.limits.win || numbers.loss >= frame.limits.loss;
     if ((past_limits && steps_ - last_progress_ < kPatience) || must_return()) return leave();
     if (scouted.budget == 0 || !send_scout(scouted, couple.heap)) descend(frame, seen);
 }
 
-// Takes the last couple off the path, and charges it for the work.
+// Takes the last couple off the path, and adds this visit's work to its entry.
 void Searcher::leave() {
     Frame& frame = *frames_[--depth_];
     Entry& entry = *frame.couple.entry;
     if (!shared_->alone) entry.busy.fetch_sub(1, kRelaxed);
-    // After a move in the heap, the visit above is to the same node, and will charge it.
+    // After a move in the heap, the parent frame has the same node, and will add this work itself.
     const bool nested = depth_ > 0 && frames_[depth_ - 1]->couple.entry == &entry;
     const uint64_t work = nested ? 0 : tally_.expansions - frame.expansions_before;
     if (examples.room > 0 && work > 0)
@@ -231,17 +233,18 @@ void Searcher::settle(Outcome outcome) {
     if (outcome == Outcome::loss) shared_->cache.erase(couple.hash);
     const uint32_t work = entry.worth();
     if (work >= shared_->min_work) pack({play_->name(entry.key()), wins_of(&entry), work}, facts);
-    if (static_cast<float>(entry.work.get()) >= options_.proof_work) keeper_.keep(entry);
+    if (static_cast<float>(entry.work.get()) >= parameters_.proof_work) keeper_.keep(entry);
     if (depth_ == 0) shared_->proof_steps.finish();
 }
 
-// Other workers hear of every value, and of the options of costly couples, since they may come there too.
+// Records a change for the news. Other workers are sent every value, and also the options of costly couples, since they
+// may search those couples too.
 void Searcher::note_change(const Couple& couple, uint64_t work) {
     const Entry& entry = *couple.entry;
-    const auto told_work = static_cast<uint64_t>(options_.told_work);
+    const auto told_work = static_cast<uint64_t>(parameters_.told_work);
     if (depth_ > 0 && !has_value(wins_of(&entry)) && work_under(*frames_[depth_ - 1]) < told_work) return;
     Changes::Change& change = changes_.of(entry);
-    // An entry's first work may have gone untold.
+    // An entry's early work may never have been sent, so a cheap entry sends its whole count.
     change.more_work = entry.work.get() < told_work + work ? entry.work.get() : change.more_work + work;
     change.heaps |= static_cast<uint8_t>(1U << couple.heap % 4);
 }
@@ -249,13 +252,14 @@ void Searcher::note_change(const Couple& couple, uint64_t work) {
 // Enters the best option, until another would look better or the couple's own limits would be passed.
 void Searcher::descend(Frame& frame, const Survey& survey) {
     const Option& best = survey.best;
-    // How far each of the option's numbers may rise. One that crowding has sent the thread to is dearer from the start.
+    // Works out how far each of the option's proof numbers may rise. If crowding sent the thread here, the option's
+    // loss number already exceeds the couple's win number, so the limit is scaled up by their ratio.
     const float win_room = frame.limits.loss - survey.numbers.loss;
     const float own_limit = frame.limits.win * std::max(1.0F, best.numbers.loss / survey.numbers.win);
-    const float rival_limit = survey.second_bid * options_.overshoot / best.doubt / survey.best_crowding;
+    const float rival_limit = survey.second_cost * parameters_.overshoot / best.doubt / survey.best_crowding;
     const float loss_room = std::min(own_limit, rival_limit) - best.numbers.loss;
     const auto raised = [](float number, float room) { return std::max(number + room, number * kMargin); };
-    Numbers inner{raised(best.target.win, win_room), raised(best.target.loss, loss_room)};
+    ProofNumbers inner{raised(best.target.win, win_room), raised(best.target.loss, loss_room)};
     // A part that is searched for its value counts only by its loss number, and in both of the option's numbers.
     if (best.for_value) inner = {kUnlimited, raised(best.target.loss, std::min(win_room, loss_room))};
     if (best.part == kSelf) {

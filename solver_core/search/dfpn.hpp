@@ -43,8 +43,8 @@ struct SharedSearch {
     std::chrono::steady_clock::time_point deadline;
     uint64_t budget;
     uint32_t min_work;
-    bool alone;  // no other thread, here or in another worker, is on its couples
-    bool tells;  // other workers want its news
+    bool alone;  // no other thread, here or in another worker, searches these couples
+    bool tells;  // other workers want the news of this search
     Seat seat;
     const Steering& steering;
     ReplyHistory& history;
@@ -63,24 +63,24 @@ public:
         Guess guess;
     };
 
-    // What it has done so far, beside what its play counts.
+    // The searcher's counts of work. Its Play counts the moves.
     struct Tally {
         uint64_t expansions = 0;
         uint64_t options_surveyed = 0;
     };
 
     Searcher(std::shared_ptr<Play> play, Table& table, ProofSteps& proof_steps, const Guesser& guesser,
-             const Options& options, size_t most_bytes, uint64_t seed);
+             const SearchParameters& parameters, size_t most_bytes, uint64_t seed);
 
     // A search is `begin`, then `step` until that is false or throws, then `end`.
     void begin(SharedSearch& shared, const Couple& root);
-    // Makes one expansion, whose result other threads see only after the next step, or keeps a piece of a proof. False
-    // once the root is settled or `shared.over` is set. It sets that itself then, and when the budget or the time is
-    // spent or the table is full, so that all the threads end together.
+    // Makes one expansion, or keeps a piece of a proof. Other threads see an expansion's result only after the next
+    // step. Returns false once the search is over. Any thread sets `shared.over` when the root is settled, the budget
+    // or the time is spent, or the table is full, so that all the threads end together.
     bool step();
     void end();
 
-    // Outside a search. It takes the steps too, if asked to `finish`.
+    // Starts to keep an entry's proof, outside a search. With `finish`, it also takes all the waiting steps.
     void keep_proof(Entry& entry, bool finish);
 
     // The couple of the last step's expansion, or null if that step kept a proof or waited.
@@ -89,7 +89,7 @@ public:
 
     // The first guess at a node from outside the search.
     Guess guess(const Node& node);
-    // For when the guesser has a new network.
+    // Call this when the guesser has a new network.
     void forget_guesses() { expander_.forget_codes(); }
 
     Play& play() { return *play_; }
@@ -104,21 +104,21 @@ private:
 
     enum class Outcome : uint8_t { open, win, loss };
 
-    // An option as it stands, and the couple to search next for it.
+    // An option's current evaluation, and the couple to search next for it.
     struct Option {
-        Numbers numbers;
-        Numbers target;  // of that couple alone
-        uint32_t part;   // kSelf for a move in the heap
+        ProofNumbers numbers;
+        ProofNumbers target;  // the proof numbers of that couple alone
+        uint32_t part;        // kSelf for a move in the heap
         uint32_t heap;
         const Entry* entry;  // of that couple, if it has one
-        float odds;          // that it is lost
-        float doubt;         // the factor from its loss number to its bid
+        float odds;          // that the option is lost
+        float doubt;         // its cost is its loss number times this
         bool for_value;      // the couple is a step towards the value of one of several parts
     };
 
-    // How a couple looks: by what the table has of it, or else by its guess.
+    // A couple's evaluation: from the table if the couple has been searched, and otherwise from its guess.
     struct View {
-        Numbers numbers;
+        ProofNumbers numbers;
         float odds;
         float doubt;
     };
@@ -128,18 +128,19 @@ private:
         uint32_t wins;
     };
 
-    // The open options of a couple, taken together. An option's bid is how dear it looks to show lost.
+    // The open options of a couple, taken together. An option's cost is the estimated work to prove it lost, and the
+    // search enters the cheapest.
     struct Survey {
         Outcome outcome = Outcome::open;
-        Numbers numbers{kUnlimited, 0};
-        float odds = 1;                // that no option is lost
-        float need = 0;                // see crowding.hpp
-        float least_bid = kUnlimited;  // if no other thread were there
+        ProofNumbers numbers{kUnlimited, 0};
+        float odds = 1;                 // that no option is lost
+        float need = 0;                 // see crowding.hpp
+        float least_cost = kUnlimited;  // without crowding
         float best_crowding = 1;
         int options = 0;
         Option best{};
-        float best_bid = kUnlimited;
-        float second_bid = kUnlimited;
+        float best_cost = kUnlimited;
+        float second_cost = kUnlimited;
     };
 
     // An option that was open when it was last assessed.
@@ -152,7 +153,7 @@ private:
     // The state of one visit, kept by depth so that its memory is reused.
     struct Frame {
         Couple couple;
-        Numbers limits;
+        ProofNumbers limits;
         enum class Stage : uint8_t { entered, paused, expanded, listed } stage;
         uint32_t visit;  // its place in the trace
         uint64_t expansions_before;
@@ -160,24 +161,24 @@ private:
         std::vector<Entry*> entries;  // of each part, once it has one
         std::vector<OpenEdge> open;
         uint64_t surveyed_at;   // the thread's count of `enter`s at the last survey, or 0 before the first
-        uint64_t entered_hash;  // of the couple that it went into then
+        uint64_t entered_hash;  // of the couple that the thread last entered from here
     };
 
-    // What the smaller analogues of a couple say, and the one to search next, if it has a budget.
+    // What a couple's smaller analogues show. If `budget` is above 0, `key` is the analogue to search next.
     struct Scouting {
         bool is_refuted = false;
         std::string key;
         uint64_t budget = 0;
     };
 
-    // With that of this visit, for which the entry has not yet been charged.
+    // The work under a couple on the path. It includes the current visit, which the entry does not count yet.
     [[nodiscard]] uint64_t work_under(const Frame& frame) const {
         return frame.couple.entry->work.get() + tally_.expansions - frame.expansions_before;
     }
     [[nodiscard]] Scouting scouting(const Frame& frame, Score score) const;
     bool send_scout(const Scouting& scouting, unsigned heap);
     bool finish_proofs();
-    void enter(const Couple& couple, Numbers limits);
+    void enter(const Couple& couple, ProofNumbers limits);
     bool find_children(Frame& frame);
     void expand(Frame& frame);
     void publish(Frame& frame);
@@ -195,9 +196,9 @@ private:
     bool must_return();
     void note(Entry& entry, uint32_t wins);
 
-    std::shared_ptr<Play> play_;  // its own, unless it takes turns with others in a simulation
+    std::shared_ptr<Play> play_;  // shared with other searchers only in a simulation
     const Guesser& guesser_;
-    const Options& options_;
+    const SearchParameters& parameters_;
     Crowding crowding_;
     Expander expander_;
     Changes changes_;

@@ -8,11 +8,11 @@
 namespace sprouts {
 namespace {
 
-// The moves from a child's generation to the prefetch of its entry, and to its lookup. From moves that it has kept,
-// misère play makes a child in less time than one cache miss takes.
+// A child's entry is prefetched kEntryLag moves after the child is generated, and looked up kLookupLag moves after. The
+// lags are long because misère play makes a child from kept moves in less time than one cache miss takes.
 constexpr size_t kEntryLag = 6;
 constexpr size_t kLookupLag = 10;
-// The network takes this many parts through each of its two steps.
+// This many parts go through the network's first step together, and then through its second.
 constexpr size_t kGuessedTogether = 32;
 
 }  // namespace
@@ -22,7 +22,7 @@ std::shared_ptr<const Children> Expander::expand(Play& play, std::string_view ke
     heap_ = heap;
     children_.wins = 0;
     try {
-        if (exits_early_ && table_.sieve() != nullptr && !take_children(play, key, table_.sieve())) return nullptr;
+        if (exits_early_ && table_.filter() != nullptr && !take_children(play, key, table_.filter())) return nullptr;
         return take_children(play, key, nullptr) ? finish(key) : nullptr;
     } catch (TooManyMoves& excess) {
         excess.key = key;
@@ -30,15 +30,15 @@ std::shared_ptr<const Children> Expander::expand(Play& play, std::string_view ke
     }
 }
 
-// False if one of them wins the couple.
-bool Expander::take_children(Play& play, std::string_view key, const Sieve* only_through) {
-    sieve = only_through;
+// Generates the children and looks them up. Returns false if one of them wins the couple.
+bool Expander::take_children(Play& play, std::string_view key, const BloomFilter* only_through) {
+    filter = only_through;
     generated_ = resolved_ = place = 0;
     pending_[0].items.clear();
     children_.edges.clear();
     children_.parts.clear();
     children_.keys.clear();
-    sights_.clear();
+    inputs_.clear();
     features_.clear();
     edge_hashes_.clear();
     edge_slots_.assign(256, 0);
@@ -46,16 +46,16 @@ bool Expander::take_children(Play& play, std::string_view key, const Sieve* only
 }
 
 void Expander::add_part(std::string_view key, const Features& features) {
-    // It is filled in place, since copying what has just been written stalls the processor.
-    auto& [part, sight] = pending_[generated_ % pending_.size()].items.emplace_back();
+    // The item is filled in place, since copying what has just been written stalls the processor.
+    auto& [part, input] = pending_[generated_ % pending_.size()].items.emplace_back();
     part.hash = hash_bytes(key);
     part.key_begin = static_cast<uint32_t>(children_.keys.size());
     part.key_size = static_cast<uint16_t>(key.size());
     part.lives = static_cast<uint16_t>(features.lives);
     if (prefetches_) table_.prefetch_slot(part.hash);
-    sight.first_feature = static_cast<uint32_t>(features_.size());
-    sight.feature_count = static_cast<uint32_t>(features.hashes.size());
-    sight.measures = static_cast<const Measures&>(features);
+    input.first_feature = static_cast<uint32_t>(features_.size());
+    input.feature_count = static_cast<uint32_t>(features.hashes.size());
+    input.measures = static_cast<const Measures&>(features);
     children_.keys += key;
     features_.append(features.hashes);
 }
@@ -97,19 +97,19 @@ bool Expander::resolve(Pending& child) {
     if (child.items.size() > 1) std::ranges::sort(child.items, {}, order);
     Edge edge{static_cast<uint32_t>(children_.parts.size()), 0, static_cast<uint16_t>(child.offset), 0, child.place};
     uint64_t hash = 0;
-    for (const auto& [part, sight] : child.items) {
+    for (const auto& [part, input] : child.items) {
         const uint32_t wins = wins_of(table_.find(children_.key(part), part.hash));
-        edge.shape += sight.measures.shape;
+        edge.shape += input.measures.shape;
         if (fold_into(edge.offset, wins)) continue;
         hash ^= part.hash;
         // Only normal play has several parts, and there two equal lands cancel.
         if (edge.part_count > 0 && children_.key(children_.parts.back()) == children_.key(part)) {
             children_.parts.pop_back();
-            sights_.pop_back();
+            inputs_.pop_back();
             --edge.part_count;
         } else {
             children_.parts.push_back(part);
-            sights_.push_back(sight);
+            inputs_.push_back(input);
             ++edge.part_count;
         }
     }
@@ -120,7 +120,7 @@ bool Expander::resolve(Pending& child) {
     }
     if (is_repeat(hash + edge.offset, edge)) {
         children_.parts.resize(edge.first_part);
-        sights_.resize(edge.first_part);
+        inputs_.resize(edge.first_part);
     } else {
         children_.edges.push_back(edge);
     }
@@ -152,12 +152,12 @@ bool Expander::is_repeat(uint64_t hash, Edge edge) {
 }
 
 Guess Expander::guess(std::string_view key, const Features& features) {
-    Guesser::Halfway half;
-    guesser_.begin(features.hashes, codes_, half);
+    Guesser::FeatureSum sum;
+    guesser_.begin(features.hashes, codes_, sum);
     analogues_.clear();
     analogue_keys_.clear();
     list_analogues(key, features.lives);
-    return finish_guess(features, analogues_, half);
+    return finish_guess(features, analogues_, sum);
 }
 
 void Expander::list_analogues(std::string_view key, int lives) {
@@ -172,7 +172,7 @@ void Expander::list_analogues(std::string_view key, int lives) {
 
 // Of several analogues, one with a value tells most, and then the one with the most spots.
 Guess Expander::finish_guess(const Measures& measures, std::span<const Analogue> analogues,
-                             Guesser::Halfway& half) const {
+                             Guesser::FeatureSum& sum) const {
     const Entry* best = nullptr;
     Analogy analogy;
     const auto rank = [](const Entry* entry, unsigned spots) {
@@ -186,7 +186,7 @@ Guess Expander::finish_guess(const Measures& measures, std::span<const Analogue>
         analogy.ruled_out = static_cast<uint8_t>(~open_outputs(wins_of(best), measures.shift));
         analogy.work_bits = static_cast<uint8_t>(std::bit_width(best->work.get()));
     }
-    return guesser_.finish(measures, analogy, half);
+    return guesser_.finish(measures, analogy, sum);
 }
 
 std::shared_ptr<const Children> Expander::finish(std::string_view key) {
@@ -195,8 +195,8 @@ std::shared_ptr<const Children> Expander::finish(std::string_view key) {
     size_t key_bytes = 0;
     for (const Part& part : kept->parts) key_bytes += part.key_size;
     kept->keys.reserve(key_bytes);
-    const auto features_of = [&](Sight sight) {
-        return std::span(features_).subspan(sight.first_feature, sight.feature_count);
+    const auto features_of = [&](GuessInput input) {
+        return std::span(features_).subspan(input.first_feature, input.feature_count);
     };
     // The analogues' slots, and then their entries, are fetched while the network runs.
     analogues_.clear();
@@ -209,12 +209,12 @@ std::shared_ptr<const Children> Expander::finish(std::string_view key) {
     const auto analogues_of = [&](size_t part) {
         return std::span(analogues_).first(analogue_ends_[part + 1]).subspan(analogue_ends_[part]);
     };
-    std::array<Guesser::Halfway, kGuessedTogether> halves;
-    for (size_t first = 0; first < sights_.size(); first += halves.size()) {
-        const size_t last = std::min(first + halves.size(), sights_.size());
+    std::array<Guesser::FeatureSum, kGuessedTogether> sums;
+    for (size_t first = 0; first < inputs_.size(); first += sums.size()) {
+        const size_t last = std::min(first + sums.size(), inputs_.size());
         for (size_t i = first; i < last; ++i) {
-            if (i + 2 < sights_.size() && prefetches_) guesser_.prefetch(features_of(sights_[i + 2]), codes_);
-            guesser_.begin(features_of(sights_[i]), codes_, halves[i - first]);
+            if (i + 2 < inputs_.size() && prefetches_) guesser_.prefetch(features_of(inputs_[i + 2]), codes_);
+            guesser_.begin(features_of(inputs_[i]), codes_, sums[i - first]);
         }
         for (size_t i = analogue_ends_[first]; i < analogue_ends_[last] && prefetches_; ++i)
             table_.prefetch_entry(analogues_[i].hash);
@@ -223,7 +223,7 @@ std::shared_ptr<const Children> Expander::finish(std::string_view key) {
             const std::string_view part_key = children_.key(part);
             part.key_begin = static_cast<uint32_t>(kept->keys.size());
             kept->keys += part_key;
-            part.guess = finish_guess(sights_[i].measures, analogues_of(i), halves[i - first]);
+            part.guess = finish_guess(inputs_[i].measures, analogues_of(i), sums[i - first]);
         }
     }
     return kept;

@@ -17,33 +17,35 @@ namespace sprouts {
 
 class Expander final : ChildSink {
 public:
-    Expander(const Table& table, const Guesser& guesser, const Options& options, size_t most_bytes)
+    Expander(const Table& table, const Guesser& guesser, const SearchParameters& parameters, size_t most_bytes)
         : table_(table),
           guesser_(guesser),
           most_bytes_(most_bytes),
-          prefetches_(options.prefetch != 0),
-          exits_early_(options.early_exit != 0) {
+          prefetches_(parameters.prefetch != 0),
+          exits_early_(parameters.early_exit != 0) {
         seeks_win = exits_early_;
     }
 
-    // Null if some child has the value `heap`; then see `wins`. Throws Interrupted, and TooManyMoves.
+    // The node's children. Returns null if some child is known to have the value `heap`, so that the couple is a win:
+    // see `wins`. Throws Interrupted and TooManyMoves.
     std::shared_ptr<const Children> expand(Play& play, std::string_view key, unsigned heap);
 
     // The values of the known children that the last expansion met.
     [[nodiscard]] uint32_t wins() const { return children_.wins; }
 
-    // The shape of the child that ended it, and that child's place.
+    // The shape and the index of the winning child that ended the last expansion.
     [[nodiscard]] uint32_t last_shape() const { return last_shape_; }
     [[nodiscard]] size_t last_place() const { return pending_[(resolved_ - 1) % pending_.size()].place; }
 
     void forget_codes() { codes_.clear(); }
 
-    // The network is also told what is known of the same node with six fewer isolated spots in some region.
+    // Guesses at one node. The network is also told what is known of the same node with six fewer isolated spots in
+    // some region.
     Guess guess(std::string_view key, const Features& features);
 
 private:
     // What the guess of a part will be made from.
-    struct Sight {
+    struct GuessInput {
         uint32_t first_feature;
         uint32_t feature_count;
         Measures measures;
@@ -53,22 +55,22 @@ private:
     struct Pending {
         struct Item {
             Part part;
-            Sight sight;
+            GuessInput input;
         };
         std::vector<Item> items;
         unsigned offset;
         uint32_t place;
     };
 
-    // Its key is in `analogue_keys_`.
+    // A part with six fewer isolated spots in one region. Its key is in `analogue_keys_`.
     struct Analogue {
         uint64_t hash;
         size_t begin;
         size_t size;
-        uint8_t spots;  // in the region that it has fewer in
+        uint8_t spots;  // the part's own count in that region
     };
 
-    bool take_children(Play& play, std::string_view key, const Sieve* only_through);
+    bool take_children(Play& play, std::string_view key, const BloomFilter* only_through);
     void add_part(std::string_view key, const Features& features) override;
     bool end_child(unsigned offset) override;
     bool catch_up(size_t spared) override;
@@ -77,7 +79,7 @@ private:
     bool is_repeat(uint64_t hash, Edge edge);
     void check_limits();
     void list_analogues(std::string_view key, int lives);
-    Guess finish_guess(const Measures& measures, std::span<const Analogue> analogues, Guesser::Halfway& half) const;
+    Guess finish_guess(const Measures& measures, std::span<const Analogue> analogues, Guesser::FeatureSum& sum) const;
     std::shared_ptr<const Children> finish(std::string_view key);
 
     const Table& table_;
@@ -96,8 +98,8 @@ private:
     uint32_t last_shape_ = 0;
     std::string analogue_keys_;
     std::vector<Analogue> analogues_;
-    std::vector<size_t> analogue_ends_;  // a zero, and then the end of each part's
-    std::vector<Sight> sights_;
+    std::vector<size_t> analogue_ends_;  // 0, and then where each part's analogues end
+    std::vector<GuessInput> inputs_;
     Buffer<Feature> features_;
     std::vector<uint64_t> edge_hashes_;
     std::vector<uint32_t> edge_slots_;  // an open-addressed set of edges, numbered from 1

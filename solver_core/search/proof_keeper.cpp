@@ -157,7 +157,8 @@ void ProofKeeper::keep_values(const Child& child) {
     for (Entry* part : child.valued) keep_value(*part);
 }
 
-// One part of a won sum, the dearest, is needed only beside the heap that the values of the others make.
+// Keeps a won sum. All parts but the costliest need their values. The costliest needs only a win, beside the heap that
+// the other values make.
 void ProofKeeper::keep_won_sum(Child& child, unsigned heap) {
     if (child.others.empty() && !child.valued.empty()) {
         const auto cost = [](const Entry* part) { return std::pair{!part->value_in_proof(), part->work.get()}; };
@@ -170,7 +171,8 @@ void ProofKeeper::keep_won_sum(Child& child, unsigned heap) {
     }
     keep_values(child);
     if (child.others.size() != 1) return;
-    // Another worker's cheap wins are not sent here. An entry for one saves finding its reply twice, if there is room.
+    // Other workers do not send their cheap wins, so the part may have no entry. Adding one, if there is room, saves
+    // finding its reply twice.
     const std::string& key = child.others.front();
     const uint64_t hash = hash_bytes(key);
     Entry* entry = table_.find(key, hash);
@@ -187,7 +189,8 @@ void ProofKeeper::keep_win(std::string_view key, Entry* entry, unsigned heap) {
     steps_.add({std::string(key), heap});
 }
 
-// A node has a child of each value below its own. Beside a higher heap, it may have no lost child at all.
+// Keeps a win by looking for its reply. A node has a child of each value below its own. Beside a higher heap the
+// winning move may be in the heap, and then the node's value is kept instead.
 void ProofKeeper::seek_reply(std::string_view key, Entry* entry, unsigned heap) {
     const bool valued = entry != nullptr && has_value(entry->wins);
     const bool may_have_reply = !valued || least_open(entry->wins) > heap;

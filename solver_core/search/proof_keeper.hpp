@@ -4,10 +4,10 @@
 // entry and sent out, once. Wins are only marked, since one expansion shows each again. An entry remembers which child
 // won it, so the walk makes just that child, and costs a small share of what the search did.
 //
-// An entry is marked when it is met, and what is left to do below it waits in a list from which any thread may take.
-// The walk stops at facts from the store. It hands a value that another worker proved back to that worker, by its mark
-// in the news, since the rest of its proof is in that table. It passes over whatever the table has dropped, and a stop
-// loses what waits in the list: `export` searches for what is missing.
+// An entry is marked when the walk meets it, and the work below it waits in a list from which any thread may take. The
+// walk stops at facts from the store. If another worker proved a value, the rest of its proof is in that worker's
+// table, so a mark in the news asks that worker to go on. The walk skips evicted entries, and a stop loses the waiting
+// steps: `export` searches for what is missing.
 #pragma once
 
 #include <atomic>
@@ -25,7 +25,7 @@ class ProofSteps {
 public:
     struct Step {
         std::string key;
-        std::optional<unsigned> heap;  // beside which it is a win; or none, for its value
+        std::optional<unsigned> heap;  // keep the win beside this heap; or if none, the node's value
     };
 
     void add(Step step);
@@ -52,9 +52,9 @@ public:
     ProofKeeper(Table& table, ProofSteps& steps, Play& play, Changes& changes)
         : table_(table), steps_(steps), play_(play), changes_(changes) {}
 
-    // Begins to keep all that is known of the entry: its value, or else its wins.
+    // Starts to keep the proof of all that is known of the entry: its value, or else its wins.
     void keep(Entry& entry);
-    // False if none is waiting. Throws Interrupted if `play.stop` is set.
+    // Takes one step of the walk, and returns false if none is waiting. Throws Interrupted if `play.stop` is set.
     bool take_step();
 
     std::string facts;   // packed

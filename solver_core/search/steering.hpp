@@ -1,4 +1,4 @@
-// A user's steering: factors on the bids of options, by an option's largest part and the heap beside it.
+// A user's steering: factors on the costs of options, by an option's largest part and the heap beside it.
 //
 // They are kept apart from the table, so that no eviction loses them. They only order the search.
 #pragma once
@@ -13,7 +13,7 @@ public:
     // The heap of an option that has other parts of unknown value. In a factor, it matches every heap.
     static constexpr unsigned kAnyHeap = ~0U;
 
-    // One under 1 draws the search to an option, and one over 1 puts the option off.
+    // A factor under 1 draws the search to an option, and a factor over 1 puts the option off.
     struct Factor {
         uint64_t hash;  // of the part's key
         unsigned heap;

@@ -12,11 +12,11 @@ constexpr float kLeastReplyOdds = 0.05F;
 }  // namespace
 
 Searcher::View Searcher::view_of(const Entry* entry, const Guess& guess, unsigned heap, uint32_t wins) const {
-    const uint32_t packed = entry != nullptr ? entry->standing(heap) : 0;
-    const auto [numbers, score] = packed != 0 ? Standing::unpacked(packed) : guesser_.standing(guess, heap, wins);
+    const uint32_t packed = entry != nullptr ? entry->evaluation(heap) : 0;
+    const auto [numbers, score] = packed != 0 ? Evaluation::unpacked(packed) : guesser_.evaluate(guess, heap, wins);
     if (packed == 0) return {numbers, kOdds[score], 1};
-    const float work = static_cast<float>(entry->work.get()) / options_.fatigue_work;
-    const float fatigue = work > 1 ? rough_exp2(options_.fatigue * rough_log2(work)) : 1;
+    const float work = static_cast<float>(entry->work.get()) / parameters_.fatigue_work;
+    const float fatigue = work > 1 ? rough_exp2(parameters_.fatigue * rough_log2(work)) : 1;
     return {numbers, kOdds[score], guesser_.doubt(score) * fatigue};
 }
 
@@ -27,7 +27,8 @@ Searcher::Survey Searcher::survey(Frame& frame) {
     if (!shared_->alone)
         seen.need = Crowding::need_of(view_of(couple.entry, couple.guess, couple.heap, wins_of(couple.entry)).odds);
     tally_.options_surveyed += frame.open.size();
-    // Most options are won at once. If nothing else has been entered meanwhile, the others stand as they did.
+    // Most options are shown to be wins in one visit. If the thread has entered only one couple since the last survey,
+    // the other options are unchanged.
     const bool one_changed = shared_->alone && frame.surveyed_at != 0 && entered_ == frame.surveyed_at + 1;
     frame.surveyed_at = entered_;
     for (size_t place = frame.open.size(); place-- > 0;) {
@@ -89,7 +90,7 @@ Searcher::Outcome Searcher::assess(Frame& frame, Edge edge, Option& option) {
         if ((wins & win_at(heap)) != 0) return Outcome::win;
         const View own = view_of(frame.entries[index], children.parts[index].guess, heap, wins);
         option = {own.numbers, own.numbers, index, heap, nullptr, own.odds, own.doubt, false};
-        // Beside so high a heap, the part is solved for its value.
+        // The table has no proof numbers for so high a heap, so the part is solved for its value.
         if (!is_within_reach(wins, heap)) {
             const Guess& guess = children.parts[index].guess;
             option.heap = guess.likeliest(wins);
@@ -122,8 +123,9 @@ void Searcher::assess_sum(const Frame& frame, unsigned heap, Option& option) {
         option.heap = guess_of(part).likeliest(part.wins);
         option.target = view_at(part, option.heap).numbers;
         heap ^= option.heap;
-        doubt *= options_.part_cost + guesser_.doubt(guess_of(part).scores[std::min(option.heap, kGuessedValues - 1)]);
-        values += options_.value_cost * option.target.loss;
+        doubt *=
+            parameters_.part_cost + guesser_.doubt(guess_of(part).scores[std::min(option.heap, kGuessedValues - 1)]);
+        values += parameters_.value_cost * option.target.loss;
     }
     const bool won = (dearest.wins & win_at(heap)) != 0;
     const View own = won ? View{{0, 16 * guess_of(dearest).base.loss}, 0, 1} : view_at(dearest, heap);
@@ -137,19 +139,19 @@ void Searcher::assess_sum(const Frame& frame, unsigned heap, Option& option) {
 [[gnu::always_inline]] inline void Searcher::consider(Survey& survey, const Option& option, uint64_t hash) const {
     // The seed breaks near-ties.
     const auto jitter = static_cast<float>((hash * seed_) >> 56) * (1.0F / 8192);
-    const float own_bid = option.numbers.loss * option.doubt * (1 + jitter);
+    const float own_cost = option.numbers.loss * option.doubt * (1 + jitter);
     const float crowding = shared_->alone ? 1 : crowding_.factor(option.entry, hash, survey.need, shared_->seat);
-    const float bid = own_bid * crowding;
+    const float cost = own_cost * crowding;
     survey.odds *= 1 - option.odds;
     survey.numbers.loss += option.numbers.win;
-    survey.second_bid = std::min(survey.second_bid, std::max(bid, survey.best_bid));
-    // All threads read the couple's numbers, so those must not depend on where any of them is.
-    if (survey.options == 0 || own_bid < survey.least_bid) {
-        survey.least_bid = own_bid;
+    survey.second_cost = std::min(survey.second_cost, std::max(cost, survey.best_cost));
+    // All threads read the couple's proof numbers, so those must not depend on crowding.
+    if (survey.options == 0 || own_cost < survey.least_cost) {
+        survey.least_cost = own_cost;
         survey.numbers.win = option.numbers.loss;
     }
-    if (survey.options++ == 0 || bid < survey.best_bid) {
-        survey.best_bid = bid;
+    if (survey.options++ == 0 || cost < survey.best_cost) {
+        survey.best_cost = cost;
         survey.best = option;
         survey.best_crowding = crowding;
     }

@@ -8,7 +8,7 @@
 
 namespace sprouts {
 
-// One entry into a couple. A visit comes after its parent.
+// One visit to a couple. A visit comes after its parent.
 struct Visit {
     static constexpr uint32_t kTop = UINT32_MAX;
 
@@ -18,7 +18,7 @@ struct Visit {
     uint8_t heap;
 };
 
-// It points into the table, so it holds only until the table drops entries.
+// A trace points into the table, so it is valid only until the table evicts entries.
 using Trace = std::vector<Visit>;
 
 }  // namespace sprouts

@@ -11,7 +11,7 @@
 namespace sprouts {
 namespace {
 
-// An option is in the outline if it has had this much work, and this share of its parent's.
+// An option is in the outline if it has had this much work, and at least 1 / kParentShares of its parent's work.
 constexpr uint64_t kLeastWork = 8;
 constexpr uint64_t kParentShares = 512;
 // Growing a misère tree costs about this many moves for each of its expansions.
@@ -24,7 +24,7 @@ struct OpenCouple {
     auto operator<=>(const OpenCouple&) const = default;
 
     [[nodiscard]] bool is_searched() const {
-        return entry != nullptr && !is_settled(entry->wins, heap) && entry->standing(heap) != 0;
+        return entry != nullptr && !is_settled(entry->wins, heap) && entry->evaluation(heap) != 0;
     }
 };
 

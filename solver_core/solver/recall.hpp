@@ -21,7 +21,7 @@ struct Recalled {
     std::optional<unsigned> value;
     std::vector<unsigned> ruled_out;  // while the value is unknown
     std::optional<RealPosition> winning_move;
-    // Of a win whose moves were all looked at: how many there are, if every one is a win for the opponent.
+    // Set if the position is a win, and yet every move is known to be a win for the opponent: the number of moves.
     std::optional<size_t> losing_moves;
 };
 
@@ -73,7 +73,8 @@ private:
     }
 
     void find_move(const RealPosition& position, Recalled& found) {
-        // Making one takes as long as the rest. It is taken out while in use, since a callback may recall too.
+        // Making a Scratch takes as long as the rest of this call, so each thread keeps one. It is taken out while in
+        // use, since a callback may call Recall too.
         thread_local std::array<std::unique_ptr<Scratch>, 4> spares;
         std::unique_ptr<Scratch>& spare = spares[static_cast<size_t>(game_.variant())];
         scratch_ = spare ? std::move(spare) : std::make_unique<Scratch>(game_.variant());

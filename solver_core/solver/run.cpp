@@ -12,7 +12,7 @@ uint64_t Solver::search(const Node& node, unsigned heap, Limits limits, const Fl
     return search(std::array{Couple{node, heap}}, limits, {}, stop);
 }
 
-uint64_t Solver::search(std::span<const Couple> couples, Limits limits, Company company, const Flag& stop) {
+uint64_t Solver::search(std::span<const Couple> couples, Limits limits, Cooperation cooperation, const Flag& stop) {
     std::vector<Couple> inner;
     for (const auto& [asked, heap] : couples) {
         auto [node, offset] = inside(asked);
@@ -22,13 +22,23 @@ uint64_t Solver::search(std::span<const Couple> couples, Limits limits, Company 
     const std::chrono::duration<double> allowed(std::min(limits.seconds, 1e9));
     const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(allowed);
     const auto may_go_on = [&] { return !stop && Clock::now() < deadline; };
-    const bool alone = shares_.threads == 1 && company.seat.seats == 1;
+    const bool alone = shares_.threads == 1 && cooperation.seat.seats == 1;
     uint64_t spent = 0;
     do {
-        table_.make_room(*crew_, may_go_on);
-        SharedSearch shared{
-            table_, cache_,        proof_steps_, stop,      deadline, limits.budget - spent,      limits.min_work,
-            alone,  company.tells, company.seat, steering_, history_, trace_ ? &*trace_ : nullptr};
+        table_.make_room(*thread_pool_, may_go_on);
+        SharedSearch shared{table_,
+                            cache_,
+                            proof_steps_,
+                            stop,
+                            deadline,
+                            limits.budget - spent,
+                            limits.min_work,
+                            alone,
+                            cooperation.tells,
+                            cooperation.seat,
+                            steering_,
+                            history_,
+                            trace_ ? &*trace_ : nullptr};
         try {
             run_threads(shared, inner);
         } catch (const Interrupted&) {
@@ -58,7 +68,7 @@ void Solver::run_threads(SharedSearch& shared, std::span<const Couple> couples) 
     const auto searchers = std::span(searchers_);
     for (size_t thread = 0; thread < searchers.size(); ++thread)
         searchers[thread]->begin(shared, roots[thread % roots.size()]);
-    // Whatever ends one searcher ends them all.
+    // An exception in one searcher ends them all.
     const auto guarded = [&](auto work, std::span<const std::unique_ptr<Searcher>> own) {
         std::exception_ptr failure;
         try {
@@ -78,7 +88,7 @@ void Solver::run_threads(SharedSearch& shared, std::span<const Couple> couples) 
         guarded(steps, searchers.subspan(thread, 1));
     };
     try {
-        turns_ ? guarded([&] { turns_(searchers); }, searchers) : crew_->for_each(searchers.size(), run);
+        turns_ ? guarded([&] { turns_(searchers); }, searchers) : thread_pool_->for_each(searchers.size(), run);
     } catch (...) {
         proof_steps_.recount();
         throw;

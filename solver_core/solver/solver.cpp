@@ -9,7 +9,7 @@
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "game/position/notation.hpp"
-#include "guess/options.hpp"
+#include "guess/parameters.hpp"
 #include "learn/learner.hpp"
 
 namespace sprouts {
@@ -45,18 +45,18 @@ private:
 }  // namespace
 
 Solver::Solver(Game& game, size_t memory, int threads, uint64_t seed, std::shared_ptr<const Network> network,
-               const Options& options)
+               const SearchParameters& parameters)
     : game_(game),
       shares_(memory, static_cast<size_t>(std::max(threads, 1)), game.misere()),
       seed_(mix64(seed) | 1),
-      options_(options),
-      guesser_(options, std::move(network)),
-      table_(shares_.table, shares_.sieve),
-      cache_(options.kept_children == 0 ? 0 : shares_.children) {
+      parameters_(parameters),
+      guesser_(parameters, std::move(network)),
+      table_(shares_.table, shares_.filter),
+      cache_(parameters.kept_children == 0 ? 0 : shares_.children) {
     if (game.variant() == Variant::choice)
         throw std::invalid_argument("endless games are solved by retrograde analysis");
     if (game.misere()) forest_ = std::make_unique<Forest>(shares_.forest);
-    crew_ = std::make_unique<Crew>(shares_.threads);
+    thread_pool_ = std::make_unique<ThreadPool>(shares_.threads);
     make_searchers();
     // Under `ulimit -v`, this fails with a clear message before a thread can fail with none.
     const Pages trial(shares_.taken_later(), /*is_sparse=*/true);
@@ -80,18 +80,18 @@ void Solver::make_searchers() {
     const size_t sharing = turns_ ? shares_.threads : 1;
     const PlayMemory memory{shares_.regions * sharing, shares_.room, shares_.kept_moves * sharing};
     const Rules rules = game_.search_rules();
-    const Rules normal_rules = options_.rewrites == 0 ? Rules{rules.variant, Reduction::genus} : rules;
+    const Rules normal_rules = parameters_.rewrites == 0 ? Rules{rules.variant, Reduction::genus} : rules;
     std::shared_ptr<Play> play;
     for (size_t thread = 0; thread < shares_.threads; ++thread) {
         if (thread % sharing == 0)
             play = forest_ ? misere_play(rules, *forest_, memory) : normal_play(normal_rules, memory);
         searchers_.push_back(
-            std::make_unique<Searcher>(play, table_, proof_steps_, guesser_, options_, shares_.room, seed_));
+            std::make_unique<Searcher>(play, table_, proof_steps_, guesser_, parameters_, shares_.room, seed_));
     }
     gather_examples(gathers_examples_);
 }
 
-// The lists of children go too, since the search takes the trees in them to be there.
+// Evicts trees. The cached lists of children are dropped too, since the search assumes that their trees exist.
 void Solver::evict_trees(int& in_vain) {
     if (++in_vain > kMostEvictionsInVain) {
         throw LimitError("the game trees of small lands do not fit in this much memory: give a higher --memory");
@@ -106,7 +106,7 @@ void Solver::evict_trees(int& in_vain) {
 // Counts the node's moves, to say how much memory would do.
 void Solver::refuse(const TooManyMoves& excess) {
     const size_t bytes_each = excess.bytes_each + excess.bytes_each / 4 + 1;
-    const size_t most = Shares::kMostRoom / bytes_each;
+    const size_t most = MemoryShares::kMostRoom / bytes_each;
     const std::string lands = play().groups_of(Node(0, excess.key)).front();
     const size_t moves = MoveGenerator(game_.search_rules()).count(lands, most);
     if (moves == most) {
@@ -114,7 +114,7 @@ void Solver::refuse(const TooManyMoves& excess) {
     }
     size_t mebibytes = std::bit_ceil(2 * shares_.whole >> 20);
     const auto room_in = [&](size_t memory) {
-        return Shares(memory - Learner::memory_for(memory, game_.misere()), shares_.threads, game_.misere()).room;
+        return MemoryShares(memory - Learner::memory_for(memory, game_.misere()), shares_.threads, game_.misere()).room;
     };
     while (room_in(mebibytes << 20) < moves * bytes_each) mebibytes *= 2;
     const std::string enough =
@@ -123,7 +123,8 @@ void Solver::refuse(const TooManyMoves& excess) {
                      enough + " would do for it" + (shares_.threads > 1 ? ", or less on fewer threads" : ""));
 }
 
-// Trees are only a cache: nodes name them by digest. So when the forest is full, some go and the step is run again.
+// Trees are only a cache: nodes name them by digest. So when the forest is full, some trees are evicted and the step is
+// run again.
 template <class Step>
 auto Solver::with_room_for_trees(Step step) {
     for (int in_vain = 0;;) {
@@ -138,7 +139,7 @@ auto Solver::with_room_for_trees(Step step) {
     }
 }
 
-// The node that the table has for one from outside, and the xor of their values.
+// Rewrites a node from outside the search into the table's form. Also returns the xor of the two nodes' values.
 std::pair<Node, unsigned> Solver::inside(const Node& node) {
     auto [inner, offset] = with_room_for_trees([&] { return play().inner_node(node); });
     return {Node(inner.lives(), play().table_key(inner.body()), std::move(inner.witness)), offset};
@@ -161,12 +162,12 @@ Solver::State Solver::inner_state(const Node& node, unsigned heap) {
     const uint32_t wins = wins_of(entry);
     if ((wins & win_at(heap)) != 0) return {wins, {0, kUnlimited}, 0};
     if (has_value(wins)) return {wins, {kUnlimited, 0}, 1};
-    if (entry != nullptr && entry->standing(heap) != 0) {
-        const auto [numbers, score] = Standing::unpacked(entry->standing(heap));
+    if (entry != nullptr && entry->evaluation(heap) != 0) {
+        const auto [numbers, score] = Evaluation::unpacked(entry->evaluation(heap));
         return {wins, {numbers.win, numbers.loss * guesser_.doubt(score)}, kOdds[score]};
     }
     const Guess guess = with_room_for_trees([&] { return searchers_.front()->guess(node); });
-    const auto [numbers, score] = guesser_.standing(guess, heap, wins);
+    const auto [numbers, score] = guesser_.evaluate(guess, heap, wins);
     return {wins, numbers, kOdds[score]};
 }
 
@@ -234,7 +235,7 @@ std::string Solver::drain() {
     return std::exchange(facts_, {});
 }
 
-// If steps of other proofs are waiting for the next search, these wait with them.
+// If steps of other proofs are waiting for the next search, this proof's steps wait with them.
 void Solver::keep_proof(const Node& asked, const Flag& stop) {
     const Node node = inside(asked).first;
     Entry* entry = table_.find(node.body(), hash_bytes(node.body()));
@@ -268,7 +269,7 @@ std::string Solver::caches(size_t most_bytes) {
     return costliest(for_each, most_bytes);
 }
 
-// A tree names those before it, so one thread takes them all.
+// A saved tree refers to the trees before it, so one thread restores them all, in order.
 void Solver::restore_caches(std::span<const std::string_view> batches) {
     Forest::Renumbering numbers;
     for (const std::string_view batch : batches) {
@@ -279,10 +280,11 @@ void Solver::restore_caches(std::span<const std::string_view> batches) {
     }
 }
 
-// A thread leaves a piece at an item for which there is no room. What is left goes round again once there is.
+// The threads merge the batches piece by piece. A thread stops a piece at an item that does not fit in the table. The
+// table then makes room, and the unfinished pieces get another pass.
 void Solver::learn(std::span<const std::string_view> batches) {
     std::vector<std::vector<std::string_view>> cut(batches.size());
-    crew_->for_each(batches.size(), [&](size_t place) { cut[place] = pieces_of(batches[place]); });
+    thread_pool_->for_each(batches.size(), [&](size_t place) { cut[place] = pieces_of(batches[place]); });
     std::vector<std::string_view> pieces;
     for (const auto& some : cut) pieces.insert(pieces.end(), some.begin(), some.end());
     std::atomic<bool> has_caches = false;
@@ -305,7 +307,7 @@ void Solver::learn(std::span<const std::string_view> batches) {
             }
         };
         try {
-            crew_->for_each(std::min(searchers_.size(), pieces.size()), take_pieces);
+            thread_pool_->for_each(std::min(searchers_.size(), pieces.size()), take_pieces);
         } catch (const Contradiction& found) {
             contradict(found.node);
         } catch (const TooManyMoves& excess) {
@@ -315,12 +317,12 @@ void Solver::learn(std::span<const std::string_view> batches) {
             evict_trees(in_vain);
         }
         std::erase(pieces, std::string_view());
-        if (!pieces.empty()) table_.make_room(*crew_, [] { return true; });
+        if (!pieces.empty()) table_.make_room(*thread_pool_, [] { return true; });
     }
     if (has_caches) restore_caches(batches);
 }
 
-// False if the table has no room for it.
+// Returns false if the table has no room for the item.
 bool Solver::learn_item(Item item, Play& own) {
     std::optional<Node> node;
     std::string table_key;
@@ -346,8 +348,8 @@ size_t Solver::memory_used() const {
     return table_.bytes_used() + cache_.bytes_used() + (forest_ ? forest_->bytes_used() : 0);
 }
 
-Solver::Turnover Solver::turnover() const {
-    return {table_.evictions(), forest_evictions_, table_.sieve() != nullptr ? table_.sieve()->size() : 0};
+Solver::CacheStats Solver::cache_stats() const {
+    return {table_.evictions(), forest_evictions_, table_.filter() != nullptr ? table_.filter()->size() : 0};
 }
 
 void Solver::start_trace() {
@@ -357,7 +359,7 @@ void Solver::start_trace() {
 
 void Solver::take_turns_by(Turns turns) {
     turns_ = std::move(turns);
-    crew_ = std::make_unique<Crew>(1);
+    thread_pool_ = std::make_unique<ThreadPool>(1);
     make_searchers();
 }
 

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "base/crew.hpp"
+#include "base/thread_pool.hpp"
 #include "nodes/forest.hpp"
 #include "nodes/game.hpp"
 #include "search/dfpn.hpp"
+#include "solver/memory_shares.hpp"
 #include "solver/outline.hpp"
-#include "solver/shares.hpp"
 
 namespace sprouts {
 
@@ -24,9 +24,9 @@ public:
     };
 
     // How a search fits in with other workers'.
-    struct Company {
+    struct Cooperation {
         Seat seat;
-        bool tells = false;  // it keeps its changes for `tell`
+        bool tells = false;  // the search records its changes for `tell`
     };
 
     using Couple = std::pair<Node, unsigned>;
@@ -35,24 +35,26 @@ public:
 
     struct State {
         uint32_t wins;
-        Numbers numbers;
+        ProofNumbers numbers;
         float odds;  // that the couple is lost
     };
 
-    // How often parts of it have been full, and the nodes that its sieve holds, which may include evicted ones.
-    struct Turnover {
+    // How many times the table and the forest have evicted, and the nodes in the Bloom filter, which may include
+    // evicted ones.
+    struct CacheStats {
         size_t table_evictions;
         size_t forest_evictions;
-        size_t sifted;
+        size_t filter_nodes;
     };
 
     // The network may be null.
     Solver(Game& game, size_t memory, int threads, uint64_t seed, std::shared_ptr<const Network> network,
-           const Options& options);
+           const SearchParameters& parameters);
     ~Solver();
 
-    // The threads take the couples in turn, and stop when any is settled. Returns the expansions that they made.
-    uint64_t search(std::span<const Couple> couples, Limits limits, Company company, const Flag& stop);
+    // The threads are dealt out among the couples, and all stop when any couple is settled. Returns the expansions that
+    // they made.
+    uint64_t search(std::span<const Couple> couples, Limits limits, Cooperation cooperation, const Flag& stop);
     uint64_t search(const Node& node, unsigned heap, Limits limits, const Flag& stop);
     // The costliest of the news since the last call. See news.hpp.
     std::string tell(size_t most_bytes);
@@ -70,18 +72,18 @@ public:
     std::vector<OutlineRow> outline(const Node& node, unsigned heap, size_t moves);
     // One slice of a checkpoint: see `costliest_in`.
     [[nodiscard]] std::string checkpoint(size_t slice, size_t slices, size_t most_bytes) const {
-        return costliest_in(table_, *crew_, slice, slices, most_bytes);
+        return costliest_in(table_, *thread_pool_, slice, slices, most_bytes);
     }
     // The rest of a checkpoint: the history of replies, and the most used trees.
     std::string caches(size_t most_bytes);
     void steer(const Steering::Factors& factors) { steering_.replace(factors); }
     std::string drain();
-    // Between searches.
+    // Call these only between searches.
     void use_network(std::shared_ptr<const Network> network);
     void gather_examples(bool wanted);
     [[nodiscard]] bool gathers_examples() const { return gathers_examples_; }
     [[nodiscard]] bool misere() const { return game_.misere(); }
-    // Those since the last call, for a Learner of the same build.
+    // The examples gathered since the last call, for a Learner of the same build.
     std::string drain_examples();
     // Merges batches of any kind, on all threads. Throws std::invalid_argument, and merges none, if one is damaged.
     void learn(std::span<const std::string_view> batches);
@@ -90,14 +92,15 @@ public:
     void keep_proof(const Node& node, const Flag& stop);
     // The values that have joined the kept proofs since the last call.
     std::string drain_proof();
-    // The CPU time that keeping them has taken, up to that call.
+    // The wall-clock time that the threads have spent keeping proofs, up to the last `drain_proof`.
     [[nodiscard]] double proof_seconds() const { return proof_seconds_; }
     [[nodiscard]] size_t memory_used() const;
-    // Fewer than were asked for, if the memory is too small for those.
+    // This is fewer than were asked for if the memory is too small.
     [[nodiscard]] size_t threads() const { return shares_.threads; }
-    [[nodiscard]] Turnover turnover() const;
+    [[nodiscard]] CacheStats cache_stats() const;
 
-    // For study/. After `start_trace`, searches on one thread are recorded until the next.
+    // For study/. After `start_trace`, searches are recorded, which needs a solver of one thread. Calling it again
+    // clears the record.
     void start_trace();
     void take_turns_by(Turns turns);
     [[nodiscard]] Locks locks() const;
@@ -121,9 +124,9 @@ private:
     auto with_room_for_trees(Step step);
 
     Game& game_;
-    Shares shares_;
+    MemoryShares shares_;
     uint64_t seed_;
-    Options options_;
+    SearchParameters parameters_;
     Guesser guesser_;
     Table table_;
     ChildrenCache cache_;
@@ -137,7 +140,7 @@ private:
     int evictions_in_vain_ = 0;  // of trees, since the search last made progress
     std::unique_ptr<Forest> forest_;
     std::vector<std::unique_ptr<Searcher>> searchers_;
-    std::unique_ptr<Crew> crew_;
+    std::unique_ptr<ThreadPool> thread_pool_;
     Turns turns_;
     std::string facts_;
     std::string news_;

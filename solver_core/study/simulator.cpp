@@ -9,7 +9,7 @@
 namespace sprouts {
 namespace {
 
-// Of a step in which a thread only waited for the others.
+// The charge for a step in which a thread only waited for the others.
 constexpr double kWaitSeconds = 20e-6;
 
 Simulator::Amounts counts_of(Searcher& searcher) {

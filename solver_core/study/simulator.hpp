@@ -15,20 +15,20 @@ namespace sprouts {
 
 class Simulator {
 public:
-    // For expansions, moves, misère children and surveyed options.
+    // One amount each for expansions, moves, misère children and surveyed options.
     using Amounts = std::array<double, 4>;
 
-    // The charges are in seconds. With none, it charges each step its real CPU time, and gathers the sums below.
-    // A solver that has more threads than `cores` gives each a core for `time_slice` seconds in turn.
+    // The charges are in seconds. With none, the simulator charges each step its real CPU time, and gathers the sums
+    // below. A solver that has more threads than `cores` gives each a core for `time_slice` seconds in turn.
     Simulator(const std::optional<Amounts>& charges, size_t cores, double time_slice)
         : charges_(charges), cores_(std::max<size_t>(cores, 1)), time_slice_(time_slice) {}
 
-    // Its searches are simulated from now on.
+    // The solver's searches are simulated from now on.
     void adopt(Solver& solver);
     // How long the searches since the last call would have taken.
     double take_seconds() { return std::exchange(elapsed_, 0); }
-    // Of `seconds_searching`, those of the first expansions of the couples in a proof of all that the solver knows of
-    // the node. It is the last call on that solver and on this.
+    // The part of `seconds_searching` that went into first expansions of the couples in the node's proof. This
+    // overwrites the table's marks, so neither the solver nor the simulator may be used afterwards.
     double seconds_in_proof(Solver& solver, const Node& node);
 
     // Over all threads of all solvers.
@@ -36,7 +36,8 @@ public:
     double seconds_keeping = 0;    // in steps that expanded nothing
     double seconds_repeating = 0;  // in steps whose couple some thread had expanded before
 
-    // The two sides of the equations whose solution is the charges that fit the steps' real times best.
+    // The normal equations of the least-squares fit of the charges to the steps' real times: count_products * charges =
+    // timed_counts.
     std::array<Amounts, 4> count_products{};
     Amounts timed_counts{};
 

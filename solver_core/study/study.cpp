@@ -10,7 +10,7 @@ namespace {
 float odds_now(const Visit& visit) {
     const uint32_t wins = visit.entry->wins;
     if (is_settled(wins, visit.heap)) return (wins & win_at(visit.heap)) != 0 ? 0 : 1;
-    return kOdds[Standing::unpacked(visit.entry->standing(visit.heap)).score];
+    return kOdds[Evaluation::unpacked(visit.entry->evaluation(visit.heap)).score];
 }
 
 }  // namespace

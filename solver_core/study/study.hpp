@@ -25,7 +25,7 @@ struct Waste {
     std::vector<Detour> detours;
 };
 
-// Of the traced search of a couple, which must be settled.
+// Measures the waste in the traced search of a couple, which must be settled.
 Waste measure_waste(Solver& solver, const Node& node, unsigned heap);
 
 }  // namespace sprouts

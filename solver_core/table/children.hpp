@@ -29,8 +29,8 @@ struct Edge {
     uint32_t first_part;
     uint16_t part_count;
     uint16_t offset;
-    uint32_t shape;  // of all its parts, the known ones too
-    uint32_t place;  // among all the children, in the order in which they were generated
+    uint32_t shape;  // the sum of the shapes of all its parts, the known ones too
+    uint32_t place;  // its index among all the children, in the order of generation
 };
 
 struct Children {
@@ -47,15 +47,17 @@ struct Children {
     [[nodiscard]] size_t bytes() const;
 };
 
-// Shared by the threads. When it is full, the lists that were used longest ago go.
+// A cache of lists of children, which the threads share. When it is full, the least recently used lists are evicted.
 //
-// Most lists are never wanted again, and fresh memory is dear: the system must find and clear each page. So it starts
-// small, and for each list that is missed it takes as much more as could be cleared in the time that the miss costs.
+// Most lists are never used again, and fresh memory is slow, since the system must find and clear each page. So the
+// cache starts small. Each miss lets it grow by about as much memory as the system could clear in the time that the
+// miss costs.
 class ChildrenCache {
 public:
     explicit ChildrenCache(size_t most_bytes) : most_shard_bytes_(most_bytes / kShards) {}
 
-    // Of a node that has had a list.
+    // Returns null if the list has been evicted. Ask only about a node that has had a list, since a miss grows the
+    // cache.
     std::shared_ptr<const Children> find(std::string_view key, uint64_t hash);
     void insert(uint64_t hash, std::shared_ptr<const Children> children);
     void erase(uint64_t hash);

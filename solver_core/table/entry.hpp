@@ -1,4 +1,4 @@
-// What a table holds on one node.
+// One node's entry in the transposition table.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 
 #include "base/hash.hpp"
 #include "base/masks.hpp"
-#include "guess/options.hpp"
+#include "guess/parameters.hpp"
 
 namespace sprouts {
 
@@ -17,7 +17,7 @@ class WorkCount {
 public:
     [[nodiscard]] uint64_t get() const { return widen(packed_.load(std::memory_order_relaxed)); }
 
-    // What is less than a step rounds up as often as it should on average.
+    // Above 2^31 the sum is rounded at random, so that the count is right on average.
     void add(uint64_t more) {
         uint32_t old = packed_.load(std::memory_order_relaxed);
         const auto sum = [&] {
@@ -43,19 +43,20 @@ private:
 
 struct Entry {
     std::atomic<uint32_t> wins;
-    WorkCount work;                                  // spent below it
-    std::array<std::atomic<uint32_t>, 4> standings;  // of the heaps within reach, each at its place modulo 4
-    std::atomic<uint16_t> busy;                      // threads now below it
-    std::atomic<uint16_t> reply;                     // 1 + the place of the child that last won it, or 0
-    std::atomic<uint16_t> marks;                     // what of it is in a proof: see proof_keeper.hpp
-    uint16_t key_size;                               // the key follows
+    WorkCount work;                                    // the expansions spent at and below the node
+    std::array<std::atomic<uint32_t>, 4> evaluations;  // packed; for heap k at index k % 4
+    std::atomic<uint16_t> busy;                        // the threads that are now searching it
+    std::atomic<uint16_t> reply;                       // 1 + the index of its last winning child, or 0
+    std::atomic<uint16_t> marks;                       // which facts are kept: see proof_keeper.hpp
+    uint16_t key_size;                                 // the key follows
 
     static constexpr uint16_t kValueKept = 1U << 15;
     static constexpr uint16_t kBorrowed = 1U << 14;  // its value came from the store, or from another worker
-    // The few wins beside a higher heap have no mark.
+    // The mark of a kept win. Wins beside heaps of 14 or more are rare, and have no mark.
     static constexpr uint16_t win_kept(unsigned heap) { return static_cast<uint16_t>(heap < 14 ? 1U << heap : 0U); }
 
-    // Whether the proof of some costly fact uses its value; or that, or its win beside this heap.
+    // Whether a kept proof uses the node's value. `win_in_proof` is also true if one uses just its win beside this
+    // heap.
     [[nodiscard]] bool value_in_proof() const { return (marks.load(std::memory_order_relaxed) & kValueKept) != 0; }
     [[nodiscard]] bool win_in_proof(unsigned heap) const {
         return (marks.load(std::memory_order_relaxed) & (kValueKept | win_kept(heap))) != 0;
@@ -64,24 +65,24 @@ struct Entry {
         reply.store(place < UINT16_MAX ? static_cast<uint16_t>(place + 1) : 0, std::memory_order_relaxed);
     }
 
-    // Packed, or zero if the couple has not been searched.
-    [[nodiscard]] uint32_t standing(unsigned heap) const {
+    // The couple's packed Evaluation, or zero if the couple has not been searched.
+    [[nodiscard]] uint32_t evaluation(unsigned heap) const {
         if (!is_within_reach(wins.load(std::memory_order_relaxed), heap)) return 0;
-        return standings[heap % 4].load(std::memory_order_relaxed);
+        return evaluations[heap % 4].load(std::memory_order_relaxed);
     }
-    void set_standing(unsigned heap, uint32_t packed) {
+    void set_evaluation(unsigned heap, uint32_t packed) {
         if (is_within_reach(wins.load(std::memory_order_relaxed), heap))
-            standings[heap % 4].store(packed, std::memory_order_relaxed);
+            evaluations[heap % 4].store(packed, std::memory_order_relaxed);
     }
 
-    // Whether its options have been listed and weighed.
+    // Whether the node's options have been listed and evaluated, beside any heap.
     [[nodiscard]] bool was_surveyed() const {
-        const auto is_set = [](const auto& standing) { return standing.load(std::memory_order_relaxed) != 0; };
-        return std::ranges::any_of(standings, is_set);
+        const auto is_set = [](const auto& evaluation) { return evaluation.load(std::memory_order_relaxed) != 0; };
+        return std::ranges::any_of(evaluations, is_set);
     }
 
     [[nodiscard]] std::string_view key() const { return {reinterpret_cast<const char*>(this + 1), key_size}; }
-    // About how many expansions it would take to get back what it holds.
+    // About how many expansions it would take to recompute this entry. Eviction goes by this.
     [[nodiscard]] uint32_t worth() const {
         const uint64_t spent = work.get();
         const bool valued = has_value(wins.load(std::memory_order_relaxed));

@@ -1,4 +1,4 @@
-// How often each reply has won a couple, wherever it was played.
+// The history heuristic: counts how often each reply has won a couple, wherever it was played.
 //
 // A reply is known by the shapes of the regions that it removes and makes, in which isolated spots count modulo six. So
 // one reply is the same after different answers, and with six more spots. A search that repeats its replies reaches
@@ -18,7 +18,7 @@ class ReplyHistory {
 public:
     static constexpr unsigned kMostWins = 3;
 
-    // A reply is the shape of the child less that of its parent.
+    // A reply is the number shape(child) - shape(parent).
     [[nodiscard]] unsigned wins(uint32_t reply) const {
         const unsigned content = slot(reply).load(std::memory_order_relaxed);
         return (content & ~kMostWins) == tag(reply) ? content & kMostWins : 0;
@@ -29,7 +29,8 @@ public:
         slot(reply).store(content, std::memory_order_relaxed);
     }
 
-    // For a checkpoint. The counts weigh on every bid, so without them a search would turn to other replies.
+    // Appends the counts to a checkpoint. They affect the cost of every option, so a search that resumed without them
+    // would turn to other replies.
     void save(std::string& batch) const {
         for (uint32_t first = 0; first < kSlots; first += kSlotsPerItem) {
             std::string tail;

@@ -11,18 +11,20 @@ namespace {
 constexpr auto kUnordered = std::memory_order_relaxed;
 constexpr size_t kPieceBytes = size_t{16} << 10;
 constexpr float kMostWork = 0x1p48F;
-// Others may meet a value anywhere, so it ranks with an entry of this many more bits of work.
+// Other workers can use a value anywhere in their searches. So it ranks like an entry with 2^kValueRanks times its
+// work.
 constexpr int kValueRanks = 6;
 // Shards and slices both divide the range of this many top bits of a hash.
 constexpr int kRangeBits = 24;
 
-// The tail of an entry's item: its reply and its standings, less the zero bytes at the end.
+// The tail of an entry's item: its reply and its evaluations, less the zero bytes at the end.
 struct [[gnu::packed]] Tail {
     uint16_t reply = 0;
-    uint32_t standings[4] = {};  // NOLINT(modernize-avoid-c-arrays): a packed field must be plain data
+    uint32_t evaluations[4] = {};  // NOLINT(modernize-avoid-c-arrays): a packed field must be plain data
 };
 
-// A win that is in a proof is of little more use, since the loss that needed it is known.
+// Entries rank by the logarithm of their work. A win that is already in a kept proof ranks last, since the loss that
+// needed it is known.
 uint8_t rank_of(const Entry& entry) {
     const auto rank = static_cast<uint8_t>(1 + std::bit_width(entry.work.get()));
     if (has_value(wins_of(&entry))) return rank + kValueRanks;
@@ -34,10 +36,10 @@ Item item_of(const Entry& entry, Item::Kind kind, Changes::Change change, Tail& 
     const uint32_t wins = wins_of(&entry);
     tail = {entry.reply.load(kUnordered)};
     size_t size = tail.reply != 0 ? sizeof tail.reply : 0;
-    for (unsigned heap = 0; heap < entry.standings.size(); ++heap) {
+    for (unsigned heap = 0; heap < entry.evaluations.size(); ++heap) {
         if ((change.heaps >> heap & 1) == 0 || (wins & win_at(heap)) != 0 || has_value(wins)) continue;
-        tail.standings[heap] = entry.standings[heap].load(kUnordered);
-        if (tail.standings[heap] != 0) size = sizeof tail.reply + (heap + 1) * sizeof(uint32_t);
+        tail.evaluations[heap] = entry.evaluations[heap].load(kUnordered);
+        if (tail.evaluations[heap] != 0) size = sizeof tail.reply + (heap + 1) * sizeof(uint32_t);
     }
     const Item::Head head{.marks = entry.marks.load(kUnordered),
                           .kind = kind,
@@ -64,14 +66,14 @@ std::string costliest_of(std::string batch, size_t most_bytes) {
     return costliest([&](auto visit) { for_each_item(batch, visit); }, most_bytes);
 }
 
-// Hashes spread the entries evenly, so each shard can choose its own share of them.
-std::string costliest_in(const Table& table, Crew& crew, size_t slice, size_t slices, size_t most_bytes) {
+// Hashes spread the entries evenly, so each shard gets a share of the bytes and chooses its own costliest entries.
+std::string costliest_in(const Table& table, ThreadPool& thread_pool, size_t slice, size_t slices, size_t most_bytes) {
     const auto bound = [](size_t part, size_t parts) { return ((part << kRangeBits) + parts - 1) / parts; };
     const size_t begin = bound(slice, slices);
     const size_t end = bound(slice + 1, slices);
     const size_t first = begin * table.shards() >> kRangeBits;
     std::vector<std::string> parts(((end - 1) * table.shards() >> kRangeBits) + 1 - first);
-    crew.for_each(parts.size(), [&](size_t place) {
+    thread_pool.for_each(parts.size(), [&](size_t place) {
         const size_t low = bound(first + place, table.shards());
         const size_t high = bound(first + place + 1, table.shards());
         const auto for_each = [&](auto visit) {
@@ -122,10 +124,10 @@ Merged merge(const Item& item, Entry& entry, Table& table) {
     Tail tail;
     item.tail.copy(reinterpret_cast<char*>(&tail), sizeof tail);
     if (tail.reply != 0) entry.reply.store(tail.reply, kUnordered);
-    for (size_t heap = 0; heap < entry.standings.size(); ++heap) {
+    for (size_t heap = 0; heap < entry.evaluations.size(); ++heap) {
         // A checkpoint is older than whatever the table has.
-        if (tail.standings[heap] != 0 && (is_news || entry.standings[heap].load(kUnordered) == 0))
-            entry.standings[heap].store(tail.standings[heap], kUnordered);
+        if (tail.evaluations[heap] != 0 && (is_news || entry.evaluations[heap].load(kUnordered) == 0))
+            entry.evaluations[heap].store(tail.evaluations[heap], kUnordered);
     }
     const bool is_own = has_value(old_wins) && (old_marks & Entry::kBorrowed) == 0;
     return is_news && is_own && (marks & ~old_marks & Entry::kValueKept) != 0 ? Merged::needed : Merged::added;

@@ -1,6 +1,7 @@
 // A table's entries in batches (see base/facts.hpp): the news of a lease, and the slices of a checkpoint.
 //
-// These items name nodes by the table's own keys, so merging them takes no work on the keys. Only the same build can.
+// These items name nodes by the table's own keys, so merging them takes no work on the keys. Only the build that wrote
+// them can read them.
 #pragma once
 
 #include <algorithm>
@@ -11,22 +12,23 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/crew.hpp"
 #include "base/facts.hpp"
+#include "base/thread_pool.hpp"
 #include "table/table.hpp"
 
 namespace sprouts {
 
-// What one thread has done to entries since it last told of them. No entry may move meanwhile.
+// The changes that one thread has made to entries since the last `tell`. It holds pointers to the entries, so the table
+// must not evict in between.
 class Changes {
 public:
     struct Change {
         uint64_t more_work = 0;
-        uint8_t heaps = 0;  // a bit for each standing that it has set
+        uint8_t heaps = 0;  // a bit for each evaluation that the thread has set
     };
 
     Change& of(const Entry& entry) { return changes_[&entry]; }
-    // Appends them to `news`, and forgets them.
+    // Appends the changes to `news`, and forgets them.
     void tell(std::string& news);
 
     bool wanted = false;
@@ -53,12 +55,13 @@ std::string costliest(ForEach for_each, size_t most_bytes) {
     return kept;
 }
 
-// The same for a batch.
+// The costliest items of a batch.
 std::string costliest_of(std::string batch, size_t most_bytes);
-// The same for one of several slices of a table. A node is in the same slice of any table, whatever its size.
-std::string costliest_in(const Table& table, Crew& crew, size_t slice, size_t slices, size_t most_bytes);
+// The costliest entries in one of several slices of a table. A node is in the same slice of any table, whatever its
+// size.
+std::string costliest_in(const Table& table, ThreadPool& thread_pool, size_t slice, size_t slices, size_t most_bytes);
 
-// A batch in pieces, for threads to share. Throws std::invalid_argument if it is damaged.
+// Cuts a batch into pieces, for threads to share. Throws std::invalid_argument if it is damaged.
 std::vector<std::string_view> pieces_of(std::string_view batch);
 
 enum class Merged : uint8_t {

@@ -22,41 +22,41 @@ size_t grade(const Entry& entry) { return std::bit_width(entry.worth()); }
 
 }  // namespace
 
-Table::Table(size_t bytes, size_t sieve_bytes) : pages_(bytes, /*is_sparse=*/true) {
-    if (sieve_bytes > 0) sieve_ = std::make_unique<Sieve>(sieve_bytes);
+Table::Table(size_t bytes, size_t filter_bytes) : pages_(bytes, /*is_sparse=*/true) {
+    if (filter_bytes > 0) filter_ = std::make_unique<BloomFilter>(filter_bytes);
     const size_t count = (bytes + kShardBytes - 1) / kShardBytes;
     const size_t each = bytes / count / 64 * 64;
     for (size_t i = 0; i < count; ++i) shards_.push_back(std::make_unique<Shard>(pages_, i * each, each));
 }
 
 // Shards fill at about the same rate, so those that are nearly full are dealt with along with the one that is.
-bool Table::make_room(Crew& crew, const std::function<bool()>& may_go_on) {
+bool Table::make_room(ThreadPool& thread_pool, const std::function<bool()>& may_go_on) {
     std::vector<Shard*> crowded;
     for (const auto& shard : shards_) {
         if (shard->is_crowded()) crowded.push_back(shard.get());
     }
-    crew.for_each(crowded.size(), [&](size_t place) {
+    thread_pool.for_each(crowded.size(), [&](size_t place) {
         while (crowded[place]->is_crowded() && may_go_on()) crowded[place]->make_room();
     });
-    if (sieve_) renew_sieve(crew, may_go_on);
+    if (filter_) rebuild_filter(thread_pool, may_go_on);
     return !crowded.empty();
 }
 
-// It starts again when the shards have had an eviction each. A search may go on while some of their values are still
-// missing from it, and only loses time.
-void Table::renew_sieve(Crew& crew, const std::function<bool()>& may_go_on) {
-    if (unsifted_.empty() && (sieve_->can_grow() || evictions() >= evictions_sifted_ + shards_.size())) {
-        sieve_->start_again();
-        evictions_sifted_ = evictions();
-        for (const auto& shard : shards_) unsifted_.push_back(shard.get());
+// Rebuilds the Bloom filter if it should grow, or if the shards have had an eviction each on average. A rebuild can
+// stop between two shards. The search then finds some values missing from the filter, which only costs time.
+void Table::rebuild_filter(ThreadPool& thread_pool, const std::function<bool()>& may_go_on) {
+    if (shards_to_add_.empty() && (filter_->can_grow() || evictions() >= evictions_at_reset_ + shards_.size())) {
+        filter_->reset();
+        evictions_at_reset_ = evictions();
+        for (const auto& shard : shards_) shards_to_add_.push_back(shard.get());
     }
-    const auto sift = [&](const Entry& entry) {
-        if (has_value(wins_of(&entry))) sieve_->add(entry.key());
+    const auto add_to_filter = [&](const Entry& entry) {
+        if (has_value(wins_of(&entry))) filter_->add(entry.key());
     };
-    crew.for_each(unsifted_.size(), [&](size_t place) {
-        if (may_go_on()) std::exchange(unsifted_[place], nullptr)->for_each(sift);
+    thread_pool.for_each(shards_to_add_.size(), [&](size_t place) {
+        if (may_go_on()) std::exchange(shards_to_add_[place], nullptr)->for_each(add_to_filter);
     });
-    std::erase(unsifted_, nullptr);
+    std::erase(shards_to_add_, nullptr);
 }
 
 void Table::list_locks(Locks& locks) const {

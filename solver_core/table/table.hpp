@@ -1,8 +1,8 @@
-// What the threads of one worker know about the nodes that they have entered or been told of.
+// The transposition table: what one worker's threads know about the nodes that they have searched or been sent.
 //
 // The table is split into shards, each an arena of entries and an open-addressed index into it. Lookups take no lock
-// and match whole keys. Entries move only to make room, while no thread searches. All the threads do that, a shard
-// each, and a shard is small enough for that to be quick, so a search can stop between two of them.
+// and match whole keys. Entries move only to make room, while no thread searches. Each thread then compacts one shard
+// at a time. A shard is small enough to compact quickly, so a request to stop is soon noticed.
 #pragma once
 
 #include <atomic>
@@ -12,50 +12,50 @@
 #include <string_view>
 #include <vector>
 
-#include "base/crew.hpp"
 #include "base/lock.hpp"
 #include "base/pages.hpp"
-#include "nodes/sieve.hpp"
+#include "base/thread_pool.hpp"
+#include "nodes/bloom_filter.hpp"
 #include "table/entry.hpp"
 
 namespace sprouts {
 
 class Table {
 public:
-    // It has a sieve if that gets any bytes.
-    explicit Table(size_t bytes, size_t sieve_bytes = 0);
+    // With `filter_bytes` above 0, the table keeps a Bloom filter of the nodes whose values are known.
+    explicit Table(size_t bytes, size_t filter_bytes = 0);
 
     [[nodiscard]] Entry* find(std::string_view key, uint64_t hash) const { return shard_of(hash).find(key, hash); }
-    // Finds or adds. Null if there is no room.
+    // Finds the entry, or adds an empty one. Returns null if there is no room.
     Entry* insert(std::string_view key, uint64_t hash) { return shard_of(hash).insert(key, hash); }
 
     // Adds to what is known of an entry, and returns what was known.
     uint32_t add_wins(Entry& entry, uint32_t wins) {
         const uint32_t known = entry.wins.fetch_or(wins, std::memory_order_relaxed);
-        if (sieve_ && has_value(known | wins) && !has_value(known)) sieve_->add(entry.key());
+        if (filter_ && has_value(known | wins) && !has_value(known)) filter_->add(entry.key());
         if ((wins & ~known) != 0 && new_facts_.load(std::memory_order_relaxed) < kEnoughFacts) ++new_facts_;
         return known;
     }
-    // Whether it has gained a fair number of facts since this was last true. For when no thread searches.
+    // Whether the table has gained kEnoughFacts facts since this last returned true. Call it only while no thread
+    // searches.
     bool has_progressed() { return new_facts_ >= kEnoughFacts && new_facts_.exchange(0) > 0; }
-    // Or null.
-    [[nodiscard]] const Sieve* sieve() const { return sieve_.get(); }
+    // Null if the table has no filter.
+    [[nodiscard]] const BloomFilter* filter() const { return filter_.get(); }
 
-    // A lookup misses the cache twice. These start each miss early.
+    // A lookup has two cache misses, for the slot and for the entry. These calls start each of them early.
     void prefetch_slot(uint64_t hash) const { prefetch_line(shard_of(hash).home(hash)); }
     void prefetch_entry(uint64_t hash) const { shard_of(hash).prefetch_entry(hash); }
 
-    // This is for when no thread searches. A crowded shard grows, or else drops the entries that were cheapest to
-    // work out. It deals with one shard after another while `may_go_on`, and is false if none was crowded.
-    // It also rebuilds the sieve.
-    bool make_room(Crew& crew, const std::function<bool()>& may_go_on);
+    // Grows each crowded shard, or else evicts its cheapest entries, for as long as `may_go_on` is true. Then rebuilds
+    // the Bloom filter if that is due. Returns whether any shard was crowded. Call it only while no thread searches.
+    bool make_room(ThreadPool& thread_pool, const std::function<bool()>& may_go_on);
 
     template <class Visit>
     void for_each(Visit visit) const {
         for (const auto& shard : shards_) shard->for_each(visit);
     }
 
-    // Shard k of n has the entries whose hashes, by their top 24 bits, lie in the k-th n-th of the range.
+    // If h is the top 24 bits of an entry's hash, the entry is in shard floor(h * shards() / 2^24).
     [[nodiscard]] size_t shards() const { return shards_.size(); }
     template <class Visit>
     void for_each_in(size_t shard, Visit visit) const {
@@ -64,14 +64,14 @@ public:
 
     void list_locks(Locks& locks) const;
     [[nodiscard]] size_t bytes_used() const;
-    // How often a shard has dropped entries. Until one has, pointers to entries stay valid.
+    // How many times the shards have evicted entries. While this is 0, pointers to entries stay valid.
     [[nodiscard]] size_t evictions() const;
 
 private:
     // A slot holds eight bits of the hash, then the entry's place in the arena, in words. Zero is empty.
     using Slot = std::atomic<uint32_t>;
     static constexpr size_t kWord = 4;
-    // The count of new facts stops here, so that threads do not queue for it.
+    // The count of new facts stops here, so that threads do not contend for its cache line.
     static constexpr unsigned kEnoughFacts = 100;
 
     static size_t entry_bytes(size_t key_size) { return (sizeof(Entry) + key_size + kWord - 1) / kWord * kWord; }
@@ -141,13 +141,13 @@ private:
 
     [[nodiscard]] Shard& shard_of(uint64_t hash) const { return *shards_[(hash >> 40) * shards_.size() >> 24]; }
 
-    void renew_sieve(Crew& crew, const std::function<bool()>& may_go_on);
+    void rebuild_filter(ThreadPool& thread_pool, const std::function<bool()>& may_go_on);
 
     Pages pages_;
     std::vector<std::unique_ptr<Shard>> shards_;
-    std::unique_ptr<Sieve> sieve_;
-    std::vector<const Shard*> unsifted_;  // whose values are not yet in the sieve
-    size_t evictions_sifted_ = 0;
+    std::unique_ptr<BloomFilter> filter_;
+    std::vector<const Shard*> shards_to_add_;  // their values are not yet in the filter
+    size_t evictions_at_reset_ = 0;
     std::atomic<unsigned> new_facts_ = 0;
 };
 

@@ -89,7 +89,7 @@ def test_a_forest_takes_no_more_trees_than_leave_it_room():
     game, first, _ = searched(True, 17, 60_000)
     small, ((node,), heap) = core.Solver(game, MIN_MEMORY, 1, 0), game.sum_of(game.start(6))
     small.learn(saved := first.caches(ALL))
-    assert len(saved) // 4 < len(small.caches(ALL)) < len(saved) and not small.turnover["forest_evictions"]
+    assert len(saved) // 4 < len(small.caches(ALL)) < len(saved) and not small.cache_stats["forest_evictions"]
     expansions_to_solve(small, (node, heap), 6)
 
 

@@ -29,7 +29,7 @@ def test_no_technique_changes_a_value(technique):
 
 
 @pytest.mark.parametrize("changes", [{"early_exit": 0}, {"memory": MIN_MEMORY}], ids=str)
-def test_neither_the_sieve_nor_the_kept_moves_change_a_misere_fact(changes):
+def test_neither_the_bloom_filter_nor_the_kept_moves_change_a_misere_fact(changes):
     # With the least memory, the ring of kept moves goes round many times.
     usual, changed = Engine(misere=True), Engine(misere=True, **changes)
     assert usual.wins(*start(usual, 12), min_work=1)

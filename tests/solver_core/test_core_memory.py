@@ -34,8 +34,8 @@ def costly_facts(nodes):
 def test_the_least_memory_is_enough(misere, starts):
     engine = Engine(misere=misere, memory=MIN_MEMORY)
     solve(engine, starts, budget=1_000_000)
-    assert engine.solver.turnover["table_evictions"] > 0
-    assert (engine.solver.turnover["forest_evictions"] > 0) == misere
+    assert engine.solver.cache_stats["table_evictions"] > 0
+    assert (engine.solver.cache_stats["forest_evictions"] > 0) == misere
     with pytest.raises(LimitError, match="at least"):
         Engine(memory=MIN_MEMORY - 1)
 
@@ -46,10 +46,10 @@ def test_facts_are_true_after_evictions_in_mid_search(misere, starts, crowd, thr
     engine, roomy = Engine(misere=misere, memory=MIN_MEMORY, threads=threads), Engine(misere=misere)
     # These nearly fill the table, and are worth more than most of the search's own entries.
     engine.solver.learn(costly_facts(made_up_nodes(crowd)))
-    assert engine.solver.turnover["table_evictions"] == 0
+    assert engine.solver.cache_stats["table_evictions"] == 0
     solve(engine, starts, min_work=1)
-    assert engine.solver.turnover["table_evictions"] > 0
-    assert (engine.solver.turnover["forest_evictions"] > 0) == misere
+    assert engine.solver.cache_stats["table_evictions"] > 0
+    assert (engine.solver.cache_stats["forest_evictions"] > 0) == misere
     cheap = [fact for fact in core.unpack_facts(engine.solver.drain()) if fact.work < 10]
     assert len(cheap) > 100
     for key, witness, wins, _ in cheap[:: len(cheap) // 100]:
@@ -68,11 +68,11 @@ def test_misere_play_loses_little_in_a_small_memory(starts, memory):
 
 
 @pytest.mark.heavy
-def test_the_sieve_forgets_evicted_values():
+def test_the_bloom_filter_forgets_evicted_values():
     engine, nodes = Engine(misere=True, memory=MIN_MEMORY), made_up_nodes(100_000)
     engine.solver.learn(costly_facts(nodes))
     solve(engine, [6])
-    assert 10_000 < engine.solver.turnover["sifted"] < len(nodes) / 3
+    assert 10_000 < engine.solver.cache_stats["filter_nodes"] < len(nodes) / 3
 
 
 def test_threads_are_only_as_many_as_the_memory_holds():

@@ -19,7 +19,7 @@ void crowd(sprouts::Solver& solver) {
         solver.learn(batch);
         ++count;
     };
-    while (solver.turnover().table_evictions == 0) add_land();
+    while (solver.cache_stats().table_evictions == 0) add_land();
     // That eviction took a third of them.
     for (const uint64_t full = count + count / 3; count + 500 < full;) add_land();
 }
@@ -27,9 +27,9 @@ void crowd(sprouts::Solver& solver) {
 // Whether the start has this outcome, found in spite of evictions.
 bool agrees(int spots, bool misere, bool first_player_wins) {
     sprouts::Game game("sprouts", misere);
-    const sprouts::Options options = sprouts::Options::defaults(misere);
-    sprouts::Solver first(game, sprouts::kMinMemory, 4, 0, nullptr, options);
-    sprouts::Solver second(game, sprouts::kMinMemory, 4, 1, nullptr, options);
+    const sprouts::SearchParameters parameters = sprouts::SearchParameters::defaults(misere);
+    sprouts::Solver first(game, sprouts::kMinMemory, 4, 0, nullptr, parameters);
+    sprouts::Solver second(game, sprouts::kMinMemory, 4, 1, nullptr, parameters);
     crowd(first);
     const sprouts::Sum start = game.sum_of(game.start(spots, 0, 2));
     const sprouts::Flag stop{false};
@@ -40,7 +40,7 @@ bool agrees(int spots, bool misere, bool first_player_wins) {
         const uint32_t wins = own.state(start.parts.front(), start.offset).wins;
         if (sprouts::is_settled(wins, start.offset)) {
             const bool won = (wins & sprouts::win_at(start.offset)) != 0;
-            return won == first_player_wins && first.turnover().table_evictions > 1;
+            return won == first_player_wins && first.cache_stats().table_evictions > 1;
         }
         (seat == 0 ? second : first)
             .learn(own.tell(SIZE_MAX) + own.drain() + own.checkpoint(0, 2, 10'000) + own.caches(10'000));

@@ -35,7 +35,7 @@ SLOT_WAIT_SECONDS = 0.002
 MOST_MAPPED_BYTES = 24 << 20
 
 T = TypeVar("T")
-# A data file's device and inode. Its path would not tell it from a copy that has since replaced it.
+# A data file's device and inode. A path would not tell the file from a copy that has replaced it.
 FileId: TypeAlias = tuple[int, int]
 
 
@@ -62,7 +62,8 @@ class Opening:
             options |= {"readonly": not write, "lock": table is not None, "readahead": read_ahead}
             self.env = self._attempt(partial(lmdb.open, str(path), data.st_size, **options))  # type: ignore[arg-type]
             if table is None:
-                # A copy that replaces this file then keeps it for us. Any earlier, and LMDB would drop the lock.
+                # While this lock is held, a copy that replaces the file keeps the old one for us. It is taken after the
+                # opening, since LMDB would drop an earlier lock.
                 with suppress(OSError):
                     fcntl.lockf(self._data, fcntl.LOCK_SH | fcntl.LOCK_NB)
             self._files = files.pop_all()
@@ -114,13 +115,16 @@ class Opening:
         return (self.env.info()["last_pgno"] + 1) * self.env.stat()["psize"] > self._file_bytes()
 
     def lengthen_file(self, size: int = 0) -> None:
-        """A writer keeps it as long as the map, as a hole. So a file shorter than its pages is surely truncated."""
+        """A writer keeps the file as long as the map, sparsely.
+
+        So a file shorter than its pages is surely truncated.
+        """
         size = size or self.env.info()["map_size"]
         if self.writable and self._file_bytes() < size:
             os.ftruncate(self._data, size)
 
     def inherit(self) -> None:
-        """In a fork. It may go on reading, until it opens the store for itself."""
+        """Call this in a forked child, which may go on reading until it opens the store for itself."""
         self.is_inherited, self._mapped_before = True, _mapped_bytes()
         if self._readers:
             self._readers.rejoin()
@@ -217,7 +221,7 @@ def _wait_for_readers(opening: Opening) -> None:
 
 
 def _reader_table(path: Path, write: bool) -> readers.ReaderTable | None:
-    """A reader does without it on a network filesystem, on a full disk, and where it may not write."""
+    """A reader does without the table on a network filesystem, on a full disk, and where it may not write."""
     if not write and folder.network_filesystem(path):
         return None
     try:

@@ -26,7 +26,7 @@ class ReaderTable:
         self._process = os.getpid()
         self._file = os.open(file, os.O_RDWR | os.O_CREAT, 0o644)
         try:
-            # LMDB leaves it a hole, and on a full disk a write to a mapped hole is a bus error.
+            # LMDB leaves the file sparse, and on a full disk a write to a mapped hole is a bus error.
             if os.fstat(self._file).st_blocks * 512 < LEAST_BYTES:
                 os.posix_fallocate(self._file, 0, LEAST_BYTES)
         except OSError:
@@ -43,7 +43,10 @@ class ReaderTable:
         fcntl.lockf(self._file, fcntl.LOCK_UN, 1, self._process)
 
     def rejoin(self) -> None:
-        """A fork inherits no lock. One on the first byte tells LMDB that the table is in use, and must not be reset."""
+        """A fork inherits no lock.
+
+        A lock on the first byte tells LMDB that the table is in use, and must not be reset.
+        """
         fcntl.lockf(self._file, fcntl.LOCK_SH, 1, 0)
 
     def clear_dead(self) -> None:

@@ -45,7 +45,7 @@ class Checkpoint:
 
     def save(self, number: int, batch: bytes) -> bool:
         """False if it cannot be written. No fact is lost by that, so the run can go on."""
-        # Its entries are marked if they are in the kept proofs, so those must be stored first.
+        # A slice marks the entries that are in the kept proofs, so those proofs must be stored first.
         self._table.commit()
         path, epoch, part = self._path(self._run, number), self._store.epoch, self._folder / "part"
         try:
@@ -62,7 +62,7 @@ class Checkpoint:
         return True
 
     def remove(self, run: int | None = None) -> None:
-        """One run's, or else all of the rule set."""
+        """Removes one run's checkpoint, or with None all the checkpoints of the rule set."""
         for path in self._folder.glob(f"{self._rules}-{run or '*'}-*"):
             path.unlink()
 
@@ -70,7 +70,7 @@ class Checkpoint:
         return self._folder / f"{self._rules}-{run}-{number}"
 
     def _runs(self) -> list[int]:
-        """Those that have a checkpoint, the last to have written first."""
+        """The runs that have a checkpoint, the most recently written first."""
         paths = sorted(self._folder.glob(f"{self._rules}-[0-9]*-*"), key=lambda path: -path.stat().st_mtime_ns)
         return list(dict.fromkeys(int(run) for path in paths if (run := path.name.split("-")[2]).isdecimal()))
 

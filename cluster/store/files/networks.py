@@ -28,7 +28,7 @@ def checked(path: Path) -> Network:
 
 @lru_cache(1)
 def _checked(path: Path, *_version: int) -> Network:
-    """Reading one takes longer than a small run."""
+    """Cached, since reading a network takes longer than a small run."""
     network = networks.read(path)
     try:
         check_network(network.weights, network.training.misere)

@@ -48,7 +48,7 @@ class Side:
 @click.command(help=__doc__)
 @click.option("--a", default=sys.executable, metavar="PYTHON", help="The Python that has side A's build.")
 @click.option("--b", default=sys.executable, metavar="PYTHON")
-@click.option("--a-option", multiple=True, metavar="NAME=VALUE", help="From solver_core/guess/options.hpp.")
+@click.option("--a-option", multiple=True, metavar="NAME=VALUE", help="From solver_core/guess/parameters.hpp.")
 @click.option("--b-option", multiple=True, metavar="NAME=VALUE")
 @click.option("--handicap", default=1.0, help="Makes B this many times slower, to try the test itself.")
 @click.option("--misere", is_flag=True)

@@ -38,7 +38,7 @@ def fill_table(solver: Solver, size: int) -> int:
     """Gives the number of entries."""
     items, rng, count = np.zeros(ITEMS_AT_ONCE, ITEM), np.random.default_rng(0), 0
     items["wins"], items["size"], items["kind"] = 1, 40, 1
-    while solver.memory_used < size and not solver.turnover["table_evictions"]:
+    while solver.memory_used < size and not solver.cache_stats["table_evictions"]:
         items["key"][:, 0], items["work"] = rng.integers(2**63, size=len(items)), 1 / (1 - rng.random(len(items)))
         solver.learn(items.tobytes())
         count += len(items)

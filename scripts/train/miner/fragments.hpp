@@ -112,7 +112,7 @@ private:
     void extend(Cut cut, int index, uint64_t neighbours, uint64_t barred) {
         const Region& region = land_->regions[index];
         cut.lives += region.lives;
-        cut.hash += region.kin;
+        cut.hash += region.class_hash;
         for (int corner = region.begin; corner < region.end; ++corner) {
             const Symbol symbol = land_->corners[corner];
             if (!is_letter(symbol) || land_->is_inner(symbol)) continue;

@@ -22,7 +22,7 @@ RegionChanges::RegionChanges(Rules rules)
 }
 
 std::span<const RegionMove> RegionChanges::find_moves(const RegionType& type, const OnNewMove& on_new_move) {
-    // What a move takes while its region's are listed, besides what is kept.
+    // The temporary memory that a move takes while its region's moves are being listed.
     constexpr size_t kPassingBytes = 256;
     const size_t before = bytes();
     distinct_.clear();

@@ -23,7 +23,7 @@ struct RegionMove {
     std::array<uint16_t, 2> lost_ports;  // the first two, or kNoPort
     mutable uint16_t win_rate;           // of its latest tries: see GraphMoves::generate_best_first
 
-    // Its regions and ends lie just before it.
+    // A change's regions and ends lie just before it in memory.
     void prefetch() const {
         for (int line = 0; line < 3; ++line) prefetch_line(reinterpret_cast<const char*>(change + 1) - 1 - 64 * line);
     }
@@ -51,7 +51,8 @@ struct Fragment {
 
 class RegionChanges final : MoveSink {
 public:
-    // Called for each new move, with the bytes that its region's have taken and their count. It may throw.
+    // Called for each new move, with the bytes that the region's moves have taken so far, and their count. It may
+    // throw.
     using OnNewMove = std::function<void(size_t, size_t)>;
 
     explicit RegionChanges(Rules rules);

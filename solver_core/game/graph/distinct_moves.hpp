@@ -1,7 +1,7 @@
 // Tells the moves of one region apart by a description of what they leave.
 //
 // Equal descriptions always mean equal children. The converse nearly always holds, since a description takes the new
-// regions in order and turns each its least way.
+// regions in order and reads each in its least orientation.
 #pragma once
 
 #include <span>
@@ -16,7 +16,7 @@ public:
     void clear();
     // Whether a move is new. If so, it gets the next number. `own_order` is the region's first symmetry.
     bool add(const Change& move, std::span<const uint16_t> own_order);
-    // Of the move that a symmetry takes this one to, or SIZE_MAX.
+    // The number of the move that a symmetry takes this one to, or SIZE_MAX.
     size_t number_of(const Change& move, std::span<const uint16_t> symmetry);
 
 private:

@@ -27,8 +27,8 @@ std::span<const Land> GraphKeys::split(const RegionGraph& graph) {
 int GraphKeys::highest_waiting() const {
     uint64_t best = 0;
     for (int region = 0; region < graph_->region_count(); ++region) {
-        const uint64_t bid = uint64_t{contexts_[region]} << 16 | static_cast<uint64_t>(0xffff - region);
-        best = std::max(best, bid & -uint64_t{states_[region] == State::waiting});
+        const uint64_t candidate = uint64_t{contexts_[region]} << 16 | static_cast<uint64_t>(0xffff - region);
+        best = std::max(best, candidate & -uint64_t{states_[region] == State::waiting});
     }
     return 0xffff - static_cast<int>(best & 0xffff);
 }

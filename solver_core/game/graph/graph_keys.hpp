@@ -54,7 +54,7 @@ private:
     std::array<uint32_t, RegionGraph::kMaxEnds> links_;    // the tints of an end and of its mate
     std::array<uint16_t, RegionGraph::kMaxEnds> numbers_;  // of an end's letter, once its mate is written
     std::array<uint32_t, kMaxLives> ranks_;                // of one region's ports
-    std::array<uint16_t, kMaxLives + 1> opened_before_;    // each of them
+    std::array<uint16_t, kMaxLives + 1> opened_before_;    // for each of those ports
     std::array<Land, kMaxLives> lands_;
     // Unlike other bytes, these cannot alias the members, which can therefore stay in registers.
     std::array<char8_t, kMaxKeyBytes + RegionType::kChunk> bytes_;

@@ -104,7 +104,7 @@ void GraphMoves::label_cycles() {
     }
 }
 
-// Of a move that loses a port.
+// Whether a move, which must lose a port, cuts the land in two.
 inline bool GraphMoves::cuts(int region, const RegionMove& move) const {
     const uint32_t* cycles = &cycles_[graph_->first_end(region)];
     const auto [one, other] = move.lost_ports;

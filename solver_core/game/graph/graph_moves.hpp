@@ -1,8 +1,8 @@
 // The children of a position, as the search makes them.
 //
 // Five positions in six are won by a move that cuts them into lands whose values are known, so the moves that cut come
-// first. Taken by how often each has won in other positions, the winner is on average the second of twenty.
-// Of the moves that a symmetry of a region and its neighbours maps to each other, only one is played.
+// first. When they are sorted by how often each has won in other positions, the winner is on average the second of
+// twenty. Of the moves that a symmetry of a region and its neighbours maps to each other, only one is played.
 #pragma once
 
 #include <memory>
@@ -75,7 +75,7 @@ private:
     std::vector<Visit> visits_;
     std::span<const Choice> cutting_;  // in `room_`
     std::vector<Choice> room_;
-    std::vector<uint64_t> untried_;  // of those: each one's win rate, and then the complement of its place
+    std::vector<uint64_t> untried_;  // for the cutting moves: win rate, then the complement of the index
     std::vector<uint32_t> cycles_;   // by end
 };
 

@@ -35,7 +35,7 @@ public:
         return copy(std::span(&item, 1)).front();
     }
 
-    // It keeps its first block.
+    // Frees everything, but keeps the first block for reuse.
     void clear() {
         blocks_.resize(std::min<size_t>(blocks_.size(), 1));
         full_bytes_ = used_ = 0;
@@ -103,7 +103,7 @@ private:
         Value value;
     };
 
-    // The key's own, or else the empty one where it belongs.
+    // The slot that holds the key, or else the empty slot where the key belongs.
     [[nodiscard]] size_t slot_of(std::string_view key) const {
         const size_t mask = slots_.size() - 1;
         size_t slot = hash_bytes(key) & mask;

@@ -24,7 +24,7 @@ constexpr unsigned kOpen = 3;   // a letter with both ends in the region
 constexpr unsigned kClose = 4;  // plus the number of such letters that opened before it
 }  // namespace form
 
-// A region with more is rare. It goes without the others, so its land may get several keys.
+// A region with more symmetries is rare. The extra ones are ignored, so its land may get several keys.
 constexpr size_t kMostSymmetries = 64;
 
 // Appends a region, unpainted, whose ports are these symbols.

@@ -26,7 +26,7 @@ public:
     static constexpr int kMaxEnds = 12 * kMaxLives + 256;
     static constexpr int kMaxRegions = Position::kMaxRegions;
 
-    // It starts afresh whenever it is loaded while the types and changes that it knows take more than `cache_bytes`.
+    // `load` clears the cache of types and changes if that has grown past `cache_bytes`.
     RegionGraph(Rules rules, size_t cache_bytes);
 
     // A row of lands in any spelling. Throws std::invalid_argument on bytes that are no keys.
@@ -92,7 +92,7 @@ private:
 
     Sizes size_;
     Sizes loaded_;
-    // Two from a move, one from each region that it drops, and one from each neighbour that it drops.
+    // A move makes at most two orphans, plus one for each region and each neighbour that it drops.
     std::array<Orphan, Change::kMostLost + 2> orphans_;
     size_t orphan_count_ = 0;
     // Pages that no position reaches are never touched.

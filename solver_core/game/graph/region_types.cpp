@@ -49,7 +49,7 @@ const RegionType& RegionTypes::add_type(const Form& form) {
     write_alone(*alone_, form);
     const Region& region = alone_->regions[0];
     RegionType& type = arena_.keep(RegionType{});
-    type.kin = region.kin;
+    type.class_hash = region.class_hash;
     type.moves = region.moves;
     type.lives = region.lives;
     type.zeros = region.zeros;
@@ -60,10 +60,10 @@ const RegionType& RegionTypes::add_type(const Form& form) {
     spell(type, ports);
     find_symmetries(type, ports);
     type.few_zeros = static_cast<uint8_t>(few_zeros(region.zeros));
-    type.own_context = region.kin;
+    type.own_context = region.class_hash;
     for (const InnerLetter& letter : type.inner_letters) {
         const auto [a, b] = letter.colours;
-        type.own_context += context_hash(a, b, region.kin) + context_hash(b, a, region.kin);
+        type.own_context += context_hash(a, b, region.class_hash) + context_hash(b, a, region.class_hash);
     }
     type.ports = arena_.copy(ports);
     type.form = arena_.copy(form);

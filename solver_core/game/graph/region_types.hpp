@@ -33,9 +33,9 @@ struct InnerLetter {
     uint16_t ports_before;   // those that come before it opens
 };
 
-// What every child needs of it is in its first two cache lines, and the rest follows in memory.
+// The fields that every child needs are in its first two cache lines, and the rest follows in memory.
 struct alignas(64) RegionType {
-    uint32_t kin;  // this and the next four are as in Region
+    uint32_t class_hash;  // this and the next four are as in Region
     float moves;
     uint16_t lives;
     uint8_t zeros;
@@ -44,7 +44,7 @@ struct alignas(64) RegionType {
     uint16_t last_token;  // its place in the spelling
     uint8_t symmetry_count;
     uint8_t few_zeros;     // see colour.hpp
-    uint32_t own_context;  // its kin, and the `context_hash` of its inner letters
+    uint32_t own_context;  // `class_hash`, plus the `context_hash` of its inner letters
     std::span<const Port> ports;
     const uint16_t* symmetries;  // each an order of the ports that reads the same; the first is their own order
     // The tokens of key.hpp, with every letter opening. Whole chunks of it can be read.

@@ -3,7 +3,7 @@
 // Fragments are grown from the regions that a move has made, smallest first. A hash of their colours picks out the few
 // that may have a rule, and the position's owner then tries those. It works on a `Map` of the position, which has:
 //
-//     region_count(), is_live(region), type(region)   the last with `kin`, `lives` and `surface`
+//     region_count(), is_live(region), type(region)   the last with `class_hash`, `lives` and `surface`
 //     for_each_end(region, visit)                     its ends of the letters that it shares with other regions
 //     beyond(end), link_hash(end)                     the other region, and see rule_book.hpp
 //     rewrite_fragment(found)                         the heap that is left over, or nothing if no rule fits
@@ -56,10 +56,10 @@ private:
         int ends = 0;
         int ports = 0;
         int lives = 0;
-        uint32_t kins = 0;
+        uint32_t class_sum = 0;
         uint32_t links = 0;
 
-        [[nodiscard]] uint32_t hash() const { return kins + links; }
+        [[nodiscard]] uint32_t hash() const { return class_sum + links; }
     };
 
     enum class Side : uint8_t { undecided, inside, outside };
@@ -67,23 +67,25 @@ private:
     template <class Map>
     [[nodiscard]] bool may_join(const Map& map, const Extent& extent, int region) const {
         const auto& own = map.type(region);
-        return book_.may_have_regions(extent.kins + own.kin) && own.lives <= RuleBook::kMaxLives && own.surface == 0;
+        return book_.may_have_regions(extent.class_sum + own.class_hash) && own.lives <= RuleBook::kMaxLives &&
+               own.surface == 0;
     }
 
     // A quick test that most regions fail: it has a rule by itself, or is in one beside some neighbour.
     template <class Map>
     [[nodiscard]] bool may_be_in_fragment(const Map& map, int region) const {
-        const uint32_t kin = map.type(region).kin;
-        bool may = book_.may_have(kin);
-        map.for_each_end(region,
-                         [&](uint16_t end) { may |= book_.may_have_regions(kin + map.type(map.beyond(end)).kin); });
+        const uint32_t class_hash = map.type(region).class_hash;
+        bool may = book_.may_have(class_hash);
+        map.for_each_end(region, [&](uint16_t end) {
+            may |= book_.may_have_regions(class_hash + map.type(map.beyond(end)).class_hash);
+        });
         return may;
     }
 
     template <class Map>
     Extent joined(const Map& map, Extent extent, int region) {
         extent.lives += map.type(region).lives;
-        extent.kins += map.type(region).kin;
+        extent.class_sum += map.type(region).class_hash;
         map.for_each_end(region, [&](uint16_t end) {
             const bool links = is_inside(map.beyond(end));
             extent.lives -= static_cast<int>(links);

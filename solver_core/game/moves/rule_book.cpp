@@ -104,7 +104,7 @@ void RuleBook::add(Rule rule, Position& scratch) {
 
     // A set of regions has a bit for each. Each connected set is grown from a smaller one, so it comes after that.
     struct Piece {
-        uint32_t kins;
+        uint32_t class_sum;
         uint32_t links;
         unsigned neighbours;
     };
@@ -119,17 +119,17 @@ void RuleBook::add(Rule rule, Position& scratch) {
             const unsigned larger = set | 1U << region;
             if (std::exchange(reached[larger], true)) continue;
             Piece& piece = pieces[larger] = pieces[set];
-            piece.kins += scratch.regions[region].kin;
+            piece.class_sum += scratch.regions[region].class_hash;
             piece.neighbours |= neighbours[region];
             for (unsigned met = set & neighbours[region]; met != 0; met &= met - 1) {
                 piece.links += links[region][std::countr_zero(met)];
             }
-            regions_.set(piece.kins % kFilterBits);
-            pieces_.set((piece.kins + piece.links) % kFilterBits);
+            regions_.set(piece.class_sum % kFilterBits);
+            pieces_.set((piece.class_sum + piece.links) % kFilterBits);
         }
     }
     if (!reached[whole]) throw std::logic_error("a rewrite rule's fragment is not connected");
-    rule.hash = pieces[whole].kins + pieces[whole].links;
+    rule.hash = pieces[whole].class_sum + pieces[whole].links;
     fragments_.set(rule.hash % kFilterBits);
     most_ports_ = std::max(most_ports_, rule.ports);
     rules_.push_back(rule);

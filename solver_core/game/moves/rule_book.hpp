@@ -20,7 +20,7 @@ namespace sprouts {
 // Appends the regions of a fragment, and paints them. Its ports are the first capitals.
 void write_fragment(Position& position, std::string_view text, std::span<const Symbol> ports);
 
-// The hash of a fragment is the sum of its regions' kins, and of this for each letter between two of them.
+// The hash of a fragment is the sum of its regions' class hashes, and of this for each letter between two of them.
 inline uint32_t link_hash(uint32_t colour, uint32_t other_colour) { return mix32(colour + other_colour); }
 inline uint32_t link_hash(const Position& position, Symbol letter) {
     return link_hash(position.places[letter].colour, position.places[partner(letter)].colour);
@@ -50,9 +50,10 @@ public:
     [[nodiscard]] std::span<const Rule> with_hash(uint32_t hash) const;
     [[nodiscard]] int most_ports() const { return most_ports_; }
 
-    // False means that no rule's fragment has this hash, or has connected regions with this sum of kins or this hash.
+    // Filters, for which false is certain. They ask whether some rule's fragment has this hash; whether connected
+    // regions of one have this sum of class hashes; and whether connected regions of one have this hash.
     [[nodiscard]] bool may_have(uint32_t hash) const { return fragments_[hash % kFilterBits]; }
-    [[nodiscard]] bool may_have_regions(uint32_t kins) const { return regions_[kins % kFilterBits]; }
+    [[nodiscard]] bool may_have_regions(uint32_t class_sum) const { return regions_[class_sum % kFilterBits]; }
     [[nodiscard]] bool may_have_piece(uint32_t hash) const { return pieces_[hash % kFilterBits]; }
 
 private:

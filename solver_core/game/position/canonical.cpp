@@ -41,8 +41,8 @@ void Canonizer::refine() {
 int Canonizer::highest_unwritten() const {
     uint64_t best = 0;
     for (int region = 0; region < position_->size.regions; ++region) {
-        const uint64_t bid = uint64_t{context_[region]} << 16 | static_cast<uint64_t>(0xffff - region);
-        best = std::max(best, unwritten_[region] ? bid : 0);
+        const uint64_t candidate = uint64_t{context_[region]} << 16 | static_cast<uint64_t>(0xffff - region);
+        best = std::max(best, unwritten_[region] ? candidate : 0);
     }
     return best == 0 ? -1 : 0xffff - static_cast<int>(best & 0xffff);
 }

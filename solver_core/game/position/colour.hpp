@@ -34,8 +34,11 @@ constexpr auto kWindowColours = [] {
 // The least count of isolated spots that tends to play like this one.
 constexpr int few_zeros(int zeros) { return zeros < 4 ? zeros : 4 + (zeros - 4) % kPeriod; }
 
-// What a letter adds to the hash of a region's context: its colours here and there, and the kin of the region there.
-constexpr uint32_t context_hash(uint32_t here, uint32_t there, uint32_t kin) { return mix32(3 * here + there + kin); }
+// What a letter adds to the hash of a region's context: its colours here and there, and the class hash of the region
+// there.
+constexpr uint32_t context_hash(uint32_t here, uint32_t there, uint32_t class_hash) {
+    return mix32(3 * here + there + class_hash);
+}
 
 // Sets the colours, the lives and the estimate of moves of a finished region.
 inline void paint(Position& position, int index) {
@@ -73,7 +76,7 @@ inline void paint(Position& position, int index) {
     region.colour =
         mix32(shape + region.zeros % kPeriod * 0x2545f491U + static_cast<uint32_t>(region.surface) * 0x61c88647U);
 
-    region.kin = shape + few_zeros(region.zeros) * 0x2545f491U;
+    region.class_hash = shape + few_zeros(region.zeros) * 0x2545f491U;
 
     const auto shares = static_cast<float>(1U << std::min(region.last - region.first, 30)) / 2;
     const int zeros = region.zeros;

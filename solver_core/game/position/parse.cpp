@@ -60,7 +60,7 @@ private:
         }
     };
 
-    // Those of one scope, in the order of their first showing. Each takes a life.
+    // The letters of one scope, in the order of their first showing. Each takes a life.
     struct Letters {
         std::array<Letter, kMaxLives> all;
         size_t count = 0;

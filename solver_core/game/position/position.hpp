@@ -54,8 +54,9 @@ struct Region {
     int8_t surface;   // g handles, or -g crosscaps
     uint32_t shape;   // a hash of the boundaries that no respelling changes
     uint32_t colour;  // the same, with the surface, and the zeros modulo kPeriod
-    uint32_t kin;     // like `colour`, but tells few zeros from many, and leaves out the surface
-    float moves;      // roughly how many moves it has
+    // Like `colour`, but leaves out the surface, and counts isolated spots by `few_zeros`.
+    uint32_t class_hash;
+    float moves;  // roughly how many moves it has
 };
 
 enum class Status : uint8_t { gone, clean, dirty };

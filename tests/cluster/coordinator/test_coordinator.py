@@ -121,18 +121,18 @@ def test_a_lone_worker_with_many_threads_takes_several_couples_at_once():
 
 
 def test_reseating_is_fair_and_keeps_workers_where_they_are():
-    rng, crews = Random(0), {}
+    rng, teams = Random(0), {}
     for _ in range(500):
         workers = rng.sample(range(10), rng.randint(1, 10))
         wanted = {target: rng.choice([1, 2, 8]) for target in sorted(rng.sample(range(6), rng.randint(1, 6)))}
-        crews = reseat(crews, wanted, workers)
-        assert all(1 <= len(set(crews[target])) == len(crews[target]) <= most for target, most in wanted.items())
-        loads = [sum(worker in crew for crew in crews.values()) for worker in workers]
+        teams = reseat(teams, wanted, workers)
+        assert all(1 <= len(set(teams[target])) == len(teams[target]) <= most for target, most in wanted.items())
+        loads = [sum(worker in team for team in teams.values()) for worker in workers]
         assert max(loads) - min(loads) <= 1
         assert sum(loads) == min(sum(wanted.values()), max(len(workers), len(wanted)))
-        unsated = [len(crew) for target, crew in crews.items() if len(crew) < wanted[target]]
-        assert not unsated or max(map(len, crews.values())) <= min(unsated) + 1
-        assert reseat(crews, wanted, workers) == crews
+        unsated = [len(team) for target, team in teams.items() if len(team) < wanted[target]]
+        assert not unsated or max(map(len, teams.values())) <= min(unsated) + 1
+        assert reseat(teams, wanted, workers) == teams
 
 
 def test_a_lease_is_cancelled_once_its_couple_is_solved_elsewhere():

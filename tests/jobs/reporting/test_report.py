@@ -187,11 +187,11 @@ def test_a_history_adds_up_sittings_and_stays_small(db):
     with Store(db, write=True) as store, pytest.MonkeyPatch.context() as patch:
         patch.setattr(history, "MOST_SAMPLES", 10)
         for _ in range(2):
-            sitting = history.History(RunTable(store), 1)
+            sitting = history.RunHistory(RunTable(store), 1)
             for second in range(31):
                 total = sitting.earlier.seconds + second
                 sitting.save(replace(progress, seconds=total, expansions=round(7 * total)))
-        samples = history.History(RunTable(store), 1).samples
+        samples = history.RunHistory(RunTable(store), 1).samples
     assert 5 <= len(samples) <= 10
     assert (samples[0].seconds, samples[-1].seconds) == (0, 60)
     assert samples == sorted(samples)

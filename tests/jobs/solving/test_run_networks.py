@@ -46,7 +46,7 @@ class QuickLearner:
 @pytest.fixture
 def quick(monkeypatch):
     monkeypatch.setattr(trainer, "Learner", QuickLearner)
-    monkeypatch.setattr(worker, "LOT_EXPANSIONS", 100)
+    monkeypatch.setattr(worker, "BATCH_EXPANSIONS", 100)
     monkeypatch.setattr(run, "PROGRESS_SECONDS", 0)
 
 

@@ -11,23 +11,23 @@ namespace sprouts {
 
 constexpr size_t kMinMemory = size_t{8} << 20;  // MIN_MEMORY in records.py, which a test holds to this
 
-// In bytes, but for the threads. What they leave is for facts on their way out, and for the allocator's waste.
-struct Shares {
+// All fields but `threads` are in bytes. The memory left over is for outgoing facts and for the allocator's waste.
+struct MemoryShares {
     // A thread's move generators, caches and path. The first few threads count as part of the program.
     static constexpr size_t kThreadBytes = size_t{5} << 20;
     static constexpr size_t kFreeThreads = 4;
-    // The children of one node may take this share of a thread's memory, within these bounds.
+    // The children of one node may take 1 / kRoomShares of a thread's memory, within these bounds.
     static constexpr size_t kRoomShares = 64;
     static constexpr size_t kLeastRoom = size_t{4} << 20;
     static constexpr size_t kMostRoom = size_t{1} << 30;
-    // A thread starts afresh when the types of regions that it has met take more than its share. The least counts among
-    // its own bytes.
+    // A thread clears its cache of region types when that outgrows its share. The first kLeastRegions bytes are part of
+    // kThreadBytes.
     static constexpr size_t kLeastRegions = size_t{2} << 20;
     static constexpr size_t kAmpleRegions = size_t{128} << 20;
     static constexpr size_t kMostExamples = size_t{32} << 20;
 
     // There are fewer threads than were wanted if those would take over half of the memory.
-    Shares(size_t memory, size_t wanted_threads, bool misere)
+    MemoryShares(size_t memory, size_t wanted_threads, bool misere)
         : whole(memory), threads(std::clamp<size_t>(wanted_threads, 1, kFreeThreads + memory / 2 / kThreadBytes)) {
         if (memory < kMinMemory)
             throw LimitError("a search needs at least " + std::to_string(kMinMemory >> 20) + " MiB");
@@ -36,9 +36,9 @@ struct Shares {
         if (misere) {
             // Small searches need most of the trees that large ones do.
             forest = std::min(part(0.25), (size_t{16} << 20) + part(0.0375));
-            sieve = part(0.015);
+            filter = part(0.015);
             kept_moves = part(0.085) / threads;
-            memory -= forest + sieve + kept_moves * threads;
+            memory -= forest + filter + kept_moves * threads;
         }
         // Making the types of regions again costs more time than a smaller table does, until that is very small.
         const size_t spare = memory - std::min(memory, 2 * kMinMemory);
@@ -52,7 +52,7 @@ struct Shares {
         room = std::clamp(memory / kRoomShares / threads, kLeastRoom, kMostRoom);
     }
 
-    // The address space that it takes only as the search goes on.
+    // The address space that a solver takes only as the search goes on.
     [[nodiscard]] size_t taken_later() const {
         constexpr size_t kStackBytes = size_t{8} << 20;
         return children + whole / 8 + threads * (kThreadBytes + kStackBytes + 2 * regions);
@@ -61,10 +61,10 @@ struct Shares {
     size_t whole;
     size_t threads;
     size_t forest = 0;
-    size_t sieve = 0;
+    size_t filter = 0;
     size_t kept_moves = 0;  // of each thread
     size_t regions = 0;     // of each thread
-    size_t examples = 0;    // of each thread, on their way out
+    size_t examples = 0;    // of each thread, until they are drained
     size_t children = 0;
     size_t table = 0;
     size_t room = 0;  // for the children of one node

@@ -1,4 +1,5 @@
-// Threads that are started once and then take one job after another, along with the thread that owns them.
+// A pool of threads, which start once and then run one parallel loop after another. The thread that owns the pool works
+// too.
 #pragma once
 
 #include <atomic>
@@ -11,13 +12,13 @@
 
 namespace sprouts {
 
-class Crew {
+class ThreadPool {
 public:
     // The size counts the owner. The others start with the first job that has work for them.
-    explicit Crew(size_t size);
-    Crew(const Crew&) = delete;
-    Crew& operator=(const Crew&) = delete;
-    ~Crew();
+    explicit ThreadPool(size_t size);
+    ThreadPool(const ThreadPool&) = delete;
+    ThreadPool& operator=(const ThreadPool&) = delete;
+    ~ThreadPool();
 
     // Calls `job` once for each number below `count`, on whichever thread is free. When all calls have ended, throws
     // the first exception that any of them threw.

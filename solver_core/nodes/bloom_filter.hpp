@@ -1,8 +1,9 @@
-// Which misère nodes may have a known value.
+// A Bloom filter of the misère nodes whose values are known.
 //
 // Most expansions end at a child that is known to be lost, and few nodes in a table have values. So the children are
-// first tried on this Bloom filter, by a signature that is a sum over their lands and trees and so needs no key. It
-// only saves time: a child that passes is looked up, and an expansion that it does not end is made again in full.
+// first tried on this filter. It takes a signature, which is a sum over a child's lands and trees, so no key need be
+// built. The filter only saves time: a child that passes is looked up in the table, and if none of those wins, the
+// expansion is made again in full.
 //
 // A small filter stays in the processor's cache, and nothing can be taken out of one. So the table builds it again when
 // it should grow, and after evictions.
@@ -26,22 +27,23 @@ using Signature = uint64_t;
 inline Signature land_signature(std::string_view land) { return hash_bytes(land); }
 inline Signature tree_signature(const Digest& digest) { return digest[0]; }
 
-class Sieve {
+class BloomFilter {
 public:
-    explicit Sieve(size_t most_bytes) : words_(std::max(most_bytes, sizeof(Word)), /*is_sparse=*/true) {
-        start_again();
+    explicit BloomFilter(size_t most_bytes) : words_(std::max(most_bytes, sizeof(Word)), /*is_sparse=*/true) {
+        reset();
     }
 
-    // These two are for when no other thread uses it. It starts again empty, with a word for each node that it had.
+    // No other thread may use the filter during these two calls. `reset` empties the filter, and gives it a word for
+    // each node that it held.
     [[nodiscard]] bool can_grow() const {
         return added_ > 2 * word_count_ && word_count_ < words_.size() / sizeof(Word);
     }
-    void start_again() {
+    void reset() {
         std::memset(words_.data(), 0, word_count_ * sizeof(Word));
         word_count_ = std::min(std::max(kLeastWords, added_.exchange(0)), words_.size() / sizeof(Word));
         if (word_count_ > kLeastWords) words_.use_huge_pages(0, word_count_ * sizeof(Word));
     }
-    // The nodes added since then.
+    // The number of nodes added since the last `reset`.
     [[nodiscard]] size_t size() const { return added_; }
 
     // Threads may add and ask at once.
@@ -58,7 +60,7 @@ public:
         added_.fetch_add(1, std::memory_order_relaxed);
     }
 
-    [[nodiscard]] bool passes(Signature signature) const {
+    [[nodiscard]] bool may_contain(Signature signature) const {
         return (bits_of(signature) & ~word_of(signature).load(std::memory_order_relaxed)) == 0;
     }
     void prefetch(Signature signature) const { prefetch_line(&word_of(signature)); }

@@ -1,4 +1,4 @@
-#include "base/crew.hpp"
+#include "base/thread_pool.hpp"
 
 #include <malloc.h>
 #include <sys/resource.h>
@@ -12,13 +12,13 @@
 namespace sprouts {
 namespace {
 
-// A thread's first exception allocates its record of exceptions, and aborts the process if it cannot. So that is done
-// early, while there is memory.
+// A thread's first exception allocates its record of exceptions, and aborts the process if it cannot. This makes the
+// allocation early, while there is memory.
 void prepare_to_throw() { [[maybe_unused]] const volatile int count = std::uncaught_exceptions(); }
 
 }  // namespace
 
-Crew::Crew(size_t size) : size_(size) {
+ThreadPool::ThreadPool(size_t size) : size_(size) {
     prepare_to_throw();
 #ifdef M_ARENA_MAX
     // The allocator takes 64 MiB of address space for each thread's heap. Under a limit, threads share a few heaps.
@@ -29,7 +29,7 @@ Crew::Crew(size_t size) : size_(size) {
 #endif
 }
 
-Crew::~Crew() {
+ThreadPool::~ThreadPool() {
     {
         const std::scoped_lock held(mutex_);
         ending_ = true;
@@ -38,9 +38,9 @@ Crew::~Crew() {
     for (std::thread& helper : helpers_) helper.join();
 }
 
-void Crew::for_each(size_t count, const std::function<void(size_t)>& job) {
+void ThreadPool::for_each(size_t count, const std::function<void(size_t)>& job) {
     try {
-        while (helpers_.size() + 1 < std::min(size_, count)) helpers_.emplace_back(&Crew::help, this);
+        while (helpers_.size() + 1 < std::min(size_, count)) helpers_.emplace_back(&ThreadPool::help, this);
     } catch (const std::system_error&) {
         throw LimitError("the system refused to start " + std::to_string(size_) + " threads: give fewer --threads");
     }
@@ -57,7 +57,7 @@ void Crew::for_each(size_t count, const std::function<void(size_t)>& job) {
 }
 
 // A helper that wakes after the last number is taken stays out of the job, so the owner need not wait for it.
-void Crew::help() {
+void ThreadPool::help() {
     prepare_to_throw();
     std::unique_lock held(mutex_);
     while (true) {
@@ -71,7 +71,7 @@ void Crew::help() {
     }
 }
 
-void Crew::take_numbers() {
+void ThreadPool::take_numbers() {
     for (size_t number = next_++; number < count_; number = next_++) {
         try {
             (*job_)(number);
