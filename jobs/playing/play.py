@@ -50,7 +50,7 @@ def play(
     seed: int | None = None,
     db: StorePath = None,
     stop: Flag | None = None,
-    on_event: Callable[[PlayEvent], None] = lambda event: print(event.text),
+    on_event: Callable[[PlayEvent], None] = print,
 ) -> Played:
     """Play from a number of spots, a record, or a file that holds one. The store is only read, as each game begins.
 

@@ -13,8 +13,8 @@ from sprouts.jobs.playing.engine import Clock, Engine
 from sprouts.jobs.solving.analyse import GameAnalysis, analysis_of
 from sprouts.solver_core import Flag
 
-# In expansions, for each question of the first round. A possible move gets a share of that.
-FIRST_BUDGET, MOVE_SHARE = 2_000, 1 / 16
+# In expansions, for each question of the first round. Possible moves get less, since there are many.
+FIRST_BUDGET, MOVES_IN_BUDGET = 2_000, 16
 _OUTCOMES = {True: "win", False: "loss", None: "unknown"}
 
 
@@ -56,34 +56,32 @@ class Ponderer:
         return analysis_of(record, [_OUTCOMES[each] for each in won], better, [[]] * len(won), None not in won)
 
     def _ponder(self, record: Record, lands: list[Diagram], with_moves: bool, clock: Clock) -> None:
-        engine = self._engine
+        engine, unsettled = self._engine, None
         try:
             with suppress(LimitError, StoppedError):
-                unsettled = None
                 for budget in (FIRST_BUDGET * GROWTH**turn for turn in count()):
                     self.has_verdicts_to_come = not self._judge(record, lands, clock, budget)
                     if unsettled is None:
-                        unsettled = children_of(engine, record.diagram.position, clock) if with_moves else []
-                    share = budget * MOVE_SHARE
-                    unsettled = [
-                        child for child in unsettled if clock.left and engine.is_won(child.total, clock, share) is None
-                    ]
+                        children = children_of(engine, record.diagram.position, clock) if with_moves else []
+                        unsettled = [child.total for child in children]
+                    share = budget // MOVES_IN_BUDGET
+                    unsettled = [each for each in unsettled if clock.left and engine.is_won(each, clock, share) is None]
                     if not clock.left or not (unsettled or self.has_verdicts_to_come):
                         break
         finally:
             self.has_verdicts_to_come = False
 
     def _judge(self, record: Record, lands: list[Diagram], clock: Clock, budget: int) -> bool:
-        """Whether all is now known."""
+        """From the last position to the first. Gives whether all is now known."""
         engine, won = self._engine, self._won
-        for diagram, after in zip(record.diagrams[::-1], [None, *record.diagrams[::-1]], strict=False):
+        found = None
+        for diagram in reversed(record.diagrams):
             clock.check()
-            if after and won.get(after) is False:
-                won[diagram] = True
-            elif (
-                diagram not in won
-                and (found := engine.is_won(engine.game.sum_of(diagram.position), clock, budget)) is not None
-            ):
+            # The move to a lost position wins.
+            found = True if found is False else won.get(diagram)
+            if found is None:
+                found = engine.is_won(engine.game.sum_of(diagram.position), clock, budget)
+            if found is not None:
                 won[diagram] = found
         for land in lands:
             if (value := engine.value(land.position, clock, budget)) is not None:
@@ -92,7 +90,6 @@ class Ponderer:
             if won.get(diagram) and won.get(after) and diagram not in self._winning_moves:
                 child, wins = winning_child(engine, children_of(engine, diagram.position, clock), clock)
                 if wins:
-                    self._winning_moves[diagram] = str(
-                        write_move(diagram, curve_to(diagram, child.position, clock.check))
-                    )
+                    curve = curve_to(diagram, child.position, clock.check)
+                    self._winning_moves[diagram] = str(write_move(diagram, curve))
         return len(won) == len(record.diagrams) and all(land.position.text in self.values for land in lands)

@@ -29,6 +29,9 @@ class PlayEvent:
     basis: Basis | None = None
     winner: str | None = None
 
+    def __str__(self) -> str:
+        return f"{self.move} {self.text}".strip() if self.kind in ("move", "answer") else self.text
+
 
 def play_lines(match: Match, lines: Iterable[str], tell: Callable[[PlayEvent], None], stop: Flag) -> None:
     """Until the game or the lines end. A line is read only when it is a person's turn."""

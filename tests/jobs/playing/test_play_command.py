@@ -44,6 +44,14 @@ def test_standard_output_has_only_the_answers(forked):
     assert forked.run("play", "1-", "--text", "--second")[0] == "1(2)1\n"
 
 
+def test_ctrl_c_in_text_gives_the_record(sprouts):
+    process = sprouts.start("play", 3, "--text", "--second")
+    move = process.stdout.readline()
+    process.send_signal(signal.SIGINT)
+    process.wait(PATIENCE)
+    assert f"The record: 3+ {move}" in sprouts.finish(process, status=75)[1]
+
+
 def test_a_refused_move_loses_nothing(forked):
     out, _ = forked.run("play", 3, "--text", "--two-players", "--json", stdin="1-9\nundo\n1 2\n4-4\n1-3\nundo\nshow\n")
     events = json_lines(out)
