@@ -177,7 +177,9 @@ def test_a_live_store_that_was_kept_outlasts_a_requeue_by_hand_and_a_dead_nodes_
 def test_the_job_is_given_up_after_three_sittings_that_save_nothing_and_were_not_preempted(script):
     (script.folder / f"sprouts-{JOB}.db").mkdir()
     for saved, job in [("0", {}), ("0", {}), ("7", {}), ("7", {"PreemptTime": 1}), ("7", {}), ("7", {})]:
-        assert script.start(job=job, SAVED=saved, STATUS="75").finish() == (75, True)
+        status, is_requeued = script.start(job=job, SAVED=saved, STATUS="75").finish()
+        # A pre-emption can end the run before it has set its signal handler.
+        assert is_requeued and status in ((75, 128 + signal.SIGTERM) if job else (75,))
     assert script.start(SAVED="7", STATUS="75").finish() == (1, False)
 
 

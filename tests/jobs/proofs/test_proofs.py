@@ -178,7 +178,7 @@ CLAIM_AND_END = '{"claim": "!", "outcome": "loss"}\n{"end": 3}'
         ("p.jsonl", HEADER.replace('"sum_depth":0', '"sum_depth":33'), "line 1: the sum_depth 33 is out of range"),
         ("p.msgpack", HEADER, "record 1: this is not a record"),
         ("p.jsonl.gz", HEADER, "not gzip"),
-        ("p.csv", "", ".jsonl, .msgpack or .spr"),
+        ("p.csv", "", ".jsonl, .msgpack, .pack or .spr"),
     ],
 )
 def test_malformed_files_get_a_place_and_a_cause(tmp_path, name, content, reason):
@@ -190,7 +190,7 @@ def test_malformed_files_get_a_place_and_a_cause(tmp_path, name, content, reason
 @pytest.mark.parametrize(
     ("args", "reason"),
     [
-        ("p.spr --proof-of 2 --game arrows", ".jsonl or .msgpack"),
+        ("p.spr --proof-of 2 --game arrows", ".jsonl, .msgpack or .pack"),
         ("p.jsonl --proof-of 1 --game choice", "no proofs for choice"),
     ],
 )
