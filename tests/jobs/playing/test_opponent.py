@@ -10,6 +10,7 @@ from drawn_games import new_match
 from random_games import random_game
 from sprouts import jobs
 from sprouts.jobs.diagrams.record import Record, read_record
+from sprouts.jobs.exchange import spot_check
 from sprouts.jobs.playing.choosing import choose
 from sprouts.jobs.playing.engine import Clock, Engine
 from sprouts.jobs.playing.match import Terms
@@ -110,7 +111,8 @@ def test_it_reads_the_store_and_leaves_it_to_runs(sprouts, db):
         assert run.poll() is None
 
 
-def test_it_proves_nothing_by_an_unchecked_import(tmp_path, db, caplog):
+def test_it_proves_nothing_by_an_unchecked_import(tmp_path, db, caplog, monkeypatch):
+    monkeypatch.setattr(spot_check, "SECONDS", 0)
     plant_nimber(tmp_path / "other.db", "0*40", 0)
     jobs.export(tmp_path / "facts.csv", db=tmp_path / "other.db")
     jobs.import_facts([tmp_path / "facts.csv"], resources=SMALL, db=db)
