@@ -12,11 +12,12 @@ from sprouts import jobs
 from support import PATIENCE, ROOT, wait_for
 
 JOB = 1265
-SCONTROL = """#!/bin/sh
+# It shows the job only once a run that is starting has set its signal handler, which is before it writes `arguments`.
+SCONTROL = f"""#!/bin/sh
 case "$1 $2" in
     "show node") echo "NodeName=$3 CPUTot=8 ThreadsPerCore=1" ;;
     "show config") echo " KillWait   = 6 sec" ;;
-    "show job") cat job ;;
+    "show job") while [ -d sprouts-{JOB}-???? ] && [ ! -s arguments ]; do sleep 1; done; cat job ;;
     *) echo "$*" sprouts-*-???? >>requests; sed -i "s/Restarts=[0-9]*/Restarts=99/" job ;;
 esac
 """
@@ -177,9 +178,7 @@ def test_a_live_store_that_was_kept_outlasts_a_requeue_by_hand_and_a_dead_nodes_
 def test_the_job_is_given_up_after_three_sittings_that_save_nothing_and_were_not_preempted(script):
     (script.folder / f"sprouts-{JOB}.db").mkdir()
     for saved, job in [("0", {}), ("0", {}), ("7", {}), ("7", {"PreemptTime": 1}), ("7", {}), ("7", {})]:
-        status, is_requeued = script.start(job=job, SAVED=saved, STATUS="75").finish()
-        # A pre-emption can end the run before it has set its signal handler.
-        assert is_requeued and status in ((75, 128 + signal.SIGTERM) if job else (75,))
+        assert script.start(job=job, SAVED=saved, STATUS="75").finish() == (75, True)
     assert script.start(SAVED="7", STATUS="75").finish() == (1, False)
 
 
