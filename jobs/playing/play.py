@@ -23,6 +23,7 @@ from sprouts.jobs.diagrams.record import Record, has_records
 from sprouts.jobs.playing.match import Brain, Match, Terms, start_of
 from sprouts.jobs.playing.terminal import PlayEvent, play_lines
 from sprouts.jobs.solving.analyse import read_game
+from sprouts.jobs.solving.job import MAX_SEED
 
 SPOTS, THINK_SECONDS = 5, 5.0
 
@@ -67,7 +68,7 @@ def play(
         raise InputError("with --two-players the solver makes no move, so it takes no --second or --level")
     record, terms, stop = _record_of(game, rules), Terms(second, two_players, level), stop or Flag()
     port = whole_number("--port", port or 0, 0, 65_535)
-    seed = secrets.randbits(32) if seed is None else whole_number("--seed", seed, 0, 2**63 - 1)
+    seed = secrets.randbits(32) if seed is None else whole_number("--seed", seed, 0, MAX_SEED)
     brain = Brain(resources, positive_time("--think", think) or THINK_SECONDS, seed, store_path(db), stop)
     with closing(Match(record, terms, brain)) as match, suppress(StoppedError):
         if lines is None:
