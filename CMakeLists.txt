@@ -105,6 +105,23 @@ endforeach()
 target_link_libraries(prover PRIVATE checker core)
 target_link_libraries(certifier PRIVATE checker)
 
+# The type stubs are written by importing the modules, so those are first laid out as they install. -S keeps an earlier
+# editable install from hiding that layout.
+set(modules _core _checker _prover _certifier)
+set(layout ${CMAKE_BINARY_DIR}/stubs/sprouts/solver_core)
+list(TRANSFORM modules REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE module_files)
+list(TRANSFORM modules REPLACE ".+" "--module=sprouts.solver_core.\\0" OUTPUT_VARIABLE module_options)
+list(TRANSFORM modules REPLACE ".+" "${layout}/\\0.pyi" OUTPUT_VARIABLE stubs)
+set(records ${CMAKE_SOURCE_DIR}/solver_core/records.py)
+file(MAKE_DIRECTORY ${layout})
+file(TOUCH ${layout}/../__init__.py)
+add_custom_command(OUTPUT ${stubs} DEPENDS ${modules} ${records} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -E copy ${module_files} ${records} ${layout}
+                   COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_BINARY_DIR}/stubs:${nanobind_ROOT}/../..
+                           ${Python_EXECUTABLE} -S -m nanobind.stubgen --quiet ${module_options})
+add_custom_target(stubs ALL DEPENDS ${stubs})
+install(FILES ${stubs} DESTINATION sprouts/solver_core)
+
 # Users build the small checker by themselves. This target is for CI, whose warnings and sanitizers so cover it.
 add_executable(check_certificate EXCLUDE_FROM_ALL scripts/check_certificate.cpp)
 sprouts_options(check_certificate)

@@ -1,6 +1,6 @@
 """The game and the search on one machine. Internal: `sprouts.jobs` is the public API.
 
-The compiled core, which `_core.pyi` documents, is loaded when one of its names is first used. So a process that only
+The compiled core, which `bindings/` documents, is loaded when one of its names is first used. So a process that only
 checks proofs never loads it.
 """
 

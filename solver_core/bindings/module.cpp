@@ -1,4 +1,4 @@
-// The Python module `_core`: its errors and masks. scripts/stubs writes _core.pyi from these bindings.
+// The Python module `_core`: its errors and masks. The build writes _core.pyi from these bindings.
 #include <system_error>
 
 #include "bindings/casts.hpp"

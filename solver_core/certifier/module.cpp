@@ -1,4 +1,4 @@
-// The certifier's bindings to Python. scripts/stubs writes _certifier.pyi from them.
+// The certifier's bindings to Python. The build writes _certifier.pyi from them.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/vector.h>

@@ -1,4 +1,4 @@
-// The checker's bindings to Python. scripts/stubs writes _checker.pyi from them.
+// The checker's bindings to Python. The build writes _checker.pyi from them.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>

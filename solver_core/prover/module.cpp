@@ -1,4 +1,4 @@
-// The proof builder's bindings to Python. scripts/stubs writes _prover.pyi from them.
+// The proof builder's bindings to Python. The build writes _prover.pyi from them.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
