@@ -99,7 +99,7 @@ class _Tree:
             evidence = evidence_in(explorer.table.store, target.own_rules(run.rules), target.position, nimber)
             self._left = evidence.work_left(spent)
         self._is_searched = run.state in LIVE_STATES and run.target == target.label
-        self._opened: set[str] = set()
+        self._opened: set[str | Name] = set()
         self._steered_lines = {text for mark in marks for text in mark.line}
         # Whether it is preferred: by position, and by couple, since the search cannot tell those of one couple apart.
         self._marked: dict[str | Name | None, bool] = {}
@@ -113,9 +113,12 @@ class _Tree:
         text, children = option.position.text, []
         least_work = 0 if depth < FULL_DEPTH else self._explorer.root.work * DEEP_SHARE
         is_active = option.outcome == "unknown" and (option.work > least_work or text in self._steered_lines)
+        # One land turns up in many sums, and listing its moves in each would make the tree grow exponentially.
+        is_own = depth <= 1 or text in self._steered_lines
+        names: set[str | Name] = {text} if is_own else {branch.name for branch in option.branches}
         # A move's children are listed even at the last depth, to find the reply that is being tried.
-        if (is_active or not depth) and (depth < most_depth or depth <= 1) and text not in self._opened:
-            self._opened.add(text)
+        if (is_active or not depth) and (depth < most_depth or depth <= 1) and not names <= self._opened:
+            self._opened |= names
             with suppress(LimitError):
                 children = option.children()
         yield self._node(option, depth, children)

@@ -9,6 +9,7 @@ import pytest
 
 from sprouts import jobs
 from sprouts.cluster.coordinator.policy import Policy
+from sprouts.jobs.campaigns.explorer import Option
 from support import contents, json_lines, wait_for
 
 SMALL = jobs.Resources(threads=1, memory="128M")
@@ -84,6 +85,20 @@ def test_a_deep_tree_follows_only_the_costly_lines(stopped):
     root, *below = jobs.tree(depth=5, db=stopped)
     work = [node.expansions for node, after in pairwise(below) if after.depth > node.depth >= 4]
     assert work and min(work) > root.expansions / 50
+
+
+def test_a_deep_tree_lists_the_moves_under_a_couple_once(stopped, monkeypatch):
+    """One couple stands for a land in every sum that has it."""
+    listed, children = [], Option.children
+
+    def noting(option):
+        if len(option.line) > 2:
+            listed.append(frozenset(branch.name for branch in option.branches))
+        return children(option)
+
+    monkeypatch.setattr(Option, "children", noting)
+    jobs.tree(depth=5, db=stopped)
+    assert len(set(listed)) == len(listed) > 10
 
 
 def test_a_tree_says_what_the_analogue_did(db):
