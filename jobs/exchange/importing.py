@@ -29,7 +29,7 @@ from sprouts.solver_core import ConflictError, Flag, masks
 from sprouts.solver_core._checker import Statement
 from sprouts.solver_core._core import FOUND_BY_SEARCH, Comparison
 from sprouts.solver_core.records import ImportEntry
-from sprouts.solver_core.spelling import printed
+from sprouts.solver_core.spelling import in_glop_2, printed
 
 # Messages show this much of a position.
 SHOWN = 200
@@ -337,7 +337,7 @@ def _stated_wins(entry: ImportEntry) -> int:
 
 
 def _statements(entry: ImportEntry, incoming: IncomingFacts) -> list[Statement]:
-    text, wins = entry.text or incoming.speller.game.spell(entry.node), _stated_wins(entry)
+    text, wins = in_glop_2(entry.text) or incoming.speller.game.spell(entry.node), _stated_wins(entry)
     if (value := masks.value_of(wins)) is not None:
         return [Statement(text, value=value)]
     return [Statement(text, value=heap, denied=True) for heap in heaps_in(wins)]

@@ -26,7 +26,7 @@ from sprouts.jobs.formats.schema import (
 )
 from sprouts.solver_core import LimitError
 from sprouts.solver_core._checker import Rewrite, Statement, Statements
-from sprouts.solver_core.spelling import printed
+from sprouts.solver_core.spelling import in_glop_2, printed
 
 PROOF_FORMATS = ("spr", "jsonl", "msgpack", "pack")
 TOO_LARGE = "the proof does not fit in this much memory: give a higher --memory"
@@ -59,8 +59,8 @@ class Claim:
     winning_move: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "position", printed(self.position))
-        object.__setattr__(self, "winning_move", self.winning_move and printed(self.winning_move))
+        object.__setattr__(self, "position", printed(in_glop_2(self.position)))
+        object.__setattr__(self, "winning_move", self.winning_move and printed(in_glop_2(self.winning_move)))
 
     def statement(self) -> Statement:
         """A win with no nimber is stated by denying the value 0."""
@@ -153,12 +153,11 @@ class ProofFile:
                 self._claims[at] = claim_in(record, self.file)
                 self._room -= CLAIM_BYTES + len(record.claim)
             case ProofRewrite():
-                self._rewrites[at] = Rewrite(record.rewrite, record.to, record.heap)
+                self._rewrites[at] = Rewrite(in_glop_2(record.rewrite), in_glop_2(record.to), record.heap)
                 self._room -= REWRITE_BYTES + len(record.rewrite) + len(record.to)
             case ProofFact():
-                self._facts.append(
-                    Statement(record.position, record.trees or (), record.value, False, record.hints or ())
-                )
+                position, trees = in_glop_2(record.position), [*map(in_glop_2, record.trees or ())]
+                self._facts.append(Statement(position, trees, record.value, False, record.hints or ()))
                 self._fact_places.append(at)
             case _:
                 raise ValueError("this is not the header of a proof: `export --proof-of` writes one")

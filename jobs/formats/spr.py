@@ -21,7 +21,7 @@ from sprouts.jobs.formats.schema import (
     checked,
 )
 from sprouts.solver_core import _checker
-from sprouts.solver_core.spelling import printed
+from sprouts.solver_core.spelling import in_glop_2, printed
 
 NORMAL_HEADER = "[Positions+Nimber]"
 MISERE_HEADER = "[WinLoss_Misere:Losing_Position]"
@@ -128,7 +128,7 @@ def _respell_spots_region(region: re.Match[str]) -> str:
 
 def _is_position(text: str) -> bool:
     try:
-        _checker.number_lands("sprouts", [text])
+        _checker.number_lands("sprouts", [in_glop_2(text)])
     except _checker.Refusal:
         return False
     return True

@@ -16,6 +16,7 @@ from sprouts.jobs.common.watch import ProofProgress, Watch
 from sprouts.jobs.formats.proof_file import Claim, ProofFile, proof_format
 from sprouts.jobs.proofs.checking import CheckedShare, Proved, check_file, check_share
 from sprouts.solver_core import Flag, _checker
+from sprouts.solver_core.spelling import in_glop_2
 
 Expected = Mapping[str, str] | Mapping[int, str] | Iterable[tuple[int | str | Family, str]]
 MOST_PARTS = 1_000_000
@@ -112,10 +113,10 @@ def _claims(target: str, outcome: str, rules: Rules) -> Iterator[Claim]:
     elif _LIKE_NUMBERS.fullmatch(target):
         raise InputError(f"{where}: write starts side by side like 0*3+0*3, or end a position with !")
     else:
-        positions = [target]
+        positions = [in_glop_2(target)]
     for position in positions:
         if rules.surface and position != "!":
-            if re.search(r"[|+@}]", position):
+            if re.search(r"[|+@]", position):
                 raise InputError(f"{where}: a surface can be given only for a position of one region with no @")
             position = f"{position.removesuffix('!')}@{rules.surface}"
         try:

@@ -44,7 +44,7 @@ public:
 private:
     // Version 2 only adds surfaces, so a proof in the plane is written for the checkers of version 1.
     int version() {
-        const auto states_surface = [](const std::string& text) { return text.find_first_of("@{") != text.npos; };
+        const auto states_surface = [](const std::string& text) { return text.find('@') != text.npos; };
         for (const checker::Statements* statements : {&job_.claims, &job_.facts}) {
             for (size_t i = 0; i < statements->size(); ++i) {
                 output_.step();

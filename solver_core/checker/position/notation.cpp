@@ -19,7 +19,6 @@ struct Alphabet {
 constexpr std::array<Alphabet, 3> kAlphabets{
     {{"abcdefghijkl", 'm'}, {"zyxwvutsrqpo", 'n'}, {"ABCDEFGHIJKLMNOPQRSTUVWXY", 'Z'}}};
 
-// GLOP 1 ends each boundary with `.`, each region with `}` and each land with `]`, and has `{` for `@`.
 class Parser {
 public:
     Parser(std::string_view text, Game game) : text_(text), reducer_(game) {}
@@ -27,7 +26,7 @@ public:
     void read(Lands& lands) {
         if (!accept('!')) {
             read_land();
-            while (accept('+') || (accept(']') && !at_end() && !is_next("!"))) read_land();
+            while (accept('+')) read_land();
             accept('!');
         }
         if (!at_end()) refuse("unexpected character");
@@ -42,16 +41,16 @@ private:
 
     void read_land() {
         read_region();
-        while (accept('|') || (accept('}') && !is_next("]"))) read_region();
+        while (accept('|')) read_region();
         close(kLand);
     }
 
     void read_region() {
         int isolated = read_boundary();
-        while (accept('.') && !is_next("{}")) isolated += read_boundary();
+        while (accept('.')) isolated += read_boundary();
         close(kRegion);
         int surface = 0;
-        if (accept('@') || accept('{')) surface = accept('-') ? -number(kMostGenus) : number(kMostGenus);
+        if (accept('@')) surface = accept('-') ? -number(kMostGenus) : number(kMostGenus);
         reducer_.end_region(isolated, surface);
     }
 
@@ -136,8 +135,6 @@ private:
         while (at_ < text_.size() && (text_[at_] == ' ' || text_[at_] == '\t')) ++at_;
         return at_ == text_.size();
     }
-
-    bool is_next(std::string_view symbols) { return !at_end() && symbols.find(text_[at_]) != std::string_view::npos; }
 
     bool accept(char symbol) {
         if (at_end() || text_[at_] != symbol) return false;

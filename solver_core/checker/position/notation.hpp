@@ -1,4 +1,4 @@
-// Positions as text, in the notation of GLOP 2 and SPOTS. GLOP 1's is read too.
+// Positions as text, in the notation of GLOP 2 and SPOTS.
 #pragma once
 
 #include <string>

@@ -9,6 +9,7 @@ from sprouts import jobs
 from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.proofs.prove import check_values
 from sprouts.solver_core._checker import Statement
+from sprouts.solver_core.spelling import in_glop_2
 from support import ROOT, rows, start_outcomes
 
 NORMAL = jobs.Rules()
@@ -91,6 +92,14 @@ def test_proofs_of_positions_and_sums_have_the_peers_values(prove, table, column
 @pytest.mark.parametrize(("misere", "start"), [(False, 7), (True, 4)])
 def test_a_spr_proof_needs_no_hints(prove, misere, start):
     assert jobs.Claim(f"0*{start}", "loss", 0) in prove("proof.spr", [start], jobs.Rules(misere=misere)).claims
+
+
+def test_glop_1s_notation_is_read_wherever_a_proof_is_checked(tmp_path, db):
+    file = tmp_path / "old.spr"
+    file.write_text("[Positions+Nimber]\nAB.}AB.}]! 1\n0.}]! 0\n")
+    assert jobs.verify(file, expect={"0.}]1.}]!": "win"}).claims == [jobs.Claim("0+1", "win")]
+    assert jobs.import_facts([file], verify=True, db=db)[0].verified
+    assert in_glop_2("0.}]0.0.{-1}]0.AB.}1AB.}]!") == "0+0.0@-1+0.AB|1AB!"
 
 
 @pytest.mark.parametrize("name", ["proof.spr", "proof.jsonl"])

@@ -89,11 +89,6 @@ def test_a_boundary_mirrors_alone_only_among_crosscaps(one, other, same):
     assert checker.number_lands("sprouts", [one, other]) == [0, 0 if same else 1]
 
 
-def test_glop_1s_form_is_read():
-    texts = ["0+0*2@-1+0.AB|1AB", "0.}]0.0.{-1}]0.AB.}1AB.}]!"]
-    assert checker.number_lands("sprouts", texts) == [0, 1, 2, 0, 1, 2]
-
-
 def test_texts_that_are_no_position_are_refused():
     for row in rows("bad_positions.tsv"):
         found = fault(Setting("sprouts", False), [(row["text"], 0)])
