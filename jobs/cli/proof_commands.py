@@ -65,10 +65,8 @@ def verify(
 @click.command(epilog=examples("certify proof.jsonl certificate.txt", "certify proof.msgpack.gz -"))
 @click.argument("proof")
 @click.argument("file")
-@options("--format", "--threads", "--memory", "--time-limit", "--force", "--db", "--json")
-def certify(
-    proof: str, file: str, format: str | None, resources: Resources, force: bool, db: str | None, as_json: bool
-) -> None:
+@options("--format", "--threads", "--memory", "--time-limit", "--force", "--json")
+def certify(proof: str, file: str, format: str | None, resources: Resources, force: bool, as_json: bool) -> None:
     """Turn a proof into a certificate, for the small checker.
 
     A certificate is plain text that spells out every step of a proof of Sprouts, on any surfaces. FILE may be - for
@@ -108,7 +106,8 @@ def library(db: str | None, as_json: bool) -> None:
 def load(names: tuple[str, ...], resources: Resources, db: str | None, as_json: bool) -> None:
     """Check proofs with the independent checker, and put them in the store.
 
-    A name is one that `sprouts library` lists, or normal or misere. With none, it loads them all, which takes minutes.
+    A name is one that `sprouts library` lists; normal or misere, for the plane; or surfaces. With none, it loads them
+    all, which takes some minutes.
     """
 
     def show(proof: jobs.LibraryProof) -> None:
@@ -180,6 +179,7 @@ def _certified_text(certified: jobs.Certified) -> str:
 
 def _library_text(proof: jobs.LibraryProof) -> str:
     starts = f"{'misère' if proof.misere else 'normal'} starts {as_ranges(proof.starts)}"
+    starts += f" on surface {proof.surface}" if proof.surface else ""
     state = "checked and loaded" if proof.loaded else "not loaded"
     return f"{proof.name}: {starts}; {proof.facts:,} facts, {proof.bytes / 1e6:.1f} MB; {state}"
 

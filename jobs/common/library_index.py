@@ -15,16 +15,21 @@ log = logging.getLogger("sprouts.library")
 
 @dataclass(frozen=True)
 class LibraryProof:
-    """A proof of these `starts` of plane Sprouts. It is `loaded` if the store has checked and taken in all of it."""
+    """A proof of these `starts` of Sprouts on a `surface`. It is `loaded` if the store has checked and taken it in."""
 
     name: str
     misere: bool
+    surface: int
     starts: list[int]
     facts: int
     bytes: int
     sha256: str
     file: str
     loaded: bool = False
+
+    def position(self, spots: int) -> str:
+        """The canonical text of one of its starts."""
+        return ("0" if spots == 1 else f"0*{spots}") + (f"@{self.surface}" if self.surface else "")
 
 
 def listed_proofs() -> list[LibraryProof]:
@@ -33,6 +38,7 @@ def listed_proofs() -> list[LibraryProof]:
             LibraryProof(
                 name=row["name"],
                 misere=row["play"] == "misere",
+                surface=int(row["surface"]),
                 starts=[int(start) for start in row["starts"].split()],
                 facts=int(row["facts"]),
                 bytes=int(row["bytes"]),
@@ -54,11 +60,11 @@ def mention_library(game: str, unknown: Iterable[tuple[bool, str]]) -> None:
     """Notes which of these positions the library proves. Each is its play, true for misère, and its canonical text."""
     if game != "sprouts" or not log.isEnabledFor(logging.INFO):
         return
-    wanted = {(misere, text.removesuffix("!")) for misere, text in unknown if len(text) <= len("0*250")}
+    wanted = {(misere, text.removesuffix("!")) for misere, text in unknown if len(text) <= len("0*250@-99")}
     found = {
         proof.name: starts
         for proof in (listed_proofs() if wanted else ())
-        if (starts := [n for n in proof.starts if (proof.misere, f"0*{n}" if n > 1 else "0") in wanted])
+        if (starts := [n for n in proof.starts if (proof.misere, proof.position(n)) in wanted])
     }
     if found:
         starts_text = as_ranges(n for starts in found.values() for n in starts)

@@ -34,8 +34,8 @@ def load_library(
 ) -> list[LibraryProof]:
     """Check proofs with the independent checker, and put each in the store once it has passed. By default, all of them.
 
-    A name is that of a proof, or `normal` or `misere`. Raises ProofError for a proof that is changed or false, and
-    stores nothing of it. Raises StoppedError if it is stopped: the same call then goes on.
+    A name is that of a proof, `normal` or `misere` for the plane, or `surfaces`. Raises ProofError for a proof that is
+    changed or false, and stores nothing of it. Raises StoppedError if it is stopped: the same call then goes on.
     """
     watch = Watch(resources, stop, on_progress, may_use_ray=True)
     chosen = _chosen([names] if isinstance(names, str) else list(names), library(db))
@@ -51,7 +51,7 @@ def load_library(
 
 
 def _chosen(names: list[str], proofs: list[LibraryProof]) -> list[LibraryProof]:
-    called = [{proof.name, "misere" if proof.misere else "normal"} for proof in proofs]
+    called = [{proof.name, "surfaces" if proof.surface else "misere" if proof.misere else "normal"} for proof in proofs]
     for name in names:
         if not any(name in each for each in called):
             listed = ", ".join(sorted(set[str]().union(*called)))

@@ -1,140 +1,143 @@
 """Adds proofs to the library, and keeps the tables of docs/results.md and the rows that they are written from.
 
-    .venv/bin/python scripts/bench/results.py add exported.pack normal-64-68
-    .venv/bin/python scripts/bench/results.py record --printed solved.jsonl 1
-    .venv/bin/python scripts/bench/results.py write
-
-`record` replaces one play's rows. It reads all that `solve --json` and `resume --json` printed for the store, and fails
-unless the library has a proof of each outcome.
+\b
+    scripts/benchmark results add exported.pack normal-70-92
+    scripts/benchmark results record sprouts.db --misere
+    scripts/benchmark results write
 """
 
 import csv
 import hashlib
-import json
 import math
 import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 
 from sprouts import jobs
+from sprouts.cluster.store import RunTable, Store
 from sprouts.jobs.common import library_index
 from sprouts.jobs.common.input_file import InputFile
 from sprouts.jobs.common.library_index import as_ranges, listed_proofs
+from sprouts.jobs.common.settings import PERIOD
+from sprouts.jobs.common.units import show_count
 from sprouts.jobs.common.watch import Watch
 from sprouts.jobs.formats import pack
 from sprouts.jobs.formats.proof_file import write_proof
 from sprouts.jobs.formats.schema import ProofClaim, ProofFact
 from sprouts.jobs.proofs.verify import read_proof
+from sprouts.jobs.solving.history import start_costs
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE, STARTS = DOCS / "results.md", DOCS / "results/starts.tsv"
-Row = dict[str, str]
-PERIOD = 6  # of the outcomes and of the costs, in spots
-MOST_PERIODS = 3  # that one ratio is carried on for
+PLAYS = {"normal": "normal", "misere": "misère"}
+SURFACES = {0: "plane", 1: "torus", -1: "projective plane", -2: "Klein bottle"}
+LETTERS = {"win": "W", "loss": "L", "unknown": "?"}
+MOST_SPOTS = 250
+# Of one core, on the largest starts of either play.
+EXPANSIONS_AN_HOUR = 50_000 * 3_600
 
 
-class Spent(NamedTuple):
-    outcome: str = "unknown"
-    expansions: int = 0
-    seconds: float = 0.0  # of one core
+class Start(NamedTuple):
+    play: str
+    surface: int
+    n: int
+    outcome: str
+    expansions: int
 
 
-def read(path: Path) -> list[Row]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t"))
+def read_starts() -> list[Start]:
+    with STARTS.open(encoding="utf-8", newline="") as file:
+        _, *rows = csv.reader(file, delimiter="\t")
+    return [Start(play, int(surface), int(n), outcome, int(spent)) for play, surface, n, outcome, spent in rows]
 
 
-def replace_play(path: Path, play: str, rows: Sequence[Row]) -> None:
-    rows = sorted([*rows, *(row for row in read(path) if row["play"] != play)], key=lambda row: row["play"])
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, rows[0], delimiter="\t", lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
+def starts_of(play: str, surface: int = 0) -> dict[int, Start]:
+    return {start.n: start for start in read_starts() if (start.play, start.surface) == (play, surface)}
 
 
-def totals(results: Iterable[tuple[jobs.Result, int]]) -> dict[int, Spent]:
-    """From results and their threads. A sitting reports only its own work, and lists the starts it did not reach."""
-    starts: dict[int, Spent] = {}
-    for result, threads in results:
-        if result.outcome == "unknown" and not result.expansions:
-            continue
-        before = starts.get(int(result.target), Spent())
-        outcome = before.outcome if result.outcome == "unknown" else result.outcome
-        starts[int(result.target)] = Spent(
-            outcome, before.expansions + result.expansions, before.seconds + result.seconds * threads
-        )
-    return dict(sorted(starts.items()))
-
-
-def spots_of(position: str) -> int:
-    if not (start := re.fullmatch(r"0(?:\*(\d+))?!?", position)):
-        raise click.ClickException(f"the library is for the starts of plane Sprouts, and {position} is none")
-    return int(start[1] or 1)
+def start_in(position: str) -> tuple[int, int]:
+    """Its surface and its spots."""
+    if not (start := re.fullmatch(r"0(?:\*(\d+))?(?:@(-?\d+))?!?", position)):
+        raise click.ClickException(f"the library is for the starts of Sprouts, and {position} is none")
+    return int(start[2] or 0), int(start[1] or 1)
 
 
 def claimed_outcomes(file: str) -> dict[int, str]:
     """As a pack states them above its facts. Nothing is checked."""
     head = takewhile(lambda record: not isinstance(record, ProofFact), pack.read(InputFile(Path(file), "pack")))
-    return {spots_of(record.claim): record.outcome for record in head if isinstance(record, ProofClaim)}
+    return {start_in(record.claim)[1]: record.outcome for record in head if isinstance(record, ProofClaim)}
 
 
-def library_outcomes(play: str) -> dict[int, str]:
-    files = [proof.file for proof in listed_proofs() if proof.misere == (play == "misere")]
+def library_outcomes(play: str, surface: int = 0) -> dict[int, str]:
+    files = [each.file for each in listed_proofs() if (each.misere, each.surface) == (play == "misere", surface)]
     return {n: outcome for file in files for n, outcome in claimed_outcomes(file).items()}
 
 
-def left_by_trend(n: int, starts: dict[int, Spent]) -> float | None:
-    """The expansions left for the starts to n, if their total grows with each six spots as it did with the last six
-    of the unbroken solved range. None once more than that has been spent, or if n is too far ahead."""
-
-    def total(last: int) -> int:
-        return sum(spent.expansions for start, spent in starts.items() if start <= last)
-
-    solved = next(start for start in count() if starts.get(start + 1, Spent()).outcome == "unknown")
-    periods = math.ceil((n - solved) / PERIOD)
-    growth = total(solved) / total(solved - PERIOD)
-    left = total(n - periods * PERIOD) * growth**periods - total(n)
-    return left if left > 0 and periods <= MOST_PERIODS else None
+def cost_by_trend(n: int, costs: dict[int, int]) -> float:
+    """The work on all the starts past the last of `costs`, up to n, if their total grows as over the last 12 spots."""
+    last = max(costs)
+    total, earlier = (sum(cost for start, cost in costs.items() if start <= end) for end in (last, last - 2 * PERIOD))
+    return total * ((total / earlier) ** (math.ceil((n - last) / PERIOD) / 2) - 1)
 
 
-def core_hours(expansions: float, spent: Spent) -> str:
-    """To two figures, at the rate of what was spent."""
-    return f"{float(f'{expansions * spent.seconds / spent.expansions / 3600:.2g}'):,.10g}"
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [f"| {' | '.join(map(str, cells))} |\n" for cells in (header, *rows)]
+    return "".join([lines[0], "|---" * len(header) + "|\n", *lines[1:]])
 
 
-def start_lines(play: str) -> Iterator[str]:
-    yield "| n | outcome | expansions | core-seconds | core-hours left, by the trend |"
-    yield "|--:|---|--:|--:|--:|"
-    rows = {int(row["n"]): row for row in read(STARTS) if row["play"] == play}
-    starts = {n: Spent(row["outcome"], int(row["expansions"]), float(row["core_seconds"])) for n, row in rows.items()}
-    costliest = max(starts.values(), key=lambda spent: spent.expansions)
-    for n, spent in starts.items():
-        left = left_by_trend(n, starts) if spent.outcome == "unknown" else None
-        by_trend = core_hours(left, costliest) if left else ""
-        outcome = spent.outcome.replace("unknown", "unfinished")
-        yield f"| {n} | {outcome} | {spent.expansions:,} | {spent.seconds:,.1f} | {by_trend} |"
+def grid_table(play: str) -> str:
+    cells = {
+        n: f"{n}: {LETTERS[start.outcome]}, {show_count(start.expansions)}" for n, start in starts_of(play).items()
+    }
+    rows = ([cells.get(n, "") for n in range(first, first + PERIOD)] for first in range(0, max(cells) + 1, PERIOD))
+    return table([f"{rest} modulo {PERIOD}" for rest in range(PERIOD)], filter(any, rows))
 
 
-def proof_lines() -> Iterator[str]:
-    yield "| name | play | starts | facts | MB | SHA-256 |"
-    yield "|---|---|---|--:|--:|---|"
+def surface_rows() -> Iterator[list[object]]:
+    for (play, surface), group in groupby((start for start in read_starts() if start.surface), lambda each: each[:2]):
+        starts, plane = {start.n: start for start in group}, library_outcomes(play)
+        letters = "".join(LETTERS[starts[n].outcome] if n in starts else "?" for n in range(1, max(starts) + 1))
+        others = [n for n, start in starts.items() if plane.get(n, start.outcome) != start.outcome]
+        outcomes = " ".join(letters[first : first + PERIOD] for first in range(0, len(letters), PERIOD))
+        spent = show_count(sum(start.expansions for start in starts.values()))
+        yield [PLAYS[play], SURFACES[surface], as_ranges(starts), f"`{outcomes}`", as_ranges(others) or "none", spent]
+
+
+def unfinished_rows() -> Iterator[list[object]]:
+    for play, name in PLAYS.items():
+        starts = starts_of(play)
+        solved = {n: start.expansions for n, start in starts.items() if start.outcome != "unknown"}
+        classes = (range(first, MOST_SPOTS, PERIOD) for first in range(1, PERIOD + 1))
+        for n in sorted(next(n for n in each if n not in solved) for each in classes):
+            alike = {m: cost for m, cost in solved.items() if play == "misere" or (m % 3 == 0) == (n % 3 == 0)}
+            trend = cost_by_trend(n, {m: cost for m, cost in alike.items() if m < n})
+            spent = show_count(starts[n].expansions) if n in starts else "none"
+            yield [name, n, spent, show_count(trend), f"{float(f'{trend / EXPANSIONS_AN_HOUR:.1g}'):,.10g}"]
+
+
+def proof_rows() -> Iterator[list[object]]:
     for proof in listed_proofs():
-        link, play = f"[{proof.name}](../jobs/proofs/library/{proof.name}.pack)", "misère" if proof.misere else "normal"
-        figures = f"{proof.facts:,} | {proof.bytes / 1e6:.1f}"
-        yield f"| {link} | {play} | {as_ranges(proof.starts)} | {figures} | `{proof.sha256[:16]}` |"
+        link = f"[{proof.name}](../jobs/proofs/library/{proof.name}.pack)"
+        yield [link, as_ranges(proof.starts), f"{proof.facts:,}", f"{proof.bytes / 1e6:.1f}", f"`{proof.sha256[:16]}`"]
 
 
 def with_tables(page: str) -> str:
     """The page, with a fresh table at the top of each section that has one."""
-    tables = {"Normal play": start_lines("normal"), "Misère play": start_lines("misere"), "Proofs": proof_lines()}
-    for heading, lines in tables.items():
-        page, found = re.subn(rf"(?<=## {heading}\n\n)(\|.*\n)*", "\n".join(lines) + "\n", page)
+    tables = {
+        "Normal play": grid_table("normal"),
+        "Misère play": grid_table("misere"),
+        "Surfaces": table(["play", "surface", "starts", "outcomes", "unlike the plane", "expansions"], surface_rows()),
+        "Unfinished starts": table(["play", "n", "spent", "by the trend", "core-hours"], unfinished_rows()),
+        "The library": table(["name", "starts", "facts", "MB", "SHA-256"], proof_rows()),
+    }
+    for heading, text in tables.items():
+        page, found = re.subn(rf"(?<=## {heading}\n\n)(\|.*\n)*", text, page)
         assert found == 1, f"the page needs one heading '{heading}'"
     return page
 
@@ -162,7 +165,10 @@ def add(proof: Path, name: str) -> None:
     if not re.fullmatch(r"(normal|misere)(-\w+)+", name) or name in [each.name for each in listed_proofs()]:
         raise click.ClickException("give a new name like normal-64-68: the history keeps every file for ever")
     whole = read_proof(proof, None, Watch(jobs.Resources())).proof()
-    starts, play = sorted({spots_of(claim.position) for claim in whole.claims}), name.partition("-")[0]
+    surfaces, starts = map(set, zip(*(start_in(claim.position) for claim in whole.claims), strict=True))
+    if len(surfaces) > 1:
+        raise click.ClickException(f"{proof} has several surfaces: export a proof for each")
+    play = name.partition("-")[0]
     if whole.setting[:2] != ("sprouts", play == "misere"):
         raise click.ClickException(f"{proof} is not for {play} play of sprouts")
     with tempfile.TemporaryDirectory() as folder:
@@ -171,28 +177,37 @@ def add(proof: Path, name: str) -> None:
             write_proof(whole, "pack", output)
         facts, content = jobs.verify(packed).positions, packed.read_bytes()
         shutil.copy(packed, library_index.FOLDER)
-    row = name, play, " ".join(map(str, starts)), facts, len(content), hashlib.sha256(content).hexdigest()
+    digest = hashlib.sha256(content).hexdigest()
+    row = name, play, *surfaces, " ".join(map(str, sorted(starts))), facts, len(content), digest
     with (library_index.FOLDER / library_index.INDEX).open("a", encoding="utf-8") as index:
         print(*row, sep="\t", file=index)
     write_page()
 
 
 @main.command()
-@click.option(
-    "--printed", type=(click.File(encoding="utf-8"), int), multiple=True, required=True, metavar="FILE THREADS"
-)
-def record(printed: Sequence[tuple[Iterable[str], int]]) -> None:
-    """Replaces the rows of a play."""
-    results = [(jobs.Result(**json.loads(line)), threads) for lines, threads in printed for line in lines]
-    (play,) = {"misere" if result.misere else "normal" for result, _ in results}
-    claimed, rows = library_outcomes(play), []
-    for n, (outcome, expansions, seconds) in totals(results).items():
-        if outcome not in ("unknown", claimed.get(n)):
-            raise click.ClickException(f"the library has no proof that {n} spots is a {outcome}")
-        cells = play, n, outcome, expansions, f"{seconds:.1f}"
-        names = "play", "n", "outcome", "expansions", "core_seconds"
-        rows.append(dict(zip(names, map(str, cells), strict=True)))
-    replace_play(STARTS, play, rows)
+@click.argument("store", type=click.Path(exists=True, path_type=Path))
+@click.option("--misere", is_flag=True)
+@click.option("--surface", default=0)
+def record(store: Path, misere: bool, surface: int) -> None:
+    """Replaces the rows of one play and surface by what a store's runs have spent.
+
+    A start counts as unfinished until the library has a proof of it.
+    """
+    play = "misere" if misere else "normal"
+    claimed, rows = library_outcomes(play, surface), []
+    with Store(store) as opened:
+        spent = {} if surface else start_costs(RunTable(opened))[misere]
+    for result in jobs.query(range(1, MOST_SPOTS + 1), jobs.Rules(misere=misere, surface=surface), db=store):
+        n = int(result.target)
+        if n in claimed and result.outcome != claimed[n]:
+            raise click.ClickException(f"the library says that {n} spots is a {claimed[n]}, and the store does not")
+        if n in claimed or n in spent:
+            rows.append(Start(play, surface, n, claimed.get(n, "unknown"), spent.get(n) or result.cost or 0))
+    rows += [start for start in read_starts() if (start.play, start.surface) != (play, surface)]
+    rows.sort(key=lambda start: ([*PLAYS].index(start.play), [*SURFACES].index(start.surface), start.n))
+    with STARTS.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter="\t", lineterminator="\n").writerows([Start._fields, *rows])
+    write_page()
 
 
 if __name__ == "__main__":

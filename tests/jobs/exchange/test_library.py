@@ -145,6 +145,17 @@ def test_a_start_that_the_store_lacks_is_mentioned_in_one_line(forked):
         assert not notes("query", *others)
 
 
+def test_a_proof_on_a_surface_is_mentioned_and_loaded_apart_from_the_plane(folder, forked, tmp_path, db, monkeypatch):
+    klein = jobs.Rules(surface="klein")
+    jobs.export_proof(tmp_path / "klein.pack", ["1-6"], klein, ONE, db=db)
+    adder(monkeypatch, folder)(tmp_path / "klein.pack", "normal-klein-1-6")
+    assert "normal starts 1-6 on surface -2; " in forked.run("library")[0]
+    assert "library load normal-klein-1-6`" in forked.run("query", 6, "--surface", "klein")[1]
+    assert [proof.name for proof in jobs.load_library("normal", ONE, db=db)] == ["normal-1-17"]
+    assert [proof.surface for proof in jobs.load_library("surfaces", ONE, db=db)] == [-2]
+    assert [result.outcome[0] for result in jobs.query("1-6", klein, db=db)] == list("lwwwll")
+
+
 def test_a_larger_proof_leans_on_the_library(db, tmp_path, monkeypatch):
     spent, run = [], Building.run
 
@@ -164,13 +175,15 @@ def test_a_larger_proof_leans_on_the_library(db, tmp_path, monkeypatch):
 def test_only_a_true_proof_of_starts_is_added_and_only_under_a_new_name(folder, tmp_path, db, monkeypatch):
     add, before = adder(monkeypatch, folder), contents(folder)
     assert "| [misere-1-3](" in (folder / "results.md").read_text("utf-8")
-    jobs.export_proof(tmp_path / "torus.pack", ["0*2@1"], resources=ONE, db=db)
+    jobs.export_proof(tmp_path / "mixed.pack", ["0*2@1", 2], resources=ONE, db=db)
+    jobs.export_proof(tmp_path / "middle.pack", ["0.1a1a"], resources=ONE, db=db)
     true = Path(jobs.library()[1].file)
     for proof, name, cause in [
         (true, "misere-1-3", "a new name"),
         (true, "../misere-3", "a new name"),
         (true, "normal-3", "not for normal play"),
-        (tmp_path / "torus.pack", "normal-2", "starts of plane Sprouts"),
+        (tmp_path / "mixed.pack", "normal-2", "several surfaces"),
+        (tmp_path / "middle.pack", "normal-2", "for the starts of Sprouts"),
     ]:
         with pytest.raises(click.ClickException, match=cause):
             add(proof, name)
