@@ -3,7 +3,7 @@
 A search cannot tell from the inside: cheap options settle first, so one that will take years looks half done within a
 minute. The evidence is what smaller starts have cost. In normal play, where a start was costly and cost several times
 as much as the one with six spots fewer, the next has grown by much the same factor. That gives a range. Nothing else
-has been shown to, so every other target gets only a lower bound. scripts/bench/estimate.py checks both.
+has been shown to, so every other target gets only a lower bound.
 """
 
 from collections.abc import Callable, Mapping, Sequence

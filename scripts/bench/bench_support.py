@@ -1,4 +1,4 @@
-"""What the benchmark and training scripts have in common."""
+"""What the benchmarks have in common."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 FOREVER = 10**12
 KEEP_NO_FACTS = 2**32 - 1
@@ -21,22 +21,21 @@ class Cost(NamedTuple):
         return [json.loads(line) for line in self.output.splitlines()]
 
 
-def measure(*arguments: object, may_stop: bool = False) -> Cost:
-    """Runs the real command, which must finish unless it `may_stop` at its time limit. Memory is peak resident."""
-    command = [sys.executable, "-m", "sprouts.jobs", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+def measure(*arguments: object) -> Cost:
+    """Runs the real `sprouts` command, which must finish."""
+    return measure_program([sys.executable, "-m", "sprouts.jobs", *arguments])
+
+
+def measure_program(words: Iterable[object], stdin: IO[str] | None = None) -> Cost:
+    """Memory is the peak resident size."""
+    command = list(map(str, words))
+    with subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in ((0, os.EX_TEMPFAIL) if may_stop else (0,)):
+    if status:
         sys.exit(f"failed: {shlex.join(command)}")
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, output)
-
-
-def spots_in(starts: Iterable[str]) -> list[int]:
-    """The numbers in arguments such as `12` and `1-20`."""
-    ranges = (start.split("-") for start in starts)
-    return [spots for ends in ranges for spots in range(int(ends[0]), int(ends[-1]) + 1)]
 
 
 def print_row(*cells: object) -> None:

@@ -1,8 +1,8 @@
-"""Measures what the simulated cluster charges: the fields of `Costs`, in workers/virtual_cluster.py.
+"""Measures what the simulated cluster charges: the fields of `Costs`, in virtual_cluster.py.
 
-.venv/bin/python scripts/bench/charges.py steps   # fits each step's CPU time to what it did
-.venv/bin/python scripts/bench/charges.py locks   # times every lock of a real search
-.venv/bin/python scripts/bench/charges.py ray     # the CPU time of passing leases and news through a private Ray
+scripts/benchmark charges steps   # fits each step's CPU time to what it did
+scripts/benchmark charges locks   # times every lock of a real search
+scripts/benchmark charges ray     # the CPU time of passing leases and news through a private Ray
 """
 
 import argparse

@@ -1,9 +1,9 @@
 """Times each feature as a command and as a call, on a small and a large input, and prints one table. Linux only.
 
-    .venv/bin/python scripts/bench/interfaces.py                     # every row, at the quick scale
-    .venv/bin/python scripts/bench/interfaces.py query 'db.*large'   # the rows whose names match any of these patterns
-    .venv/bin/python scripts/bench/interfaces.py --full --targets    # the rows that have a target, at full size
-    .venv/bin/python scripts/bench/interfaces.py --against ../other/.venv/bin/python
+    scripts/benchmark interfaces                     # every row, at the quick scale
+    scripts/benchmark interfaces query 'db.*large'   # the rows whose names match any of these patterns
+    scripts/benchmark interfaces --full --targets    # the rows that have a target, at full size
+    scripts/benchmark interfaces --against ../other/.venv/bin/python
 
 Each row runs in a new process and an empty folder, with one thread. A command's time includes Python's start-up, and a
 call's leaves out the loading of `sprouts.jobs`. `gap` is how many times the figure is worse than its target, so 1 or

@@ -1,19 +1,18 @@
-"""Kills runs with SIGKILL, to check what they leave and to measure what a kill costs.
+"""Kills runs to check what they leave, or stops them to measure what a stop costs.
 
-.venv/bin/python scripts/bench/kill_trials.py safety 27 --kills 25   # checks each store, then verifies a proof
-.venv/bin/python scripts/bench/kill_trials.py cost 33 --kills 5      # expansions, against those of an unbroken run
-.venv/bin/python scripts/bench/kill_trials.py stops 27 --kills 5     # the same for stops, spread evenly over that run
-.venv/bin/python scripts/bench/kill_trials.py stops 39 --kills 10 --seeds 5 --after 38.db --workers 2 2,1,3   # on Ray
+scripts/benchmark kill_trials safety 27 --kills 25   # checks each store, then verifies a proof
+scripts/benchmark kill_trials stops 27 --kills 5     # expansions, against those of an unbroken run
+scripts/benchmark kill_trials stops 39 --kills 10 --seeds 5 --after 38.db --workers 2 2,1,3   # on Ray
 """
 
 import argparse
 import math
 import multiprocessing
-import os
 import random
 import shutil
 import signal
 import statistics
+import sys
 import tempfile
 from functools import partial
 from itertools import cycle
@@ -22,6 +21,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from bench_support import print_header, print_row
 from sprouts import jobs
 from sprouts.cluster.store import Store
 
@@ -59,37 +59,6 @@ def safety(given: argparse.Namespace, folder: Path) -> None:
         print(f"store {stores}: {given.spots} is a {outcome}, and its proof verifies", flush=True)
 
 
-def sitting(given: argparse.Namespace, db: Path, seed: int, seconds: float) -> tuple[int, bool]:
-    """Its expansions, and whether it finished. The kill follows a worker's report, so that few go uncounted."""
-    expansions = FORK.Value("q", 0, lock=False)
-
-    def count(progress: jobs.Progress) -> None:
-        reported, expansions.value = progress.sitting_expansions > expansions.value, progress.sitting_expansions
-        if reported and progress.sitting_seconds >= seconds:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    run = FORK.Process(target=lambda: solve(given, str(given.spots), db, seed=seed, on_progress=count))
-    run.start()
-    run.join()
-    assert run.exitcode in (0, -signal.SIGKILL)
-    return expansions.value, run.exitcode == 0
-
-
-def cost(given: argparse.Namespace, folder: Path) -> None:
-    ratios = []
-    for seed in range(given.seeds):
-        unbroken, _ = sitting(given, folder / f"{seed}-unbroken", seed, float("inf"))
-        spent, kills = 0, -1
-        for seconds in [*[given.seconds] * given.kills, float("inf")]:
-            expansions, finished = sitting(given, folder / f"{seed}-killed", seed, seconds)
-            spent, kills = spent + expansions, kills + 1
-            if finished:
-                break
-        ratios.append(spent / unbroken)
-        print(f"seed {seed}: {unbroken:,} unbroken, {spent:,} with {kills} kills: {ratios[-1]:.2f} times", flush=True)
-    print(f"median: {statistics.median(ratios):.2f} times")
-
-
 def stops(given: argparse.Namespace, folder: Path) -> None:
     """Each case of `--workers` is set against one unbroken run for each seed, on the first case's first workers."""
 
@@ -118,28 +87,26 @@ def stops(given: argparse.Namespace, folder: Path) -> None:
     unbroken, stopped = list[int](), {case: list[int]() for case in cases}
     for seed in range(given.seeds):
         unbroken += spend(seed, cases[given.workers[0]][:1], math.inf)
-        print(f"seed {seed}, unbroken: {unbroken[-1]:,}", flush=True)
+        print(f"seed {seed}, unbroken: {unbroken[-1]:,}", file=sys.stderr)
         for name, case in cases.items():
             # A count comes only at the end of a lease, so each sitting runs over its share.
             sittings = spend(seed, case, unbroken[-1] / (given.kills + 3))
             stopped[name].append(sum(sittings))
-            print(
-                f"seed {seed}, workers {name}: {sum(sittings):,} with {len(sittings) - 1} stops, "
-                f"{sum(sittings) / unbroken[-1]:.2f} times; so far the median ratio is "
-                f"{statistics.median(map(truediv, stopped[name], unbroken)):.2f}, and the ratio of the medians "
-                f"{statistics.median(stopped[name]) / statistics.median(unbroken):.2f}",
-                flush=True,
-            )
+            print(f"seed {seed}, workers {name}: {sum(sittings):,} with {len(sittings) - 1} stops", file=sys.stderr)
+    print_header("workers, in turn", "expansions over an unbroken run's, median", "range")
+    for name, counts in stopped.items():
+        ratios = list(map(truediv, counts, unbroken))
+        print_row(name, f"{statistics.median(ratios):.2f}", f"{min(ratios):.2f} to {max(ratios):.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("trial", choices=["safety", "cost", "stops"])
+    parser.add_argument("trial", choices=["safety", "stops"])
     parser.add_argument("spots", type=int)
     parser.add_argument("--misere", action="store_true")
     parser.add_argument("--kills", type=int, default=5)
-    parser.add_argument("--seconds", type=float, default=20, help="between kills; for `safety`, at most")
-    parser.add_argument("--seeds", type=int, default=3, help="for `cost` and `stops`")
+    parser.add_argument("--seconds", type=float, default=20, help="for `safety`: the most between kills")
+    parser.add_argument("--seeds", type=int, default=3, help="for `stops`")
     parser.add_argument("--after", type=Path, help="for `stops`: a store, in which the smaller starts are solved first")
     parser.add_argument(
         "--workers", nargs="+", default=["0"], help="for `stops`: cases, each with numbers to take in turn; 0 is no Ray"
@@ -148,7 +115,7 @@ def main() -> None:
     given = parser.parse_args()
     # Stops follow the reports of progress, so those must be frequent.
     with tempfile.TemporaryDirectory() as folder, patch("sprouts.jobs.solving.run.PROGRESS_SECONDS", 0.02):
-        {"safety": safety, "cost": cost, "stops": stops}[given.trial](given, Path(folder))
+        {"safety": safety, "stops": stops}[given.trial](given, Path(folder))
 
 
 if __name__ == "__main__":

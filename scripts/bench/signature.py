@@ -1,7 +1,7 @@
-"""A fixed set of searches on one thread. Their total is the same on every machine, and moves only with the search.
+"""Runs a fixed set of searches on one thread, and fails unless their expansions come to the pinned total.
 
-A change that is only for speed leaves the total as it is. One that alters the search sets PINNED to the new total, and
-its commit gives both, with a paired test.
+The total is the same on every machine. A change that is only for speed leaves it as it is. One that alters the search
+sets PINNED to the new total, and its commit gives both, with a paired test.
 """
 
 import sys

@@ -1,7 +1,7 @@
 """The waste meter: solves a start, walks its proof in the table, and says where the other expansions went.
 
-.venv/bin/python scripts/bench/waste.py 27
-.venv/bin/python scripts/bench/waste.py 18 --misere --largest 20
+scripts/benchmark waste 27
+scripts/benchmark waste 18 --misere --largest 20
 
 The smaller starts are solved first. Each expansion outside the proof is charged to the option by which the search left
 the proof, which was refuted, or else given up while it looked lost (and so would have served) or looked won.

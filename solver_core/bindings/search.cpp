@@ -177,7 +177,6 @@ void bind_search(nb::module_& module) {
         .def(
             "drain_examples", [](Solver& solver) { return Bytes{solver.drain_examples()}; },
             "The examples gathered since the last call, for a Learner of the same build.")
-        .def_prop_ro("proof_seconds", &Solver::proof_seconds, "The time spent keeping the proofs so far drained.")
         .def_prop_ro("memory_used", &Solver::memory_used)
         .def_prop_ro("threads", &Solver::threads, "Fewer than were asked for, if the memory is too small for those.")
         .def_prop_ro("cache_stats", &cache_stats,

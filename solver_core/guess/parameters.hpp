@@ -1,5 +1,5 @@
 // Every constant that tunes the search. None can change a value, and each can be set at run time by its name.
-// `scripts/bench/suite.py tune` looks for better ones.
+// `scripts/benchmark paired` tells whether another value is better.
 #pragma once
 
 #include <array>

@@ -1,7 +1,6 @@
 #include "search/proof_keeper.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <optional>
 
 #include "base/hash.hpp"
@@ -117,13 +116,11 @@ bool ProofKeeper::take_step() {
     if (play_.stop != nullptr && play_.stop->load(std::memory_order_relaxed)) throw Interrupted{};
     const std::optional<ProofSteps::Step> step = steps_.take();
     if (!step) return false;
-    const auto began = std::chrono::steady_clock::now();
     if (play_.is_ready(step->key)) {
         Entry* entry = table_.find(step->key, hash_bytes(step->key));
         if (step->heap) seek_reply(step->key, entry, *step->heap);
         if (!step->heap && entry != nullptr && has_value(entry->wins)) keep_children(*entry);
     }
-    seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
     steps_.finish();
     return true;
 }

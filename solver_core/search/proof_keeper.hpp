@@ -57,8 +57,7 @@ public:
     // Takes one step of the walk, and returns false if none is waiting. Throws Interrupted if `play.stop` is set.
     bool take_step();
 
-    std::string facts;   // packed
-    double seconds = 0;  // by the wall clock, which is read with no system call
+    std::string facts;  // packed
 
 private:
     // A child, less its pairs of equal parts.

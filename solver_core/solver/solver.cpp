@@ -252,10 +252,7 @@ void Solver::keep_proof(const Node& asked, const Flag& stop) {
 }
 
 std::string Solver::drain_proof() {
-    for (auto& searcher : searchers_) {
-        proof_ += std::exchange(searcher->keeper().facts, {});
-        proof_seconds_ += std::exchange(searcher->keeper().seconds, 0);
-    }
+    for (auto& searcher : searchers_) proof_ += std::exchange(searcher->keeper().facts, {});
     return std::exchange(proof_, {});
 }
 

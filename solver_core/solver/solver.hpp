@@ -92,8 +92,6 @@ public:
     void keep_proof(const Node& node, const Flag& stop);
     // The values that have joined the kept proofs since the last call.
     std::string drain_proof();
-    // The wall-clock time that the threads have spent keeping proofs, up to the last `drain_proof`.
-    [[nodiscard]] double proof_seconds() const { return proof_seconds_; }
     [[nodiscard]] size_t memory_used() const;
     // This is fewer than were asked for if the memory is too small.
     [[nodiscard]] size_t threads() const { return shares_.threads; }
@@ -145,7 +143,6 @@ private:
     std::string facts_;
     std::string news_;
     std::string proof_;
-    double proof_seconds_ = 0;
 };
 
 }  // namespace sprouts

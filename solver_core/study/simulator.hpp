@@ -2,7 +2,7 @@
 //
 // A solver's searchers take turns, an expansion at a time, on its real table. Each has a clock, which is charged for
 // what its step did, and the one whose clock is earliest goes next. So a thread sees another's result only once that
-// would be finished. scripts/bench/simulate_cluster.py adds the messages between workers, and measures the charges.
+// would be finished. scripts/bench/virtual_cluster.py adds the messages between workers.
 #pragma once
 
 #include <array>

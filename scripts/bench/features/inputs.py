@@ -78,9 +78,9 @@ class Inputs(NamedTuple):
         """An export of the first facts that a long search proves, and how many it has: `spr` takes only values."""
 
         def search(db: Path) -> None:
-            import formats
+            from features.searched_facts import fill
 
-            formats.fill(db, "normal", self.size.facts)
+            fill(db, self.size.facts)
 
         def export(folder: Path) -> None:
             folder.mkdir()
@@ -122,8 +122,9 @@ class Inputs(NamedTuple):
         """A store too large to import in good time. Its facts are about no position."""
 
         def fill_store(db: Path) -> None:
-            from sprouts.cluster.store import FactTable, Store
             from workers.coordinator import fill
+
+            from sprouts.cluster.store import FactTable, Store
 
             with Store(db, write=True) as store:
                 fill(FactTable(store, "sprouts", False), self.size.stored, Random(self.seed))

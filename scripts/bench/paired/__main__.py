@@ -1,8 +1,8 @@
 """Tells whether a change to the search helps: two builds, or two sets of options, on the same targets side by side.
 
 \b
-    .venv/bin/python scripts/bench/paired --a /other/.venv/bin/python
-    .venv/bin/python scripts/bench/paired --misere --set unseen --b-option history=0
+    scripts/benchmark paired --a /other/.venv/bin/python
+    scripts/benchmark paired --misere --set unseen --b-option history=0
 
 Ratios are B's cost over A's. It stops when the interval leaves out 1, or lies within the margin. A side that is cut off
 counts at the limit, which understates a difference; a pair with both cut off says nothing, and is left out.

@@ -1,8 +1,8 @@
 """Runs the SLURM script on three nodes of a real SLURM, through every kind of fault, and verifies a proof at the end.
 
 \b
-    .venv/bin/python scripts/bench/soak 45 --minutes 60 --memory 128
-    .venv/bin/python scripts/bench/soak 36 --minutes 4 --memory 24
+    scripts/benchmark soak 45 --minutes 60 --memory 128
+    scripts/benchmark soak 36 --minutes 4 --memory 24
 
 It needs root. The job's time limit is an eighth of the length. A pre-emption, the death of a worker's node and that of
 the head's come in the first half. Memory and disk are compared with the rules in docs/cluster.md. The status is 1 if

@@ -1,4 +1,4 @@
-"""A cluster on a virtual clock, behind the driver's `Pool` interface. simulate_cluster.py and stretch.py run it.
+"""A cluster on a virtual clock, behind the driver's `Pool` interface. simulate.py and stretch.py run it.
 
 The core's Simulator charges the searching threads. All else that a worker or the coordinator does in this process is
 charged its real CPU time. Ray and the network are charged by `Costs`.

@@ -1,7 +1,7 @@
 """Times a stop with a full table, and then the feeding of a new worker from the checkpoint and a large store.
 
-.venv/bin/python scripts/bench/workers/restart.py --table 16384 --facts 30000000
-.venv/bin/python scripts/bench/workers/restart.py --table 1024 --facts 30000000 --misere
+scripts/benchmark restart --table 16384 --facts 30000000
+scripts/benchmark restart --table 1024 --facts 30000000 --misere
 
 The table's entries are made up. The store's facts are real ones, repeated, since most of the time goes to their keys.
 """
@@ -14,8 +14,8 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from late_leases import ITEM
 
+from bench_support import print_header, print_row
 from sprouts.cluster.attempt import Attempt
 from sprouts.cluster.common.protocol import Setup
 from sprouts.cluster.driver import Driver
@@ -23,15 +23,9 @@ from sprouts.cluster.store import FactTable, Store
 from sprouts.cluster.workers.pool import LocalPool
 from sprouts.solver_core import Flag, Solver, unpack_facts
 
+# An item of news with a key of 40 bytes: see solver_core/base/facts.hpp.
+ITEM = np.dtype([("size", "u4"), ("tail", "u2"), ("kind", "u2"), ("wins", "u4"), ("work", "f4"), ("key", "u8", 5)])
 ITEMS_AT_ONCE, SPOTS = 1 << 19, 60
-
-
-def now() -> tuple[float, float]:
-    return time.monotonic(), time.process_time()
-
-
-def since(began: tuple[float, float]) -> str:
-    return f"{time.monotonic() - began[0]:.1f} s ({time.process_time() - began[1]:.1f} s of CPU)"
 
 
 def fill_table(solver: Solver, size: int) -> int:
@@ -55,7 +49,7 @@ def fill_store(table: FactTable, count: int) -> None:
     table.commit()
 
 
-def time_stop(table: FactTable, setup: Setup, size: int) -> None:
+def time_stop(table: FactTable, setup: Setup, size: int) -> float:
     pool, stops = LocalPool(setup), []
     driver = Driver(table.game, table, lambda: pool)
 
@@ -63,26 +57,28 @@ def time_stop(table: FactTable, setup: Setup, size: int) -> None:
         if driver.expansions:
             # The worker's own thread does this, after the lease that it has.
             driver.expansions = pool._thread.submit(fill_table, pool._worker._solver, size).result()
-            stops.append(now())
+            stops.append(time.monotonic())
         return not stops
 
     with closing(driver):
         list(driver.solve(iter([Attempt(table.game.start(SPOTS))]), fill_and_stop))
-    slices = [path.stat().st_size for path in table.store.path.glob("checkpoints/*")]
-    print(f"stopped in {since(stops[0])}, with {len(slices)} slices and {sum(slices) >> 20} MiB", flush=True)
+    if not any(table.store.path.glob("checkpoints/*")):
+        raise SystemExit("the stop saved no checkpoint")
+    return time.monotonic() - stops[0]
 
 
-def time_feeding(table: FactTable, setup: Setup) -> None:
-    driver, began = Driver(table.game, table, lambda: LocalPool(setup)), now()
+def time_feeding(table: FactTable, setup: Setup) -> float:
+    driver, began = Driver(table.game, table, lambda: LocalPool(setup)), time.monotonic()
+    fed: list[float] = []
 
     def is_feeding() -> bool:
         if (member := driver.members.get(0)) and member.feed.done:
-            print(f"fed in {since(began)}, beside {driver.expansions:,} expansions", flush=True)
-            return False
-        return True
+            fed.append(time.monotonic())
+        return not fed
 
     with closing(driver):
         list(driver.solve(iter([Attempt(table.game.start(SPOTS))]), is_feeding))
+    return fed[0] - began
 
 
 def main() -> None:
@@ -96,10 +92,12 @@ def main() -> None:
     setup = Setup("sprouts", given.misere, 0, given.threads, given.memory << 20)
     with tempfile.TemporaryDirectory() as folder:
         with Store(Path(folder), write=True) as store:
-            time_stop(FactTable(store, "sprouts", given.misere), setup, given.table << 20)
+            stopping = time_stop(FactTable(store, "sprouts", given.misere), setup, given.table << 20)
             fill_store(FactTable(store, "sprouts", given.misere), given.facts)
         with Store(Path(folder), write=True) as store:
-            time_feeding(FactTable(store, "sprouts", given.misere), setup)
+            feeding = time_feeding(FactTable(store, "sprouts", given.misere), setup)
+    print_header("table, MiB", "stopping, s", "facts in the store", "feeding a new worker, s")
+    print_row(f"{given.table:,}", f"{stopping:.0f}", f"{given.facts:,}", f"{feeding:.0f}")
 
 
 if __name__ == "__main__":

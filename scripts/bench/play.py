@@ -1,4 +1,4 @@
-"""Checks and times `sprouts play`, through the requests that its page makes. See docs/play.md.
+"""Checks and times `sprouts play`, through the requests that its page makes.
 
 play games      300 seeded games against random curves, checked at each move
 play answers    how soon the solver's answers come, and how many are proved
@@ -14,14 +14,14 @@ from random import Random
 import msgspec
 import numpy as np
 
+from bench_support import print_header, print_row
 from sprouts.jobs.diagrams.record import Record
 from sprouts.jobs.diagrams.writing import write_move
 from sprouts.jobs.playing.engine import MEMORY
 from sprouts.jobs.playing.match import Terms
 from sprouts.jobs.playing.table import Ask, Table, Type
 
-sys.path += [str(Path(__file__).resolve().parents[3] / folder) for folder in ("scripts/bench", "tests")]
-from bench_support import print_header, print_row
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tests"))
 from drawn_games import new_match, play_seeded
 from random_games import random_curve
 

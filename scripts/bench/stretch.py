@@ -1,7 +1,7 @@
 """Simulates a stretch from the middle of a job that is too large to simulate whole. It goes on from a stopped run.
 
     sprouts solve 51 --db middle.db --time-limit 15m
-    .venv/bin/python scripts/bench/workers/stretch.py middle.db 51 --cores 1 1024
+    scripts/benchmark stretch middle.db 51 --cores 1 1024
 
 The store is not changed, and its checkpoint must be of this build. Workers search with its network, and note examples
 for a learner. A stretch is over long before a real learner's next network would reach them, so none is trained.
@@ -21,8 +21,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from virtual_cluster import VirtualPool, add_settings, read_settings
-
+from bench_support import print_header, print_row
 from sprouts import jobs
 from sprouts.cluster.attempt import Attempt
 from sprouts.cluster.common.protocol import Setup
@@ -31,9 +30,11 @@ from sprouts.cluster.store import FactTable, Store, feed
 from sprouts.cluster.store.files import networks
 from sprouts.cluster.workers.checkpointing import Checkpointing
 from sprouts.solver_core import Game
+from virtual_cluster import VirtualPool, add_settings, read_settings
 
 # The store keeps up if the coordinator, which writes it, has at least this share of its time to spare.
 LEAST_SPARE = 0.25
+SHARES = ("fresh", "duplicates", "keeping", "locks", "news", "serial")
 # In expansions for each thread.
 WARMING = 2_000
 
@@ -80,14 +81,13 @@ def simulate(cores: int, store: Store, given: argparse.Namespace) -> dict[str, A
         raise SystemExit("the job ended within the stretch")
     done = {name: last[name] - first.get(name, 0) for name in last}
     seconds = done["seconds"]
-    shares = ("fresh", "duplicates", "keeping", "locks", "news", "serial")
     return {
         "cores": cores,
         "expansions": done["expansions"],
         "seconds": round(seconds, 3),
         "fresh_per_second": round(done["fresh"] / seconds, 3),
         "kept_per_second": round(done["kept"] / seconds, 1),
-        "shares": {name: round(done[name] / seconds / cores, 3) for name in shares},
+        "shares": {name: round(done[name] / seconds / cores, 3) for name in SHARES},
         "indexed_per_second": round(done["indexed"] / seconds),
         "reported_bytes_per_second": round(done["reported_bytes"] / seconds),
         "coordinator_busy": round(done["coordinator"] / seconds, 3),
@@ -114,9 +114,12 @@ def main() -> None:
             jobs.backup(Path(folder, "db"), db=given.db)
             with Store(Path(folder, "db"), write=True) as store:
                 rows.append(simulate(cores, store, given))
-        rates = ("fresh_per_second", "kept_per_second")
-        times = {rate.replace("per_second", "times"): round(rows[-1][rate] / rows[0][rate], 1) for rate in rates}
-        print(json.dumps(rows[-1] | times), flush=True)
+        print(json.dumps(rows[-1]), file=sys.stderr)
+    print_header("cores", "fresh work", "kept values", *SHARES, "coordinator")
+    for row in rows:
+        times = (f"{row[rate] / rows[0][rate]:,.0f}" for rate in ("fresh_per_second", "kept_per_second"))
+        shares = (*row["shares"].values(), row["coordinator_busy"])
+        print_row(f"{row['cores']:,}", *times, *(f"{share:.0%}" for share in shares))
 
 
 if __name__ == "__main__":

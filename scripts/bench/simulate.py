@@ -1,9 +1,9 @@
 """Solves starts or positions from an empty store on a simulated cluster, with the real coordinator, store and search.
 
-    .venv/bin/python scripts/bench/simulate_cluster.py 33 --cores 1 64 1024 --seeds 1 2 3 >rows.jsonl
-    .venv/bin/python scripts/bench/simulate_cluster.py 33 --cores 8 --threads 1 --machine-cores 2
+    scripts/benchmark simulate 33 --cores 1 64 1024 --seeds 1 2 3
+    scripts/benchmark simulate 33 --cores 8 --threads 1 --machine-cores 2
 
-Each run prints one JSON object, whose `shares` say where the cores' time went. plot_scaling.py draws the rows.
+Each run prints one JSON object, whose `shares` say where the cores' time went.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from sprouts.cluster.common.protocol import CoupleId, Setup
 from sprouts.cluster.driver import Driver
 from sprouts.cluster.store import FactTable, Store
 from sprouts.solver_core import Flag, Game
-from workers.virtual_cluster import Costs, VirtualPool, add_settings, read_settings
+from virtual_cluster import Costs, VirtualPool, add_settings, read_settings
 
 
 def shares(pool: VirtualPool, root: CoupleId, core_seconds: float, costs: Costs, threads: int) -> dict[str, float]:
