@@ -26,6 +26,7 @@ pause() { sleep "$1" & wait $! || true; }
 is_alive() { kill -0 "$@" 2>/dev/null; }
 is_listening() { timeout 5 bash -c ": <>/dev/tcp/$head_ip/$port" 2>/dev/null; }
 look_at_job() { job=$(SLURM_TIME_FORMAT=%s scontrol show job "$SLURM_JOB_ID"); }
+expansions_in() { "$sprouts" status --db "$1" --json | awk -F '"expansions": ' '{ n += $2 } END { printf "%.0f", n }'; }
 # The value of a field in what `scontrol` has printed, by default about the job.
 field() { if [[ ${2-$job} =~ [[:space:]]$1\ ?=\ ?([^[:space:]]*) ]]; then echo "${BASH_REMATCH[1]}"; fi; }
 is_preempted() { [[ $(field PreemptTime) == [0-9]* ]]; }
@@ -84,6 +85,10 @@ finish() {
     # Status 75 with no stop means that Ray's head was lost, or that the run has reached its own time limit.
     if ((status == 75)) && { [[ -z $time_limit ]] || ! is_listening; }; then why=${why:-"Ray's head was lost"}; fi
     if ((status > 128)); then why=${why:-"the run was killed"}; fi
+    # Busy nodes may be too slow to start their workers. Such a sitting has lost nothing, and the next may do better.
+    if ((status == 1)) && [[ -d $scratch/db && $(expansions_in "$scratch/db") == "$saved" ]]; then
+        why=${why:-"the run failed before it did any work"}
+    fi
     if ((status == 0 || status == 2)) || { [[ $why ]] && ! is_wanted; }; then why=''; fi
 
     # After a failure, the live store may have work that the snapshot lacks.
@@ -127,9 +132,7 @@ fi
 
 # This file has a line for each requeue: the job, the sitting, and the expansions that were saved when that began.
 requeues=${snapshot%/}.requeues saved=0
-if [[ -e $snapshot ]]; then
-    saved=$("$sprouts" status --db "$snapshot" --json | awk -F '"expansions": ' '{ n += $2 } END { printf "%.0f", n }')
-fi
+if [[ -e $snapshot ]]; then saved=$(expansions_in "$snapshot"); fi
 if [[ -e $requeues ]] && (($(sort -u "$requeues" | grep -c "^$SLURM_JOB_ID .* $saved$") >= most_idle_sittings)); then
     say "giving up, since $most_idle_sittings sittings in a row saved no work: see their errors, or give more --time"
     rm "$requeues"

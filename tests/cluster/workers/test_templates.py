@@ -21,11 +21,12 @@ case "$1 $2" in
     *) echo "$*" sprouts-*-???? >>requests; sed -i "s/Restarts=[0-9]*/Restarts=99/" job ;;
 esac
 """
+# A snapshot has $SAVED expansions, and a live store $LIVE.
 # A node only listens. A run ends with $STATUS after $DELAY, or at a signal unless it is $SLOW.
 SPROUTS = f"""#!{sys.executable} -S
 import os, signal, socket, sys, time
 if sys.argv[1] == "status":
-    sys.exit(print('{{"expansions": %s}}' % os.environ["SAVED"]))
+    sys.exit(print('{{"expansions": %s}}' % os.environ["LIVE" if sys.argv[3].endswith("/db") else "SAVED"]))
 if sys.argv[1] == "node":
     server = socket.create_server(("127.0.0.1", int(sys.argv[sys.argv.index("--port") + 1])))
     signal.pause()
@@ -49,6 +50,7 @@ class Script:
             (folder / "bin" / name).write_text(text)
             (folder / "bin" / name).chmod(0o755)
         self.env = {"PATH": f"{folder}/bin:{os.environ['PATH']}", "SPROUTS_SCRATCH": folder, "SAVED": "0"}
+        self.env["LIVE"] = "7"
         self.env |= {"SLURM_JOB_ID": str(JOB), "SLURM_SUBMIT_DIR": folder, "SLURMD_NODENAME": "first"}
         self.env |= {"SLURM_JOB_NUM_NODES": "1", "SLURM_CPUS_ON_NODE": "1", "SLURM_CPUS_PER_TASK": "1"}
 
@@ -116,6 +118,11 @@ def test_each_kuberay_container_raises_its_limit_of_open_files():
 def test_a_run_that_ends_by_itself_is_requeued_if_it_lost_its_head_or_was_killed(script, options, status, requeued):
     assert script.start(*options, STATUS=str(status)).finish() == (status, requeued)
     assert script.has_live_store() == (status == 1)
+
+
+def test_a_run_that_fails_before_any_work_is_tried_three_times(script):
+    assert [script.start(STATUS="1", LIVE="0").finish() for _ in range(4)] == [(1, True)] * 3 + [(1, False)]
+    assert not script.has_live_store()
 
 
 @pytest.mark.parametrize("given", [[], ["--snapshot", "my copy"], ["--snapshot=my copy"]], ids=str)
