@@ -75,6 +75,9 @@ class ModelSolver:
     def steer(self, factors):
         pass
 
+    def keep_only_from(self, work):
+        pass
+
     def outline(self, node, heap, moves):
         return []
 

@@ -222,7 +222,7 @@ class Lease(_Message, frozen=True):
     # In place of couples: work on a proof.
     task: Task | None = None
     check: Check | None = None
-    # The report leaves out kept values that took less work than this.
+    # Proofs are kept only down to the values that took this much work.
     kept_work: Word = 0
 
 

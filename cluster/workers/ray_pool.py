@@ -40,8 +40,6 @@ GATHER_SECONDS = 5.0
 MOST_DEATHS_EACH = 3
 # A worker keeps waiting for at most this many late pieces of news.
 MOST_AWAITED = 4_096
-# A worker that is not asked for its examples drops them after this many expansions.
-MOST_BATCH_EXPANSIONS = 60_000
 
 
 def serve(descriptor: str, folder: str) -> None:
@@ -92,9 +90,8 @@ class RemoteWorker(Worker):
         wait(fresh, NEWS_SECONDS)
         arrived, awaited = wait((self._awaited + fresh)[-MOST_AWAITED:], 0)
         self._awaited = list(awaited)
-        reply, told = self.serve(data, [news.result() for news in arrived if not news.exception()], weights)
-        batch = self.drain_examples() if teaches or self._undrained > MOST_BATCH_EXPANSIONS else None
-        return reply, told, batch if teaches else None
+        reply, told = self.serve(data, [news.result() for news in arrived if not news.exception()], weights, teaches)
+        return reply, told, self.drain_examples() if teaches else None
 
 
 @dataclass(eq=False)
@@ -189,7 +186,8 @@ class RayPool:
             self._last_staffed, self._warned = time.monotonic(), False
             return
         waited = time.monotonic() - self._last_staffed
-        problem = "has no room for a worker: no node has free CPUs" if self._ray.made.done() else "does not answer"
+        problem = "has no room for a worker: no node has free CPUs, or the nodes are too busy to start one"
+        problem = problem if self._ray.made.done() else "does not answer"
         problem = f"has no worker left: {self._last_failure}" if self._last_failure else problem
         # A cluster's first node may be long in coming, as when its image must be pulled.
         if self._ray.made.done() and not self._ray.nodes:

@@ -32,6 +32,8 @@ from sprouts.solver_core import KEPT, ConflictError, Flag, Game, Learner, Solver
 
 # A worker's own learner gets its examples after this many expansions, so a tiny run never makes one.
 BATCH_EXPANSIONS = 2_000
+# A worker that is not asked for its examples stops noting them after this many expansions.
+MOST_BATCH_EXPANSIONS = 60_000
 
 log = logging.getLogger(__name__)
 
@@ -64,8 +66,13 @@ class Worker:
         self._undrained = 0
         self._cpu_seconds = time.process_time()
 
-    def serve(self, data: bytes, news: Sequence[bytes] = (), weights: bytes | None = None) -> Served:
-        """`weights` are a network to search with from now on. A worker that is never given any has the shipped one."""
+    def serve(
+        self, data: bytes, news: Sequence[bytes] = (), weights: bytes | None = None, teaches: bool = True
+    ) -> Served:
+        """`weights` are a network to search with from now on. A worker that is never given any has the shipped one.
+
+        A lease `teaches` if a learner will take its examples.
+        """
         request = decode(data)
         try:
             if isinstance(request, Setup):
@@ -73,7 +80,7 @@ class Worker:
             assert isinstance(request, Lease)
             if weights is not None:
                 self._solver.use_network(weights)
-            report = self.work(request, news)
+            report = self.work(request, news, teaches)
             return Served(encode(report), self._solver.tell(request.news_bytes) if request.news_bytes else b"")
         except FORWARDED_ERRORS as error:
             return Served(encode(Failure(type(error).__name__, str(error))))
@@ -105,13 +112,12 @@ class Worker:
         self._setup, self._weights, self._trains = setup, weights, learning > 0 and not self._is_on_ray
         memory -= learning * self._trains
         self._solver = Solver(Game(setup.game, setup.misere), memory, threads, setup.seed, network=weights)
-        self._solver.gathers_examples = learning > 0
         if setup.threads and self._solver.threads < threads:
             log.warning("searching on %d threads, since %d need a higher --memory", self._solver.threads, threads)
         self._hello = Hello(os.uname().nodename, self._solver.threads, memory, learning)
         return self._hello
 
-    def work(self, lease: Lease, news: Sequence[bytes]) -> Report:
+    def work(self, lease: Lease, news: Sequence[bytes], teaches: bool = True) -> Report:
         if lease.check is not None:
             self._checker = self._checker or ShareChecker(self._hello.threads, self._hello.memory)
             return Report(lease.id, 0, (), verdict=self._checker.work(lease.check, self._flag(lease.id)))
@@ -127,8 +133,10 @@ class Worker:
         deadline = time.monotonic() + (lease.seconds if self._is_on_ray or self._hello.threads > 1 else math.inf)
         self._learn(lease, news)
         lease = replace(lease, seconds=max(0.0, deadline - time.monotonic()))
+        notes_examples = self._hello.learner_memory > 0 and (teaches or self._undrained < MOST_BATCH_EXPANSIONS)
+        self._solver.gathers_examples = notes_examples
         expansions = self._search(lease) if lease.couples else 0
-        self._undrained += expansions
+        self._undrained += expansions * notes_examples
         report, before, self._cpu_seconds = self._report(lease, expansions), self._cpu_seconds, time.process_time()
         return replace(report, cpu_seconds=self._cpu_seconds - before)
 
@@ -147,6 +155,7 @@ class Worker:
         except ValueError as error:
             raise ConflictError(f"the facts from the store or from another worker are not sound: {error}") from error
         self._solver.steer(lease.steering)
+        self._solver.keep_only_from(lease.kept_work)
 
     def _search(self, lease: Lease) -> int:
         limits = lease.budget, lease.seconds, lease.min_work, self._flag(lease.id)
@@ -166,7 +175,7 @@ class Worker:
             [WalkRow(*row[:4], *row[4]) for row in solver.outline(*couple, lease.walk_moves)]
             for couple in (lease.couples if lease.walk_moves else ())
         ]
-        batch = solver.drain() + marked(solver.drain_proof(), KEPT, lease.kept_work)
+        batch = solver.drain() + marked(solver.drain_proof(), KEPT)
         if lease.slice:
             number, size = lease.slice
             batch += solver.checkpoint(number - 1, SLICES - 1, size) if number else solver.caches(size)

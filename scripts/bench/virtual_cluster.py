@@ -22,10 +22,14 @@ from sprouts.cluster.common.protocol import Lease, Report, Setup, encode
 from sprouts.cluster.coordinator.events import WorkerEvent
 from sprouts.cluster.coordinator.policy import Policy
 from sprouts.cluster.workers.pool import event_of
+from sprouts.cluster.workers.ray_learner import CALL_SECONDS, MOST_THREADS
 from sprouts.cluster.workers.relay import NEWS_EACH, NEWS_SECONDS, Relay
 from sprouts.cluster.workers.worker import Served, Worker
-from sprouts.solver_core import KEPT, Solver, marked, sort_out, unpack_facts
+from sprouts.solver_core import Solver, sort_out, unpack_facts
 from sprouts.solver_core._core import Simulator
+
+# A run of 1,024 threads keeps only the values with this much work, so no others are counted in a smaller one.
+COUNTED_WORK = 256
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ def read_settings(given: argparse.Namespace) -> tuple[Costs, Policy]:
 
 
 class VirtualWorker(Worker):
-    """Of its last lease, `spent` says where its cores' time went, and `kept` has all the values that it kept."""
+    """Of its last lease, `spent` says where its cores' time went, and `kept` has the costly values that it kept."""
 
     def __init__(self, setup: Setup, simulator: Simulator, costs: Costs, weights: bytes | None) -> None:
         super().__init__()
@@ -77,15 +81,16 @@ class VirtualWorker(Worker):
     def solver(self) -> Solver:
         return self._solver
 
-    def serve_timed(self, lease: bytes, news: Sequence[bytes]) -> tuple[Served, float]:
+    def serve_timed(self, lease: bytes, news: Sequence[bytes], teaches: bool) -> tuple[Served, float]:
         threads, costs, began = self.hello.threads, self._costs, time.thread_time()
         arrivals = [size * costs.network_byte for size in accumulate(map(len, news))]
         in_time = bisect(arrivals, NEWS_SECONDS)
         self._solver.learn(*self._late, *news[:in_time])
         self._late = list(news[in_time:])
         merging, began = time.thread_time() - began, time.thread_time()
-        before, served = self._charged(), self.serve(lease)
-        self.drain_examples()
+        before, served = self._charged(), self.serve(lease, teaches=teaches)
+        if teaches:
+            self.drain_examples()
         serial, self._uncharged = time.thread_time() - began - self._uncharged, 0.0
         merging *= costs.cutting / min(threads, max(1, len(news))) + (1 - costs.cutting) / threads
         hearing = min(max(arrivals, default=0.0), NEWS_SECONDS) + merging
@@ -99,11 +104,10 @@ class VirtualWorker(Worker):
         return self._simulator.seconds_searching, self._simulator.seconds_repeating, self._simulator.seconds_keeping
 
     def _report(self, lease: Lease, expansions: int) -> Report:
-        report, began = super()._report(replace(lease, kept_work=0), expansions), time.thread_time()
-        kept, facts, entries = sort_out(report.batch)
-        self.kept = {fact.key for fact in unpack_facts(kept)}
+        report, began = super()._report(lease, expansions), time.thread_time()
+        self.kept = {fact.key for fact in unpack_facts(sort_out(report.batch)[0], COUNTED_WORK)}
         self._uncharged += time.thread_time() - began
-        return replace(report, batch=facts + marked(kept, KEPT, lease.kept_work) + entries)
+        return report
 
     def _search(self, lease: Lease) -> int:
         began = time.thread_time()
@@ -130,7 +134,7 @@ class VirtualPool:
             for number in range(workers)
         ]
         # The coordinator's clock, and how much of that it has worked.
-        self.now = self.coordinator_busy = self._ray_free = 0.0
+        self.now = self.coordinator_busy = self._ray_free = self._next_lesson = 0.0
         self.leases = self.news_bytes = 0
         # Of the leases that have been answered.
         self.totals, self.kept = defaultdict[str, float](float), set[bytes]()
@@ -188,7 +192,10 @@ class VirtualPool:
         heapq.heappush(self._agenda, (when, next(self._order), action))
 
     def _serve(self, worker: int, lease: int, data: bytes, news: list[bytes], when: float) -> None:
-        served, seconds = self.workers[worker].serve_timed(data, news)
+        # The learner samples the leases as often as a real one can.
+        if teaches := when >= self._next_lesson or len(self.workers) == 1:
+            self._next_lesson = when + CALL_SECONDS * self.workers[worker].hello.threads / MOST_THREADS
+        served, seconds = self.workers[worker].serve_timed(data, news, teaches)
         self._coming[worker] = lease, served
         self._at(when + seconds * self._slowdown + self._costs.message, partial(self._deliver, worker, lease))
 

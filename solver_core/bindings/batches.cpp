@@ -51,12 +51,12 @@ std::vector<std::pair<unsigned, Bytes>> batches_by_work(const nb::bytes& packed,
     return batches;
 }
 
-Bytes marked(const nb::bytes& batch, uint16_t marks, uint32_t min_work) {
+Bytes marked(const nb::bytes& batch, uint16_t marks) {
     Bytes copy;
     copy.content.reserve(batch.size());
     for_each_item(view(batch), [&](Item item) {
         item.head.marks = marks;
-        if (item.head.work >= min_work) item.append_to(copy.content);
+        item.append_to(copy.content);
     });
     return copy;
 }
@@ -86,9 +86,9 @@ void bind_batches(nb::module_& module) {
     module.def(
         "check_batch", [](const nb::bytes& batch) { pieces_of(view(batch)); }, "batch"_a,
         "Raises ValueError if it is damaged.");
-    module.def("marked", &marked, "batch"_a, "marks"_a, "min_work"_a = 0,
-               "The facts with that much work, with these marks. A fact is KEPT if it is in the kept proofs. No proof\n"
-               "is kept below one that is BORROWED.");
+    module.def("marked", &marked, "batch"_a, "marks"_a,
+               "The facts, with these marks. A fact is KEPT if it is in the kept proofs. No proof is kept below one\n"
+               "that is BORROWED.");
     module.def("sort_out", &sort_out, "batch"_a,
                "The facts that are KEPT and the other facts, both without their marks; and the entries of tables.");
     module.def(

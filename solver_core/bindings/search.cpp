@@ -160,6 +160,8 @@ void bind_search(nb::module_& module) {
             "node"_a, "stop"_a, Unlocked(),
             "Keeps the proof of all that is known of the node. `search` does so for each costly couple that it "
             "settles.")
+        .def("keep_only_from", &Solver::keep_only_from, "work"_a,
+             "From now on, the walk of a proof stops at the values that took less work than this.")
         .def(
             "drain_proof", [](Solver& solver) { return Bytes{solver.drain_proof()}; },
             "The values that have joined the kept proofs since the last call, packed.")

@@ -126,6 +126,7 @@ bool ProofKeeper::take_step() {
 }
 
 void ProofKeeper::keep_value(Entry& entry) {
+    if (entry.worth() < least_work) return;
     if (entry.value_in_proof() || (entry.marks.fetch_or(Entry::kValueKept) & Entry::kValueKept) != 0) return;
     pack({play_.name(entry.key()), entry.wins, entry.worth()}, facts);
     if (changes_.wanted) changes_.of(entry);

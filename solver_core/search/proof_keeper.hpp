@@ -8,6 +8,8 @@
 // walk stops at facts from the store. If another worker proved a value, the rest of its proof is in that worker's
 // table, so a mark in the news asks that worker to go on. The walk skips evicted entries, and a stop loses the waiting
 // steps: `export` searches for what is missing.
+//
+// A run of many threads cannot store every value, so its walk also stops at those that took little work.
 #pragma once
 
 #include <atomic>
@@ -57,7 +59,8 @@ public:
     // Takes one step of the walk, and returns false if none is waiting. Throws Interrupted if `play.stop` is set.
     bool take_step();
 
-    std::string facts;  // packed
+    std::string facts;        // packed
+    uint32_t least_work = 0;  // of a value that is kept
 
 private:
     // A child, less its pairs of equal parts.

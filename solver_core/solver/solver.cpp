@@ -89,6 +89,7 @@ void Solver::make_searchers() {
             std::make_unique<Searcher>(play, table_, proof_steps_, guesser_, parameters_, shares_.room, seed_));
     }
     gather_examples(gathers_examples_);
+    keep_only_from(least_kept_work_);
 }
 
 // Evicts trees. The cached lists of children are dropped too, since the search assumes that their trees exist.
@@ -249,6 +250,11 @@ void Solver::keep_proof(const Node& asked, const Flag& stop) {
             proof_steps_.recount();
         }
     });
+}
+
+void Solver::keep_only_from(uint32_t work) {
+    least_kept_work_ = work;
+    for (const auto& searcher : searchers_) searcher->keeper().least_work = work;
 }
 
 std::string Solver::drain_proof() {

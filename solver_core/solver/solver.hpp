@@ -90,6 +90,8 @@ public:
     void learn(std::string_view batch) { learn({&batch, 1}); }
     // Keeps the proof of what is known of a node, as the search does for each costly couple.
     void keep_proof(const Node& node, const Flag& stop);
+    // From now on, the walk of a proof stops at the values that took less work than this.
+    void keep_only_from(uint32_t work);
     // The values that have joined the kept proofs since the last call.
     std::string drain_proof();
     [[nodiscard]] size_t memory_used() const;
@@ -133,6 +135,7 @@ private:
     ReplyHistory history_;
     std::optional<Trace> trace_;
     bool gathers_examples_ = false;
+    uint32_t least_kept_work_ = 0;
     uint64_t unswept_examples_ = 0;  // see `use_network`
     size_t forest_evictions_ = 0;
     int evictions_in_vain_ = 0;  // of trees, since the search last made progress
