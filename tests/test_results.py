@@ -27,8 +27,8 @@ def test_ranges_are_written_as_targets_are_typed():
 
 
 def test_the_trend_carries_on_the_last_twelve_spots():
-    costs = {3: 10, 9: 90, 15: 900, 18: 0}
-    assert [round(SCRIPT["cost_by_trend"](n, costs)) for n in (21, 24, 27)] == [9_000, 9_000, 99_000]
+    costs = {3: 10, 9: 90, 15: 800, 18: 100}
+    assert [round(SCRIPT["cost_by_trend"](n, costs)) for n in (21, 24)] == [8_000, 9_000]
 
 
 def test_the_outcomes_agree_with_the_published_ones():

@@ -80,10 +80,16 @@ def library_outcomes(play: str, surface: int = 0) -> dict[int, str]:
 
 
 def cost_by_trend(n: int, costs: dict[int, int]) -> float:
-    """The work on all the starts past the last of `costs`, up to n, if their total grows as over the last 12 spots."""
+    """The work on the starts past the last of `costs`, up to n.
+
+    That is the work on the same starts with six spots fewer, times the growth of the total over the last twelve spots.
+    """
+
+    def total(end: int) -> int:
+        return sum(cost for start, cost in costs.items() if start <= end)
+
     last = max(costs)
-    total, earlier = (sum(cost for start, cost in costs.items() if start <= end) for end in (last, last - 2 * PERIOD))
-    return total * ((total / earlier) ** (math.ceil((n - last) / PERIOD) / 2) - 1)
+    return (total(n - PERIOD) - total(last - PERIOD)) * math.sqrt(total(last) / total(last - 2 * PERIOD))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -117,8 +123,9 @@ def unfinished_rows() -> Iterator[list[object]]:
         for n in sorted(next(n for n in each if n not in solved) for each in classes):
             alike = {m: cost for m, cost in solved.items() if play == "misere" or (m % 3 == 0) == (n % 3 == 0)}
             trend = cost_by_trend(n, {m: cost for m, cost in alike.items() if m < n})
-            spent = show_count(starts[n].expansions) if n in starts else "none"
-            yield [name, n, spent, show_count(trend), f"{float(f'{trend / EXPANSIONS_AN_HOUR:.1g}'):,.10g}"]
+            spent = starts[n].expansions if n in starts else 0
+            hours = f"{float(f'{trend / EXPANSIONS_AN_HOUR:.1g}'):,.10g}"
+            yield [name, n, show_count(spent), *([show_count(trend), hours] if trend > spent else ["outlasted", ""])]
 
 
 def proof_rows() -> Iterator[list[object]]:
@@ -165,7 +172,9 @@ def add(proof: Path, name: str) -> None:
     if not re.fullmatch(r"(normal|misere)(-\w+)+", name) or name in [each.name for each in listed_proofs()]:
         raise click.ClickException("give a new name like normal-64-68: the history keeps every file for ever")
     whole = read_proof(proof, None, Watch(jobs.Resources())).proof()
-    surfaces, starts = map(set, zip(*(start_in(claim.position) for claim in whole.claims), strict=True))
+    claimed = [start_in(claim.position) for claim in whole.claims]
+    # One spot is the same game on every surface, and is spelled with none.
+    surfaces, starts = {surface for surface, n in claimed if n > 1} or {0}, {n for _, n in claimed}
     if len(surfaces) > 1:
         raise click.ClickException(f"{proof} has several surfaces: export a proof for each")
     play = name.partition("-")[0]

@@ -8,8 +8,8 @@ for a learner. A stretch is over long before a real learner's next network would
 
 The measure begins once every worker is fed and warm. Which work the last proof will use is not known, so it has two
 rates. The `fresh` one is the time spent on expansions that no thread has made before, which includes replies that are
-later given up. The `kept` one is the distinct costly values that join the proofs of costly couples, which leaves out all that
-is still open.
+later given up. The `kept` one is the distinct costly values that join the proofs of costly couples, which leaves out
+all that is still open.
 """
 
 import argparse
