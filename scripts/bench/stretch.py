@@ -6,10 +6,9 @@
 The store is not changed, and its checkpoint must be of this build. Workers search with its network, and note examples
 for a learner. A stretch is over long before a real learner's next network would reach them, so none is trained.
 
-The measure begins once every worker is fed and warm. Which work the last proof will use is not known, so it has two
-rates. The `fresh` one is the time spent on expansions that no thread has made before, which includes replies that are
-later given up. The `kept` one is the distinct costly values that join the proofs of costly couples, which leaves out
-all that is still open.
+The measure begins once every worker is fed and warm. Which work the last proof will use is not known. So the speed-up
+is of `fresh` work, the time spent on expansions that no thread has made before. As on one core, that includes replies
+that are later given up.
 """
 
 import argparse
@@ -56,7 +55,7 @@ def simulate(cores: int, store: Store, given: argparse.Namespace) -> dict[str, A
     def reading() -> dict[str, float]:
         table.commit()
         pool.charge_coordinator()
-        counts = {"expansions": driver.expansions, "indexed": table.count(), "kept": len(pool.kept)}
+        counts = {"expansions": driver.expansions, "indexed": table.count()}
         return counts | {"seconds": pool.now, "coordinator": pool.coordinator_busy, **pool.totals}
 
     def keep_going() -> bool:
@@ -86,7 +85,6 @@ def simulate(cores: int, store: Store, given: argparse.Namespace) -> dict[str, A
         "expansions": done["expansions"],
         "seconds": round(seconds, 3),
         "fresh_per_second": round(done["fresh"] / seconds, 3),
-        "kept_per_second": round(done["kept"] / seconds, 1),
         "shares": {name: round(done[name] / seconds / cores, 3) for name in SHARES},
         "indexed_per_second": round(done["indexed"] / seconds),
         "reported_bytes_per_second": round(done["reported_bytes"] / seconds),
@@ -115,11 +113,11 @@ def main() -> None:
             with Store(Path(folder, "db"), write=True) as store:
                 rows.append(simulate(cores, store, given))
         print(json.dumps(rows[-1]), file=sys.stderr)
-    print_header("cores", "fresh work", "kept values", *SHARES, "coordinator")
+    print_header("cores", "speed-up", *SHARES, "coordinator")
     for row in rows:
-        times = (f"{row[rate] / rows[0][rate]:,.0f}" for rate in ("fresh_per_second", "kept_per_second"))
+        times = row["fresh_per_second"] / rows[0]["fresh_per_second"]
         shares = (*row["shares"].values(), row["coordinator_busy"])
-        print_row(f"{row['cores']:,}", *times, *(f"{share:.0%}" for share in shares))
+        print_row(f"{row['cores']:,}", f"{times:,.0f}", *(f"{share:.0%}" for share in shares))
 
 
 if __name__ == "__main__":

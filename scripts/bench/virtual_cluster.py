@@ -18,18 +18,15 @@ from operator import sub
 
 from msgspec.structs import replace
 
-from sprouts.cluster.common.protocol import Lease, Report, Setup, encode
+from sprouts.cluster.common.protocol import Lease, Setup, encode
 from sprouts.cluster.coordinator.events import WorkerEvent
 from sprouts.cluster.coordinator.policy import Policy
 from sprouts.cluster.workers.pool import event_of
 from sprouts.cluster.workers.ray_learner import CALL_SECONDS, MOST_THREADS
 from sprouts.cluster.workers.relay import NEWS_EACH, NEWS_SECONDS, Relay
 from sprouts.cluster.workers.worker import Served, Worker
-from sprouts.solver_core import Solver, sort_out, unpack_facts
+from sprouts.solver_core import Solver
 from sprouts.solver_core._core import Simulator
-
-# A run of 1,024 threads keeps only the values with this much work, so no others are counted in a smaller one.
-COUNTED_WORK = 256
 
 
 @dataclass(frozen=True)
@@ -65,13 +62,12 @@ def read_settings(given: argparse.Namespace) -> tuple[Costs, Policy]:
 
 
 class VirtualWorker(Worker):
-    """Of its last lease, `spent` says where its cores' time went, and `kept` has the costly values that it kept."""
+    """Of its last lease, `spent` says where its cores' time went."""
 
     def __init__(self, setup: Setup, simulator: Simulator, costs: Costs, weights: bytes | None) -> None:
         super().__init__()
         self.hello = self.set_up(setup, weights)
         self.spent: dict[str, float] = {}
-        self.kept: set[bytes] = set()
         self._simulator, self._costs = simulator, costs
         self._uncharged = 0.0
         self._late: list[bytes] = []
@@ -103,12 +99,6 @@ class VirtualWorker(Worker):
     def _charged(self) -> tuple[float, float, float]:
         return self._simulator.seconds_searching, self._simulator.seconds_repeating, self._simulator.seconds_keeping
 
-    def _report(self, lease: Lease, expansions: int) -> Report:
-        report, began = super()._report(lease, expansions), time.thread_time()
-        self.kept = {fact.key for fact in unpack_facts(sort_out(report.batch)[0], COUNTED_WORK)}
-        self._uncharged += time.thread_time() - began
-        return report
-
     def _search(self, lease: Lease) -> int:
         began = time.thread_time()
         expansions = super()._search(replace(lease, seconds=math.inf))
@@ -137,7 +127,7 @@ class VirtualPool:
         self.now = self.coordinator_busy = self._ray_free = self._next_lesson = 0.0
         self.leases = self.news_bytes = 0
         # Of the leases that have been answered.
-        self.totals, self.kept = defaultdict[str, float](float), set[bytes]()
+        self.totals = defaultdict[str, float](float)
         self._costs, self._slowdown = costs, max(1.0, workers / (machine_cores or workers))
         self._agenda: list[tuple[float, int, Callable[[float], None]]] = []
         self._order = count()
@@ -204,7 +194,6 @@ class VirtualPool:
             _, (reply, news) = self._coming.pop(worker)
             self._inbox.append((worker, reply))
             self.news_bytes += len(news)
-            self.kept |= self.workers[worker].kept
             for name, amount in (self.workers[worker].spent | {"reported_bytes": len(reply)}).items():
                 self.totals[name] += amount
             if news:
