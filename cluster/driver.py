@@ -229,7 +229,8 @@ class Driver:
                 self._own_facts.leave(worker)
             case events.Reported(worker, report):
                 member, (kept, facts, entries) = self.members[worker], sort_out(report.batch)
-                member.expansions, member.memory = member.expansions + report.expansions, report.memory
+                member.expansions += report.expansions
+                member.memory, member.evictions = report.memory, report.evictions
                 self.reports, self.expansions = self.reports + 1, self.expansions + report.expansions
                 self._worker_seconds += report.cpu_seconds
                 # The coordinator is about to store the results that rest on these.

@@ -235,6 +235,8 @@ class Report(_Message, frozen=True):
     # New facts, the values that have joined the kept proofs, and any slice. `sort_out` parts them.
     batch: bytes = b""
     memory: Count = 0
+    # How many times the worker's table has been full.
+    evictions: Count = 0
     cpu_seconds: Amount = 0.0
     walks: Sequence[Sequence[WalkRow]] = ()
     support: Support | None = None

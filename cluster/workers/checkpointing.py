@@ -33,6 +33,7 @@ class Member:
     feed: Feed
     expansions: int = 0
     memory: int = 0
+    evictions: int = 0
 
     @property
     def can_save(self) -> bool:

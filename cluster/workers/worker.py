@@ -179,7 +179,8 @@ class Worker:
         if lease.slice:
             number, size = lease.slice
             batch += solver.checkpoint(number - 1, SLICES - 1, size) if number else solver.caches(size)
-        return Report(lease.id, expansions, states, batch, solver.memory_used, walks=walks)
+        evictions = solver.cache_stats["table_evictions"]
+        return Report(lease.id, expansions, states, batch, solver.memory_used, evictions, walks=walks)
 
     def _flag(self, lease: int) -> Flag:
         stop = Flag()

@@ -64,6 +64,7 @@ def run_text(run: jobs.Progress) -> str:
     lines += [
         f"  worker on {worker.host}: number {worker.number}, threads {worker.threads}, "
         f"expansions {worker.expansions:,}, memory {show_size(worker.memory)}"
+        + (f", evictions from a full table {worker.evictions:,}" if worker.evictions else "")
         for worker in run.workers[:MOST_WORKERS_SHOWN]
     ]
     if len(run.workers) > MOST_WORKERS_SHOWN:

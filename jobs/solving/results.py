@@ -142,6 +142,8 @@ class WorkerProgress:
     memory: Count
     # As in a tree's `workers`.
     number: Count = 0
+    # How many times its table has been full, and has dropped entries.
+    evictions: Count = 0
 
 
 @dataclass(frozen=True)

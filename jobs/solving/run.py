@@ -352,7 +352,12 @@ class Run:
             expansions_per_second=round((self._expansions - oldest.expansions) / max(now - oldest.time, 1e-6), 1),
             moves_settled=moves_settled,
             moves=moves,
-            workers=[WorkerProgress(m.hello.host, m.hello.threads, m.expansions, m.memory, n) for n, m in members],
+            workers=[
+                WorkerProgress(
+                    each.hello.host, each.hello.threads, each.expansions, each.memory, number, each.evictions
+                )
+                for number, each in members
+            ],
             sittings=[*self._earlier_sittings, self._measure_sitting()],
         )
 

@@ -1,7 +1,7 @@
 """Runs the SLURM script on three nodes of a real SLURM, through every kind of fault, and verifies a proof at the end.
 
 \b
-    scripts/benchmark soak 45 --minutes 60 --memory 128
+    scripts/benchmark soak 48 --minutes 60 --memory 256
     scripts/benchmark soak 36 --minutes 4 --memory 24
 
 It needs root. The job's time limit is an eighth of the length. A pre-emption, the death of a worker's node and that of
@@ -33,8 +33,6 @@ MIB = 1 << 20
 NODE_MEMORY_FACTOR, NODE_MIB = 1.25, 1536
 STORE_MIB, STORE_BYTES_PER_EXPANSION, STORE_MIB_PER_SITTING = 50, 10, 12
 CHECKPOINT_SHARE, MOST_CHECKPOINT_MIB = 1 / 16, 256
-# A full table has about two thirds of its worker's memory, and caches have the rest.
-FULL_SHARE = 0.6
 
 
 def sprouts(*arguments: object) -> list[dict[str, Any]]:
@@ -116,12 +114,13 @@ class Soak:
                 workers = [worker for run in runs if run["state"] == "running" for worker in run["workers"]]
                 self._workers = sum(worker["expansions"] > 0 for worker in workers)
                 found["table"] = max((worker["memory"] / MIB for worker in workers), default=0)
+                found["full tables"] = sum(worker["evictions"] > 0 for worker in workers)
         self.peaks |= Counter({name: math.ceil(size) for name, size in found.items()})
 
 
 def check_limits(soak: Soak, memory: int, expansions: int) -> list[tuple[str, object, str, bool]]:
     """Rows of what was checked, what was found, what was wanted, and whether it passed."""
-    restarts, full = int(soak.job["Restarts"]), round(memory * FULL_SHARE)
+    restarts = int(soak.job["Restarts"])
     facts = STORE_BYTES_PER_EXPANSION * expansions / MIB + STORE_MIB_PER_SITTING * (restarts + 1)
     store = round(STORE_MIB + facts + min(memory * CHECKPOINT_SHARE, MOST_CHECKPOINT_MIB))
     bounds = {"table": memory, "memory": node_mib(memory), "local disk": store, "shared disk": 2 * store}
@@ -130,7 +129,12 @@ def check_limits(soak: Soak, memory: int, expansions: int) -> list[tuple[str, ob
         ("faults", len(soak.faults), "3", len(soak.faults) == 3),
         # The pre-emption and the head's death each make one more.
         ("restarts", restarts, f"{LEAST_REQUEUES + 2} or more", restarts >= LEAST_REQUEUES + 2),
-        ("fullest table, MiB", soak.peaks["table"], f"{full} or more", soak.peaks["table"] >= full),
+        (
+            "tables that filled in one sitting",
+            soak.peaks["full tables"],
+            str(NODES),
+            soak.peaks["full tables"] == NODES,
+        ),
         *(
             (f"peak {name}, MiB", soak.peaks[name], f"at most {most}", soak.peaks[name] <= most)
             for name, most in bounds.items()

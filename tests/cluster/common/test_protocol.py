@@ -42,7 +42,7 @@ LEASE = Lease(
     0,
     Slice(1, 9),
 )
-REPORT = Report(1, 500, [STATE], FACTS, 1 << 20, 0.1, [[ROW], []])
+REPORT = Report(1, 500, [STATE], FACTS, 1 << 20, 2, 0.1, [[ROW], []])
 BIT_31_ALONE = FACTS.replace(struct.pack("<II", 0b101, 7), struct.pack("<II", 1 << 31, 7))
 
 BAD_STATES = [

@@ -35,10 +35,17 @@ def test_status_shows_a_live_run_and_then_that_it_was_killed(sprouts, forked, db
     assert min(live.facts_stored, live.expansions_per_second, live.workers[0].memory) > 0
     text = forked.run("status")[0]
     assert all(words in text for words in ("running", "/s)", "root moves settled  ", "last save", "worker on"))
+    assert live.workers[0].evictions == 0 and "full table" not in text
     process.kill()
     process.wait()
     assert [run["state"] for run in forked.json("status")] == ["interrupted"]
     assert [result.outcome for result in jobs.query(["1-8"], db=db)] == start_outcomes(8)
+
+
+def test_status_says_when_a_table_has_been_full(sprouts, forked, db):
+    sprouts.start("solve", 1, ENDLESS, "--threads", 1, "--memory", "8M")
+    wait_for(lambda: db.exists() and any(worker.evictions for run in jobs.status(db) for worker in run.workers))
+    assert "evictions from a full table" in forked.run("status")[0]
 
 
 @pytest.mark.parametrize(
