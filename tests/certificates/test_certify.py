@@ -4,13 +4,18 @@ import gzip
 import signal
 import subprocess
 import sys
+from pathlib import Path
 from random import Random
 
 import pytest
 
 import reference
 from sprouts import jobs
+from sprouts.jobs.common.input_file import InputFile
+from sprouts.jobs.common.library_index import listed_proofs
+from sprouts.jobs.formats import pack
 from sprouts.jobs.formats.proof_file import Claim, Grounds, Proof, Setting, write_proof
+from sprouts.jobs.formats.schema import ProofClaim
 from sprouts.solver_core import Game
 from sprouts.solver_core._checker import Rewrite, Statement
 from support import PATIENCE, ROOT, rows, start_outcomes
@@ -219,10 +224,12 @@ def test_it_loads_neither_the_solver_nor_ray(tmp_path):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize(("name", "claims"), [("21", ["21: loss"]), ("22-23", ["22: win", "23: win"])])
-def test_the_new_results(sprouts, small_checker, name, claims):
-    proof = ROOT / f"jobs/proofs/library/misere-{name}.pack"
-    process = sprouts.start("certify", proof, "-", stderr=subprocess.DEVNULL)
+@pytest.mark.parametrize("proof", listed_proofs(), ids=lambda proof: proof.name)
+def test_the_small_checker_accepts_the_library(sprouts, small_checker, proof):
+    process = sprouts.start("certify", proof.file, "-", stderr=subprocess.DEVNULL)
     printed = subprocess.check_output([small_checker], stdin=process.stdout, text=True)
-    assert printed.splitlines() == [f"proved: misere play, position 0*{claim}" for claim in claims]
+    claims = [each for each in pack.read(InputFile(Path(proof.file), "pack")) if isinstance(each, ProofClaim)]
+    play = "misere" if proof.misere else "normal"
+    wanted = [f"proved: {play} play, position {each.claim.removesuffix('!')}: {each.outcome}" for each in claims]
+    assert printed.splitlines() == wanted and len(wanted) == len(proof.starts)
     assert process.wait() == 0
