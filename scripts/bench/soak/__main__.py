@@ -4,7 +4,9 @@
     scripts/benchmark soak 48 --minutes 60 --memory 256
     scripts/benchmark soak 36 --minutes 4 --memory 24
 
-It needs root. The job's time limit is an eighth of the length. A pre-emption, the death of a worker's node and that of
+It needs root, and no package may be installed meanwhile, since the nodes see /usr through an overlay.
+
+The job's time limit is an eighth of the length. A pre-emption, the death of a worker's node and that of
 the head's come in the first half. Memory and disk are compared with the rules in docs/cluster.md. The status is 1 if
 any check fails, as it does when the start is solved before all has happened.
 """
@@ -23,7 +25,7 @@ from typing import Any
 
 import click
 import psutil
-from slurm_site import Site, Unavailable, unpack_slurm
+from slurm_site import Site, Unavailable, unpack_slurm, wait_until
 
 SPROUTS = str(Path(sys.executable).with_name("sprouts"))
 NODES, LEAST_REQUEUES = 3, 4
@@ -97,8 +99,12 @@ class Soak:
         """The node comes back once SLURM has given it up."""
         node = next(name for name in self.site.addresses if (name == self.job["BatchHost"]) == head)
         self.site.power_off(node)
-        self.watch(lambda: self.site.run("sinfo", "--noheader", "--states=down", "--format=%n", "--nodes", node) != "")
+        self.watch(lambda: self._is_down(node))
         self.site.power_on(node)
+        wait_until(lambda: not self._is_down(node), f"{node} to start again: see its log")
+
+    def _is_down(self, node: str) -> bool:
+        return self.site.run("sinfo", "--noheader", "--states=down", "--format=%n", "--nodes", node) != ""
 
     def _sample(self) -> None:
         restarts, self.job, self._workers = self.job["Restarts"], self.site.job(self.number), 0
