@@ -122,12 +122,16 @@ class Inputs(NamedTuple):
         """A store too large to import in good time. Its facts are about no position."""
 
         def fill_store(db: Path) -> None:
-            from workers.coordinator import fill
-
             from sprouts.cluster.store import FactTable, Store
+            from sprouts.solver_core import Fact
 
+            # Keys in order are far quicker to store.
+            rng, step = Random(self.seed), 2**64 // self.size.stored
+            heads = ((n * step + rng.randrange(step)).to_bytes(8, "big") for n in range(self.size.stored))
             with Store(db, write=True) as store:
-                fill(FactTable(store, "sprouts", False), self.size.stored, Random(self.seed))
+                table = FactTable(store, "sprouts", False)
+                table.add(Fact(b"\0" + head + rng.randbytes(23), b"", 1, int(1 / (1 - rng.random()))) for head in heads)
+                table.commit()
 
         return _kept(self.own / f"filled-{self.size.name}", fill_store)
 
