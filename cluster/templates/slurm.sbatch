@@ -14,6 +14,7 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
+# Commands are substituted with backquotes. With the other form, Bash 5.2 can fail to parse a trap, and exit.
 
 # The run stops this long before the time limit, or after three quarters of a short one, to take its last snapshot.
 most_margin_seconds=300
@@ -25,11 +26,11 @@ say() { printf 'slurm.sbatch: %s\n' "$*" >&2; }
 pause() { sleep "$1" & wait $! || true; }
 is_alive() { kill -0 "$@" 2>/dev/null; }
 is_listening() { timeout 5 bash -c ": <>/dev/tcp/$head_ip/$port" 2>/dev/null; }
-look_at_job() { job=$(SLURM_TIME_FORMAT=%s scontrol show job "$SLURM_JOB_ID"); }
+look_at_job() { job=`SLURM_TIME_FORMAT=%s scontrol show job "$SLURM_JOB_ID"`; }
 expansions_in() { "$sprouts" status --db "$1" --json | awk -F '"expansions": ' '{ n += $2 } END { printf "%.0f", n }'; }
 # The value of a field in what `scontrol` has printed, by default about the job.
 field() { if [[ ${2-$job} =~ [[:space:]]$1\ ?=\ ?([^[:space:]]*) ]]; then echo "${BASH_REMATCH[1]}"; fi; }
-is_preempted() { [[ $(field PreemptTime) == [0-9]* ]]; }
+is_preempted() { [[ `field PreemptTime` == [0-9]* ]]; }
 # SLURM sends TERM to every process at once, but a stopping run still needs its workers. So only USR1 ends a node.
 start_node() {
     (trap '' TERM && exec "$sprouts" node "$@" --num-cpus "${SLURM_CPUS_PER_TASK:-$SLURM_CPUS_ON_NODE}" >/dev/null) &
@@ -40,21 +41,21 @@ on_other_nodes() {
 
 is_near_the_limit() {
     local start end
-    start=$(field StartTime) end=$(field EndTime)
-    [[ $end == [0-9]* ]] && (($(date +%s) >= end - most_margin_seconds && $(date +%s) >= end - (end - start) / 4))
+    start=`field StartTime` end=`field EndTime`
+    [[ $end == [0-9]* ]] && ((`date +%s` >= end - most_margin_seconds && `date +%s` >= end - (end - start) / 4))
 }
 
 # Whether the job should have another sitting. SLURM may have requeued it already, and a user may have cancelled it.
 is_wanted() {
     until look_at_job; do pause 10; done
-    if (($(field Restarts) >= sitting)); then return 0; fi
-    [[ $(field Requeue) == 1 ]] || return 1
-    [[ $(field JobState) == RUNNING || $(field Reason) == TimeLimit ]] || is_preempted
+    if ((`field Restarts` >= sitting)); then return 0; fi
+    [[ `field Requeue` == 1 ]] || return 1
+    [[ `field JobState` == RUNNING || `field Reason` == TimeLimit ]] || is_preempted
 }
 
 # This ends the sitting: SLURM sends TERM to all its processes.
 requeue() {
-    (($(field Restarts) < sitting)) || return 0
+    ((`field Restarts` < sitting)) || return 0
     is_preempted || echo "$SLURM_JOB_ID $sitting $saved" >>"$requeues"
     say "requeuing the job, since $1"
     scontrol requeue "$SLURM_JOB_ID"
@@ -70,7 +71,7 @@ keep_a_node() {
             seconds=10
             is_alive "$node" || { start_node --address "$head_ip:$port" && node=$!; }
         # Under --no-kill, SLURM only takes a dead node out of the job, even the one that ran this script.
-        elif look_at_job && ! scontrol show hostnames "$(field NodeList)" | grep -qxF "$head"; then
+        elif look_at_job && ! scontrol show hostnames "`field NodeList`" | grep -qxF "$head"; then
             # Our output went through that node too.
             [[ -w $log ]] && exec 2>>"$log"
             is_wanted && requeue "its first node, $head, has failed"
@@ -86,7 +87,7 @@ finish() {
     if ((status == 75)) && { [[ -z $time_limit ]] || ! is_listening; }; then why=${why:-"Ray's head was lost"}; fi
     if ((status > 128)); then why=${why:-"the run was killed"}; fi
     # Busy nodes may be too slow to start their workers. Such a sitting has lost nothing, and the next may do better.
-    if ((status == 1)) && [[ -d $scratch/db && $(expansions_in "$scratch/db") == "$saved" ]]; then
+    if ((status == 1)) && [[ -d $scratch/db && `expansions_in "$scratch/db"` == "$saved" ]]; then
         why=${why:-"the run failed before it did any work"}
     fi
     if ((status == 0 || status == 2)) || { [[ $why ]] && ! is_wanted; }; then why=''; fi
@@ -121,10 +122,10 @@ for word in "$@"; do
 done
 
 # SLURM gives a job one core on each node unless it asks for more, and only a waiting job can ask.
-host=$(scontrol show node "$head")
-cpus=$(field CPUEfctv "$host") && cpus=${cpus:-$(field CPUTot "$host")}
+host=`scontrol show node "$head"`
+cpus=`field CPUEfctv "$host"` && cpus=${cpus:-`field CPUTot "$host"`}
 if [[ -z ${SLURM_CPUS_PER_TASK-} ]] && ((sitting == 1 && SLURM_CPUS_ON_NODE < cpus)) &&
-    ((SLURM_CPUS_ON_NODE <= $(field ThreadsPerCore "$host"))); then
+    ((SLURM_CPUS_ON_NODE <= `field ThreadsPerCore "$host"`)); then
     say "no --cpus-per-task was given, so the job is requeued to have all $cpus CPUs of each node"
     trap '' TERM
     scontrol requeue "$SLURM_JOB_ID" && exec scontrol update job "$SLURM_JOB_ID" MinCPUsNode="$cpus"
@@ -132,13 +133,13 @@ fi
 
 # This file has a line for each requeue: the job, the sitting, and the expansions that were saved when that began.
 requeues=${snapshot%/}.requeues saved=0
-if [[ -e $snapshot ]]; then saved=$(expansions_in "$snapshot"); fi
-if [[ -e $requeues ]] && (($(sort -u "$requeues" | grep -c "^$SLURM_JOB_ID .* $saved$") >= most_idle_sittings)); then
+if [[ -e $snapshot ]]; then saved=`expansions_in "$snapshot"`; fi
+if [[ -e $requeues ]] && ((`sort -u "$requeues" | grep -c "^$SLURM_JOB_ID .* $saved$"` >= most_idle_sittings)); then
     say "giving up, since $most_idle_sittings sittings in a row saved no work: see their errors, or give more --time"
     rm "$requeues"
     exit 1
 fi
-mkdir -p "$(dirname "$requeues")"
+mkdir -p "`dirname "$requeues"`"
 say "sitting $sitting begins with $saved expansions saved. To see how it is doing: sprouts status --db ${snapshot@Q}"
 
 # A signal is only noted. TERM is the time limit, a pre-emption or `scancel`, and USR1 is a user's --signal.
@@ -154,13 +155,14 @@ prefix=${SPROUTS_SCRATCH:-${TMPDIR:-/tmp}}/sprouts-$SLURM_JOB_ID-
 if ((sitting > 1)); then srun --export=ALL --quiet bash -c 'rm -rf "$0"????' "$prefix" || true; fi
 
 # `srun` hands the environment to every node, where other users cannot read it.
-RAY_AUTH_TOKEN=$(od -An -N32 -tx1 /dev/urandom | tr -d ' \n')
+RAY_AUTH_TOKEN=`od -An -N32 -tx1 /dev/urandom | tr -d ' \n'`
 export RAY_AUTH_TOKEN RAY_AUTH_MODE=token
 
 others=$((SLURM_JOB_NUM_NODES - 1))
 if ((others)); then
     # Another node looks the name up, since a host's own name may resolve to a loopback address.
-    head_ip=$(on_other_nodes 1 getent ahostsv4 "$(field NodeAddr "$host")" | awk 'NR == 1 { print $1 }') ||
+    head_name=`field NodeAddr "$host"`
+    head_ip=`on_other_nodes 1 getent ahostsv4 "$head_name" | awk 'NR == 1 { print $1 }'` ||
         { stop=${stop:-another node could not look up $head} && exit 75; }
 fi
 while is_listening; do port=$((port + 1)); done
@@ -168,8 +170,8 @@ while is_listening; do port=$((port + 1)); done
 start_node --head --node-ip-address "$head_ip" --port "$port"
 nodes+=($!)
 if ((others)); then
-    log=$(readlink "/proc/$$/fd/2")
-    program="$(declare -p sprouts head head_ip port sitting saved requeues log); $(declare -f); keep_a_node"
+    log=`readlink "/proc/$$/fd/2"`
+    program="`declare -p sprouts head head_ip port sitting saved requeues log`; `declare -f`; keep_a_node"
     on_other_nodes "$others" --no-kill --wait=0 --kill-on-bad-exit=0 bash -c "$program" &
     nodes+=($!)
 fi
@@ -179,7 +181,7 @@ until is_listening; do
     pause 1
 done
 
-scratch=$(mktemp -d "${prefix}XXXX")
+scratch=`mktemp -d "${prefix}XXXX"`
 "$sprouts" solve --address "$head_ip:$port" --db "$scratch/db" --snapshot "$snapshot" "$@" &
 solver=$! next_look=0
 while is_alive "$solver" && [[ -z $stop ]]; do
@@ -198,7 +200,8 @@ while is_alive "$solver" && [[ $stop != "$ended" ]]; do pause 1; done
 if is_alive "$solver"; then
     # SLURM kills the job soon, so the last snapshot may be cut short. The next sitting then starts from the one before.
     trap '' TERM
-    deadline=$((SECONDS + $(field KillWait "$(scontrol show config | tr -s ' ')") - 5))
+    config=`scontrol show config | tr -s ' '`
+    deadline=$((SECONDS + `field KillWait "$config"` - 5))
     if is_wanted; then requeue "$stop" || true; fi
     while is_alive "$solver" && ((SECONDS < deadline)); do pause 1; done
     kill -KILL "$solver" 2>/dev/null || true

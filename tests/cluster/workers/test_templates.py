@@ -1,6 +1,7 @@
 """The templates, and the SLURM script's decisions, for which it needs no SLURM. test_slurm.py has the real one."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -100,6 +101,11 @@ def script(tmp_path, network):
 def test_the_command_prints_the_file_in_scripts(forked, name, file):
     assert forked.run("template", name)[0] == jobs.template(name) == (ROOT / "scripts" / file).read_text()
     assert forked.json("template", name) == [{"template": name, "text": jobs.template(name)}]
+
+
+def test_the_script_has_no_substitution_that_a_signal_can_break():
+    """Bash 5.2 exits with a syntax error if a trap falls due while it parses one of these. Arithmetic is safe."""
+    assert not re.findall(r".*[$<>]\((?!\().*", jobs.template("slurm"))
 
 
 def test_an_unknown_template_is_refused():
