@@ -65,7 +65,7 @@ def query_each(
     with reading(db) as store:
         knowledge, size = Knowledge(store, rules), 1 if is_dialogue else BATCH
         for result in knowledge.each_result(chain(first, wanted), with_moves=moves, with_costs=moves, batch_size=size):
-            if result.outcome == "unknown" and isolated_spots(result.position.removesuffix("!")):
+            if result.outcome == "unknown" and isolated_spots(result.position.rstrip("!").partition("@")[0]):
                 unknown_starts.add((result.misere, result.position))
             yield result
     mention_library(rules.game, unknown_starts)

@@ -150,8 +150,8 @@ def test_a_proof_on_a_surface_is_mentioned_and_loaded_apart_from_the_plane(folde
     jobs.export_proof(tmp_path / "klein.pack", ["1-6"], klein, ONE, db=db)
     adder(monkeypatch, folder)(tmp_path / "klein.pack", "normal-klein-1-6")
     assert "normal starts 1-6 on surface -2; " in forked.run("library")[0]
-    assert "library load normal-klein-1-6`" in forked.run("query", 6, "--surface", "klein")[1]
     assert [proof.name for proof in jobs.load_library("normal", ONE, db=db)] == ["normal-1-17"]
+    assert "library load normal-klein-1-6`" in forked.run("query", 6, "--surface", "klein")[1]
     assert [proof.surface for proof in jobs.load_library("surfaces", ONE, db=db)] == [-2]
     assert [result.outcome[0] for result in jobs.query("1-6", klein, db=db)] == list("lwwwll")
 
