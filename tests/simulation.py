@@ -58,6 +58,7 @@ class ModelSolver:
 
     def __init__(self, misere, rng):
         self.misere, self.rng, self.wins, self.facts = misere, rng, {}, []
+        self.cache_stats = {"table_evictions": 0}
 
     def search_with(self, couples, budget, seconds, min_work, stop, seat, tells):
         for node, heap in couples:
@@ -141,11 +142,12 @@ class Simulation:
     def add_worker(self):
         number = next(self.numbers)
         worker = self.workers[number] = Worker()
+        hello = Hello("here", 1, MIN_MEMORY)
         if self.model:
-            worker._solver = ModelSolver(self.misere, self.rng)
+            worker._solver, worker._hello = ModelSolver(self.misere, self.rng), hello
         else:
             worker.set_up(Setup("sprouts", self.misere, number, 1, MIN_MEMORY))
-        self.later(Joined(number, Hello("here", 1, MIN_MEMORY)))
+        self.later(Joined(number, hello))
 
     def crash_worker(self):
         """Whatever it has in flight still arrives, as from a worker that was only cut off."""
