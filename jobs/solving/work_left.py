@@ -1,9 +1,9 @@
 """How much work a search has left, as far as there is evidence for it.
 
 A search cannot tell from the inside: cheap options settle first, so one that will take years looks half done within a
-minute. The evidence is what smaller starts have cost. In normal play, where a start was costly and cost several times
-as much as the one with six spots fewer, the next has grown by much the same factor. That gives a range. Nothing else
-has been shown to, so every other target gets only a lower bound.
+minute. The evidence is what smaller starts have cost. In normal play, the starts of 3 modulo 6 spots have grown by much
+the same factor each time, which gives a range. In misère play, a start has cost no less than a costly one with six
+spots fewer. The other starts of normal play can be thirty times cheaper than that one, so it is no evidence.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -24,6 +24,8 @@ LEAST_SHARE_LEFT = 0.1
 # A start that cost fewer expansions than this is no guide to larger ones, which are often cheaper.
 COSTLY = 100_000
 LEAST_GROWTH = 2.0
+# The class modulo 6 whose costs grow steadily in normal play.
+STEADY_CLASS = 3
 # The range of a start's cost, as multiples of what the trend gives.
 BELOW_TREND, ABOVE_TREND = 1 / 3, 5.0
 
@@ -67,17 +69,17 @@ def evidence_in(store: Store, rules: Rules, position: Position, nimber: bool) ->
     def is_solved(fewer: int) -> bool:
         return knowledge.value(read_one_target(fewer, plane, "status")).outcome != "unknown"
 
-    return evidence_of_start(spots, costs, is_solved, has_trend=not (rules.misere or nimber))
+    return evidence_of_start(spots, costs, is_solved, rules.misere, nimber)
 
 
 def evidence_of_start(
-    spots: int, costs: Mapping[int, int], is_solved: Callable[[int], bool], has_trend: bool
+    spots: int, costs: Mapping[int, int], is_solved: Callable[[int], bool], misere: bool, nimber: bool = False
 ) -> Evidence:
     """`costs` are by spots. A smaller start that is not solved has cost only a part of what it will."""
     floor = max((costs.get(fewer, 0) for fewer in range(spots - PERIOD, 0, -PERIOD)), default=0)
-    if floor < COSTLY:
+    if floor < COSTLY or not (misere or spots % PERIOD == STEADY_CLASS):
         return Evidence()
     smaller = spots - PERIOD, spots - 2 * PERIOD
     last, before = (costs.get(fewer, 0) for fewer in smaller)
-    is_growing = last == floor and 0 < before * LEAST_GROWTH <= last
-    return Evidence(floor, last * last / before if has_trend and is_growing and all(map(is_solved, smaller)) else None)
+    has_trend = not (misere or nimber) and last == floor and 0 < before * LEAST_GROWTH <= last
+    return Evidence(floor, last * last / before if has_trend and all(map(is_solved, smaller)) else None)

@@ -58,16 +58,27 @@ def test_the_next_start_of_a_solved_trend_gets_a_range(is_solved, forked, db):
     assert ("33M to 500M expansions" in forked.run("status")[0]) == is_solved
 
 
+def test_a_costly_start_of_an_erratic_class_is_no_evidence_for_the_next(db):
+    """In the run that these costs are from, 71 spots took 133,294 expansions."""
+    plant_costs(db, {59: 1_894, 65: 4_279_329})
+    for spots in (59, 65):
+        plant_nimber(db, f"0*{spots}", 1)
+    for shown in begin(71, db):
+        assert shown.work_left is None
+        assert shown.least_work_left < 133_294
+
+
 def test_the_bounds_hold_on_the_recorded_runs():
     from sprouts.jobs.solving.work_left import evidence_of_start
 
     rows = [line.split("\t") for line in (ROOT / "docs/results/starts.tsv").read_text().splitlines()[1:]]
     ranges = 0
     for play in ("normal", "misere"):
-        costs = {int(row[1]): int(row[3]) for row in rows if row[0] == play}
-        solved = {int(row[1]) for row in rows if row[0] == play and row[2] != "unknown"}
+        starts = [row[2:] for row in rows if row[:2] == [play, "0"]]
+        costs = {int(n): int(spent) for n, _, spent in starts}
+        solved = {int(n) for n, outcome, _ in starts if outcome != "unknown"}
         for spots, cost in costs.items():
-            evidence = evidence_of_start(spots, costs, solved.__contains__, has_trend=play == "normal")
+            evidence = evidence_of_start(spots, costs, solved.__contains__, misere=play == "misere")
             for spent in (cost * percent // 100 for percent in (1, 10, 50, 90)):
                 least, most = evidence.work_left(spent)
                 assert spots not in solved or (least or 0) <= cost - spent
