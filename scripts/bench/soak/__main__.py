@@ -1,7 +1,7 @@
 """Runs the SLURM script on three nodes of a real SLURM, through every kind of fault, and verifies a proof at the end.
 
 \b
-    scripts/benchmark soak 48 --minutes 60 --memory 256
+    scripts/benchmark soak 51 --minutes 60 --memory 256
     scripts/benchmark soak 36 --minutes 4 --memory 24
 
 It needs root, and no package may be installed meanwhile, since the nodes see /usr through an overlay.
