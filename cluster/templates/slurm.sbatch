@@ -93,7 +93,11 @@ finish() {
     if ((status == 0 || status == 2)) || { [[ $why ]] && ! is_wanted; }; then why=''; fi
 
     # After a failure, the live store may have work that the snapshot lacks.
-    if [[ $why || $status =~ ^(0|2|75)$ || ! -d $scratch/db ]]; then rm -rf "$scratch"; fi
+    if [[ $why || $status =~ ^(0|2|75)$ || ! -d $scratch/db ]]; then
+        # Under its own name, a reader such as `status` could put a new lock file in it while it is being removed.
+        if [[ -d $scratch/db ]]; then mv "$scratch"/{db,spent}; fi
+        rm -rf "$scratch"
+    fi
     if [[ -d $scratch ]] && mv "$scratch"{,-kept}; then say "the live store is kept in $scratch-kept/db on $head"; fi
     # `srun` passes this signal on to the other nodes.
     kill -USR1 "${nodes[@]}" 2>/dev/null

@@ -126,6 +126,14 @@ def test_a_run_that_ends_by_itself_is_requeued_if_it_lost_its_head_or_was_killed
     assert script.has_live_store() == (status == 1)
 
 
+def test_a_reader_cannot_keep_a_spent_store_from_being_removed(script):
+    """This `rm` fails as the real one does if a reader makes a lock file, which it can while the store has its name."""
+    (script.folder / "bin/rm").write_text('#!/bin/sh\n[ ! -d "$2/db" ] && exec /bin/rm "$@"')
+    (script.folder / "bin/rm").chmod(0o755)
+    assert script.start(STATUS="0").finish() == (0, False)
+    assert not script.has_live_store()
+
+
 def test_a_run_that_fails_before_any_work_is_tried_three_times(script):
     assert [script.start(STATUS="1", LIVE="0").finish() for _ in range(4)] == [(1, True)] * 3 + [(1, False)]
     assert not script.has_live_store()
