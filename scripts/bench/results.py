@@ -31,10 +31,12 @@ from sprouts.jobs.formats import pack
 from sprouts.jobs.formats.proof_file import write_proof
 from sprouts.jobs.formats.schema import ProofClaim, ProofFact
 from sprouts.jobs.proofs.verify import read_proof
+from sprouts.jobs.reporting import plots
+from sprouts.jobs.reporting.report import PLAY_COLOURS
 from sprouts.jobs.solving.history import start_costs
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGE, STARTS = DOCS / "results.md", DOCS / "results/starts.tsv"
+PAGE, STARTS, PLOT = DOCS / "results.md", DOCS / "results/starts.tsv", DOCS / "cost.svg"
 PLAYS = {"normal": "normal", "misere": "misère"}
 SURFACES = {0: "plane", 1: "torus", -1: "projective plane", -2: "Klein bottle"}
 LETTERS = {"win": "W", "loss": "L", "unknown": "?"}
@@ -124,8 +126,9 @@ def unfinished_rows() -> Iterator[list[object]]:
             alike = {m: cost for m, cost in solved.items() if play == "misere" or (m % 3 == 0) == (n % 3 == 0)}
             trend = cost_by_trend(n, {m: cost for m, cost in alike.items() if m < n})
             spent = starts[n].expansions if n in starts else 0
-            hours = f"{float(f'{trend / EXPANSIONS_AN_HOUR:.1g}'):,.10g}"
-            yield [name, n, show_count(spent), *([show_count(trend), hours] if trend > spent else ["outlasted", ""])]
+            left = max(trend - spent, spent)
+            hours = f"{float(f'{left / EXPANSIONS_AN_HOUR:.1g}'):,.10g}"
+            yield [name, n, show_count(spent), show_count(trend), show_count(left), hours]
 
 
 def proof_rows() -> Iterator[list[object]]:
@@ -140,7 +143,7 @@ def with_tables(page: str) -> str:
         "Normal play": grid_table("normal"),
         "Misère play": grid_table("misere"),
         "Surfaces": table(["play", "surface", "starts", "outcomes", "unlike the plane", "expansions"], surface_rows()),
-        "Unfinished starts": table(["play", "n", "spent", "by the trend", "core-hours"], unfinished_rows()),
+        "Unfinished starts": table(["play", "n", "spent", "by the trend", "left", "core-hours"], unfinished_rows()),
         "The library": table(["name", "starts", "facts", "MB", "SHA-256"], proof_rows()),
     }
     for heading, text in tables.items():
@@ -149,8 +152,15 @@ def with_tables(page: str) -> str:
     return page
 
 
+def cost_series(play: str) -> plots.CostSeries:
+    costs = [plots.Cost(n, each.expansions, each.outcome != "unknown") for n, each in starts_of(play).items()]
+    colour = PLAY_COLOURS[play == "misere"]
+    return plots.CostSeries(PLAYS[play], colour, [cost for cost in costs if cost.expansions])
+
+
 def write_page() -> None:
     PAGE.write_text(with_tables(PAGE.read_text("utf-8")), "utf-8")
+    PLOT.write_text(plots.cost_plot([cost_series(play) for play in PLAYS], 640, 320, paper="white"), "utf-8")
 
 
 @click.group(help=__doc__)
@@ -160,7 +170,7 @@ def main() -> None:
 
 @main.command()
 def write() -> None:
-    """Writes the page's tables."""
+    """Writes the page's tables, and the README's plot."""
     write_page()
 
 
