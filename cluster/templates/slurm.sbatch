@@ -61,20 +61,29 @@ requeue() {
     scontrol requeue "$SLURM_JOB_ID"
 }
 
+# Runs on each other host, when this script cannot. Their output went through the first node.
+requeue_in_its_place() {
+    [[ -w $log ]] && exec 2>>"$log"
+    requeue "$1"
+}
+
+# Whether the job is ending because its script was killed outright. A cancelled job has neither of these reasons.
+was_killed() { look_at_job && [[ `field ExitCode` == *:9 && `field Reason` =~ ^(JobLaunchFailure|RaisedSignal) ]]; }
+
 # Runs on each other host. Ray ends a node that was out of reach for long, so it is started again.
 keep_a_node() {
     local node='' seconds=2
     trap 'kill -USR1 $node 2>/dev/null; wait $node; exit' USR1
-    trap 'trap "" TERM; while is_listening; do pause 1; done; kill -USR1 $$' TERM
+    trap 'trap "" TERM
+        was_killed && [[ `field Requeue` == 1 ]] && requeue_in_its_place "its script was killed"
+        while is_listening; do pause 1; done; kill -USR1 $$' TERM
     while pause "$seconds"; do
         if is_listening; then
             seconds=10
             is_alive "$node" || { start_node --address "$head_ip:$port" && node=$!; }
         # Under --no-kill, SLURM only takes a dead node out of the job, even the one that ran this script.
         elif look_at_job && ! scontrol show hostnames "`field NodeList`" | grep -qxF "$head"; then
-            # Our output went through that node too.
-            [[ -w $log ]] && exec 2>>"$log"
-            is_wanted && requeue "its first node, $head, has failed"
+            is_wanted && requeue_in_its_place "its first node, $head, has failed"
         fi
     done
 }

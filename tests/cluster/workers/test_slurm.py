@@ -138,6 +138,15 @@ def test_a_job_outlives_a_workers_node_and_is_requeued_when_its_first_node_dies(
     assert "sitting 2 begins with 0 " not in job.output
 
 
+def test_a_job_whose_script_is_killed_is_requeued(site):
+    job = Job(site, "--nodes=3 --cpus-per-task=1 --mem=1G")
+    job.working(sitting=1, count=3)
+    site.run("scancel", "--batch", "--signal=KILL", job.number)
+    job.wait(lambda: job["Restarts"] == "1" or job["JobState"] == "FAILED")
+    assert job.finish() == 1
+    assert "its script was killed" in job.output
+
+
 def test_a_job_whose_run_is_still_saving_at_the_time_limit_is_requeued(site):
     job = Job(site, "--nodes=1 --cpus-per-task=1 --mem=1G")
     job.working(sitting=1, count=1)
