@@ -12,7 +12,7 @@ from features.inputs import FULL, MISERE, ONE, ROOT, SMALL, Inputs, Size, privat
 from sprouts import jobs
 
 LIMITS = ("--threads", 1, "--memory", "4G")
-LARGEST_PROOF, LARGEST_PROOF_FACTS = ROOT / "jobs/proofs/library/misere-22-23.pack", 575_877
+LARGE_PROOF, LARGE_PROOF_FACTS = ROOT / "jobs/proofs/library/misere-22-23.pack", 575_877
 
 
 class Figure(NamedTuple):
@@ -208,12 +208,12 @@ def verify(given: Inputs, misere: bool) -> Case:
 
 def verify_largest(given: Inputs) -> Case:
     figures = [Figure("ms each", 0.7 / 3), Figure("bytes each", 400)]
-    return Case("misère 22-23", ["verify", LARGEST_PROOF, *LIMITS], None, LARGEST_PROOF_FACTS, figures)
+    return Case("misère 22-23", ["verify", LARGE_PROOF, *LIMITS], None, LARGE_PROOF_FACTS, figures)
 
 
 def verify_part(given: Inputs) -> Case:
-    words = ["verify", LARGEST_PROOF, "--part", "1/100", *LIMITS]
-    return Case("1/100 of misère 22-23", words, None, LARGEST_PROOF_FACTS, [Figure("s"), Figure("bytes each", 400)])
+    words = ["verify", LARGE_PROOF, "--part", "1/100", *LIMITS]
+    return Case("1/100 of misère 22-23", words, None, LARGE_PROOF_FACTS, [Figure("s"), Figure("bytes each", 400)])
 
 
 def verify_load(given: Inputs, misere: bool) -> Case:
