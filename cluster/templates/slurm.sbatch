@@ -61,7 +61,7 @@ requeue() {
     scontrol requeue "$SLURM_JOB_ID"
 }
 
-# Runs on each other host, when this script cannot. Their output went through the first node.
+# Runs on another host, once the script on the first has died. Output went through that script, so this opens the log.
 requeue_in_its_place() {
     [[ -w $log ]] && exec 2>>"$log"
     requeue "$1"

@@ -206,7 +206,7 @@ def verify(given: Inputs, misere: bool) -> Case:
     return Case(f"{spots} spots", ["verify", file, *LIMITS], partial(jobs.verify, file, ONE))
 
 
-def verify_largest(given: Inputs) -> Case:
+def verify_library(given: Inputs) -> Case:
     figures = [Figure("ms each", 0.7 / 3), Figure("bytes each", 400)]
     return Case("misère 22-23", ["verify", LARGE_PROOF, *LIMITS], None, LARGE_PROOF_FACTS, figures)
 
@@ -323,5 +323,5 @@ def rows(large: Size) -> Iterator[Row]:
     yield Row("verify load", partial(verify_load, misere=False), large, "command")
     yield Row("verify load misere", partial(verify_load, misere=True), large, "command")
     if large == FULL:
-        yield Row("verify largest", verify_largest, large, "command")
+        yield Row("verify library", verify_library, large, "command")
         yield Row("first build", first_build, large, "call")
